@@ -1,0 +1,24 @@
+"""The ``traitwise`` command."""
+
+import sys
+from collections.abc import Sequence
+
+from traitwise.cli.commands import dispatch
+from traitwise.errors import InputError
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command and return its exit status: 2 for a user's mistake."""
+    try:
+        return dispatch(list(sys.argv[1:] if arguments is None else arguments))
+    except InputError as error:
+        print(f"traitwise: {error}", file=sys.stderr)
+    except BrokenPipeError:
+        return 0
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        print(f"traitwise: {place}{error.strerror or error}; nothing was saved.", file=sys.stderr)
+    except KeyboardInterrupt:
+        print("traitwise: interrupted.", file=sys.stderr)
+        return 130
+    return 2

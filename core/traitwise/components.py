@@ -1,0 +1,119 @@
+"""The records that plugins return from their hooks, and a user's choice among them."""
+
+import inspect
+import pkgutil
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from typing import Any
+
+import attrs
+
+from traitwise.errors import InputError
+
+#: A callable, or ``"package.module:name"`` to import it only when it is used.
+Lazy = str | Callable[..., Any]
+
+
+def load(target: Lazy) -> Any:
+    """The callable that a lazy reference stands for."""
+    return pkgutil.resolve_name(target) if isinstance(target, str) else target
+
+
+def _subset_of(*allowed: str) -> Any:
+    return attrs.validators.deep_iterable(attrs.validators.in_(allowed))
+
+
+@attrs.frozen
+class Component:
+    """One method in one role.
+
+    Attributes:
+        name: What users type, in lower case with hyphens.
+        summary: One line for listings.
+        factory: Makes the method. Its named parameters are those a spec may set; ``tree``,
+            ``targets`` and ``random_state`` are supplied by the study if it has them.
+        citation: The source to cite in a report's methods.
+        needs: Any of ``"tree"`` and ``"species"``; such an estimator gets a DataFrame indexed by
+            species where others get a numeric matrix.
+        accepts: Any of ``"missing"`` and ``"categories"``.
+        grid: Values to try for each parameter, inside every training fold.
+        parts: The parameters that hold other components, with their roles.
+    """
+
+    name: str
+    summary: str
+    factory: Lazy
+    citation: str = ""
+    needs: Collection[str] = attrs.field(default=(), validator=_subset_of("tree", "species"))
+    accepts: Collection[str] = attrs.field(
+        default=(), validator=_subset_of("missing", "categories")
+    )
+    grid: Mapping[str, Sequence[object]] = attrs.field(factory=dict)
+    parts: Mapping[str, str] = attrs.field(factory=dict)
+
+    def parameters(self) -> dict[str, object]:
+        """The factory's named parameters and their defaults."""
+        declared = inspect.signature(load(self.factory)).parameters.values()
+        return {
+            p.name: p.default for p in declared if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)
+        }
+
+
+@attrs.frozen(kw_only=True)
+class Reader(Component):
+    """A file format.
+
+    Attributes:
+        produces: The name of the data type that it returns, such as ``"TraitTable"``.
+        fallback: Whether it is tried only after the readers of more distinctive formats.
+    """
+
+    produces: str
+    fallback: bool = False
+
+
+@attrs.frozen(kw_only=True)
+class Study(Component):
+    """A command. Its factory is the function ``(options, context) -> Result``.
+
+    Attributes:
+        options: The subclass of `Options` behind the command, the Python call and the study file.
+        demo: ``(folder, seed) -> options as a dict``, after writing simulated inputs to the folder.
+        apply: ``(saved model, options, context) -> Result``, if the study saves a model.
+    """
+
+    options: Lazy
+    demo: Lazy | None = None
+    apply: Lazy | None = None
+
+
+@attrs.frozen
+class Choice:
+    """A component with its parameters checked. It can be sent to a worker and built there."""
+
+    role: str
+    component: Component
+    label: str
+    parameters: Mapping[str, object] = attrs.field(factory=dict)
+
+    def build(self, **supplies: object) -> Any:
+        """A fresh instance, given those of the supplies that its factory names."""
+        if "tree" in self.component.needs and supplies.get("tree") is None:
+            raise InputError(f"The {self.role} {self.label!r} needs a tree; give one with --tree.")
+        named = self.component.parameters()
+        arguments = {key: value for key, value in supplies.items() if key in named}
+        arguments |= {key: _built(value, supplies) for key, value in self.parameters.items()}
+        return load(self.component.factory)(**arguments)
+
+    def components(self) -> Iterator[Component]:
+        """This component and those nested in it."""
+        yield self.component
+        for value in self.parameters.values():
+            for part in value if isinstance(value, list) else [value]:
+                if isinstance(part, Choice):
+                    yield from part.components()
+
+
+def _built(value: object, supplies: Mapping[str, object]) -> object:
+    if isinstance(value, list):
+        return [_built(item, supplies) for item in value]
+    return value.build(**supplies) if isinstance(value, Choice) else value

@@ -1,0 +1,79 @@
+"""What a running study is given besides its options."""
+
+import sys
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+import attrs
+
+from traitwise.components import Choice, Component
+from traitwise.data.tree import Tree, Trees
+from traitwise.option import Source
+from traitwise.options import Options
+from traitwise.reading import read
+from traitwise.registry import Registry
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+@attrs.define
+class Context:
+    """Reads inputs, builds components and runs folds, and remembers what the report must say.
+
+    Attributes:
+        findings: What was noticed in the inputs; they head the report.
+        used: The components chosen so far; the report cites them.
+    """
+
+    options: Options
+    registry: Registry
+    findings: list[str] = attrs.Factory(list)
+    used: list[Component] = attrs.Factory(list)
+
+    def read(self, data_type: type[T], source: Source, **parameters: object) -> T:
+        """Read a source as a data type, giving its reader those parameters that it names."""
+        if isinstance(source, data_type):
+            data: Any = source
+        else:
+            data = read(self.registry, self.options, source, data_type.__name__, **parameters)
+        self.note(*data.findings)
+        result: T = data
+        return result
+
+    def trees(self, source: Source) -> Trees:
+        """Every tree of a file; from Python, also a `Tree` or a list of them."""
+        if isinstance(source, Tree | list | tuple):
+            source = Trees([source] if isinstance(source, Tree) else source)
+        return self.read(Trees, source)
+
+    def tree(self, source: Source) -> Tree:
+        """The first tree of a file, with a finding if it has more."""
+        trees = self.trees(source)
+        if len(trees) > 1:
+            self.note(f"The tree file holds {len(trees):,} trees; the first was used.")
+        return trees[0]
+
+    def choose(self, role: str, spec: object) -> Choice:
+        """Check a component's spec, and cite the component in the report."""
+        choice = self.registry.choose(role, spec)
+        self.used += choice.components()
+        return choice
+
+    def build(self, role: str, spec: object, **supplies: object) -> Any:
+        """Choose a component and make an instance, seeded from the study's seed."""
+        return self.choose(role, spec).build(random_state=self.options.seed, **supplies)
+
+    def run_folds(self, work: Callable[[T], R], tasks: Sequence[T], label: str) -> list[R]:
+        """`traitwise.validation.run_folds`, on the cores or cluster that the options give."""
+        from traitwise.validation import run_folds
+
+        return run_folds(work, tasks, label, jobs=self.options.jobs)
+
+    def note(self, *findings: str) -> None:
+        """Record what was matched, changed or left out."""
+        self.findings += [finding for finding in findings if finding not in self.findings]
+
+    def say(self, message: str) -> None:
+        """Tell the user something now, while the study runs."""
+        print(message, file=sys.stderr, flush=True)

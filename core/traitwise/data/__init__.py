@@ -1,0 +1,1 @@
+"""The immutable data types that readers produce and studies consume."""

@@ -1,0 +1,68 @@
+"""Matching names as people type them, and suggesting the nearest when none matches."""
+
+import unicodedata
+from collections.abc import Collection, Iterable, Sequence
+
+from traitwise.errors import InputError
+
+
+def name_key(name: object) -> str:
+    """The form in which names are compared: ``Anolis_sagrei`` is ``anolis  sagrei``."""
+    return " ".join(unicodedata.normalize("NFKC", str(name)).casefold().replace("_", " ").split())
+
+
+def match_names(names: Iterable[object], known: Sequence[str]) -> list[int]:
+    """The position of each name among the known ones, or -1. Near matches never count."""
+    by_key = {name_key(name): position for position, name in enumerate(known)}
+    exact: dict[object, int] = {name: position for position, name in enumerate(known)}
+    return [exact[name] if name in exact else by_key.get(name_key(name), -1) for name in names]
+
+
+def nearest(name: str, known: Collection[str], limit: int = 3) -> list[str]:
+    """The known names that look most like a name, best first."""
+    from rapidfuzz import process
+
+    found = process.extract(name, list(known), processor=name_key, limit=limit, score_cutoff=70)
+    return [match for match, score, _ in found if score >= found[0][1] - 5]
+
+
+def find_name(name: str, known: Collection[str], what: str) -> str:
+    """The known name that a name stands for; an error with suggestions if there is none."""
+    candidates = list(known)
+    [position] = match_names([name], candidates)
+    if position >= 0:
+        return candidates[position]
+    if near := nearest(name, candidates):
+        cure = f"did you mean {' or '.join(map(repr, near))}?"
+    else:
+        cure = f"choose from {listing(candidates, 25)}." if candidates else "there are none."
+    raise InputError(f"There is no {what} named {name!r}; {cure}")
+
+
+def listing(items: Iterable[object], most: int = 8) -> str:
+    """Items as a phrase, cut short: ``a, b and 3 more``."""
+    words = [str(item) for item in items]
+    if len(words) > most:
+        words[most:] = [f"{len(words) - most:,} more"]
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def describe_unmatched(
+    names: Iterable[str], known: Sequence[str], here: str, there: str
+) -> list[str]:
+    """Sentences that list the names found on one side only, with near matches."""
+    distinct = list(dict.fromkeys(names))
+    positions = match_names(distinct, known)
+    found = set(positions)
+    only_here = [name for name, at in zip(distinct, positions, strict=True) if at < 0]
+    only_there = [name for at, name in enumerate(known) if at not in found]
+    shown = 20
+    for at, name in enumerate(only_here[:shown]):
+        if near := nearest(name, only_there, limit=1):
+            only_here[at] = f"{name} (nearest: {near[0]})"
+    sides = [(here, there, only_here, shown), (there, here, only_there, 8)]
+    return [
+        f"In {inside} but not in {outside} ({len(missing):,}): {listing(missing, most)}."
+        for inside, outside, missing, most in sides
+        if missing
+    ]

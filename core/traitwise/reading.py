@@ -1,0 +1,45 @@
+"""Finding the reader for a source."""
+
+from pathlib import Path
+from typing import Any
+
+from traitwise.components import Choice, Reader
+from traitwise.errors import InputError
+from traitwise.names import listing
+from traitwise.option import Source
+from traitwise.options import Options
+from traitwise.registry import Registry
+
+
+def read(
+    registry: Registry,
+    options: Options,
+    source: Source,
+    produces: str | None = None,
+    **parameters: object,
+) -> Any:
+    """Read with the reader that the options name, or else the first that recognises the source."""
+    supplies = {k: v for k, v in (options.reading() | parameters).items() if v is not None}
+
+    def suitable(choices: list[Choice]) -> list[Choice]:
+        return [c for c in choices if produces in (None, _record(c).produces)]
+
+    if named := suitable([registry.choose("reader", spec) for spec in options.reader]):
+        return named[0].build(**supplies).read(source)
+    known = [Choice(e.role, e.component, e.component.name) for e in registry.entries("reader")]
+    candidates = sorted(suitable(known), key=lambda choice: _record(choice).fallback)
+    for choice in candidates:
+        reader = choice.build(**supplies)
+        if reader.recognises(source):
+            return reader.read(source)
+    what = source if isinstance(source, Path) else f"The {type(source).__name__} given"
+    formats = listing((choice.label for choice in candidates), 20)
+    raise InputError(
+        f"{what} is in none of the formats expected here ({formats}); check that it is the one."
+    )
+
+
+def _record(choice: Choice) -> Reader:
+    if not isinstance(choice.component, Reader):
+        raise InputError(f"{choice.label} is not a registered reader; see traitwise plugins.")
+    return choice.component

@@ -1,0 +1,13 @@
+from .blocks import Block as Block
+from .blocks import Plot as Plot
+from .blocks import Report as Report
+from .blocks import Section as Section
+from .blocks import Table as Table
+from .blocks import Widget as Widget
+from .theme import COLOURS as COLOURS
+from .theme import GREY as GREY
+from .theme import INK as INK
+from .theme import log_axis as log_axis
+from .theme import panels as panels
+from .theme import svg_text as svg_text
+from .theme import themed as themed

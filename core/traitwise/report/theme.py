@@ -1,0 +1,73 @@
+"""One look for every figure."""
+
+import io
+import math
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, Literal
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
+
+#: Okabe and Ito's palette, which colour-blind readers can tell apart.
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#5d3a9b", "#000000")
+INK = "#22282e"
+GREY = "#9aa3ab"
+
+_STYLE: dict[Any, Any] = {
+    "font.size": 9,
+    "font.sans-serif": ["DejaVu Sans", "Helvetica", "Arial"],
+    "axes.prop_cycle": cycler(color=COLOURS),
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.edgecolor": GREY,
+    "axes.titlesize": 10,
+    "axes.titlelocation": "left",
+    "legend.frameon": False,
+    **dict.fromkeys(["text.color", "axes.labelcolor", "xtick.color", "ytick.color"], INK),
+    # A dollar sign in a user's label is not mathematics.
+    "text.parse_math": False,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "traitwise",
+}
+
+
+@contextmanager
+def themed() -> Iterator[None]:
+    """Draw and save figures in the report's style."""
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+        # The browser sets the text, and has the glyphs.
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        yield
+
+
+def panels(
+    count: int = 1, columns: int = 3, width: float = 8.4, height: float = 2.8
+) -> tuple[Figure, list[Axes]]:
+    """A figure of some width in inches, with a grid of panels that are each of some height."""
+    columns = min(columns, count)
+    rows = math.ceil(count / columns)
+    figure = Figure(figsize=(width, height * rows), layout="constrained")
+    return figure, [figure.add_subplot(rows, columns, place + 1) for place in range(count)]
+
+
+def log_axis(axes: Axes, which: Literal["x", "y"]) -> None:
+    """Make an axis logarithmic, labelled with plain numbers. Call it after plotting."""
+    axes.set(**{f"{which}scale": "log"})
+    axis = axes.xaxis if which == "x" else axes.yaxis
+    low, high = sorted(axis.get_view_interval())
+    steps = (1,) if high > 100 * low else (1, 3) if high > 20 * low else (1, 2, 5)
+    axis.set_major_locator(LogLocator(subs=steps, numticks=6) if high > 5 * low else MaxNLocator(4))
+    axis.set_minor_locator(NullLocator())
+    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+
+
+def svg_text(figure: Figure) -> str:
+    """A figure as SVG; artists drawn with ``rasterized=True`` become one embedded image."""
+    text = io.StringIO()
+    figure.savefig(text, format="svg", dpi=160, metadata={"Date": None, "Creator": None})
+    return text.getvalue()

@@ -1,0 +1,92 @@
+"""What a study returns."""
+
+import html
+import json
+import math
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import attrs
+
+from traitwise.files import csv_text
+from traitwise.report.folder import Writer, publish, text_writer
+from traitwise.study_file import Provenance
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from traitwise.report import Report
+
+
+@attrs.frozen(repr=False)
+class Result:
+    """A study's tables, summary and report. Each table is also an attribute: ``result.metrics``.
+
+    Attributes:
+        tables: DataFrames by the stem of their CSV file.
+        summary: The content of ``summary.json``.
+        verdicts: The outcome in plain sentences, for the terminal and the top of the report.
+        make_report: Draws the report. It is called only when the report is saved or shown.
+        files: Writers of any further files, by path within the output folder.
+        provenance: How the result came about; filled in once the study returns.
+    """
+
+    tables: Mapping[str, "pd.DataFrame"]
+    summary: dict[str, Any]
+    verdicts: Sequence[str]
+    make_report: Callable[[], "Report"]
+    files: Mapping[str, Writer] = attrs.field(factory=dict)
+    provenance: Provenance = attrs.field(default=None)
+
+    def __getattr__(self, name: str) -> "pd.DataFrame":
+        if name != "tables" and name in self.tables:
+            return self.tables[name]
+        raise AttributeError(f"This result has no table {name!r}.")
+
+    def __dir__(self) -> list[str]:
+        return [*object.__dir__(self), *self.tables]
+
+    def __repr__(self) -> str:
+        return "\n".join([*self.verdicts, f"Tables: {', '.join(self.tables)}."])
+
+    def save(self, out: str | Path, overwrite: bool = False) -> Path:
+        """Write everything to a folder, whole or not at all, and return its path."""
+        out = Path(out).expanduser()
+        writers: dict[str, Writer] = {
+            f"{stem}.csv": partial(_write_csv, table) for stem, table in self.tables.items()
+        }
+        writers |= {name: text_writer(text) for name, text in self._pages().items()}
+        summary = json.dumps(_plain(self.summary), indent=2, ensure_ascii=False)
+        writers |= {"summary.json": text_writer(summary + "\n"), **self.files}
+        writers |= self.provenance.writers(out, list(writers))
+        publish(out, writers, overwrite, list(self.provenance.options.inputs()))
+        return out
+
+    def _pages(self) -> dict[str, str]:
+        from traitwise.report.page import render
+
+        return render(self.make_report, self.verdicts, self.provenance)
+
+    def _repr_html_(self) -> str:
+        page = html.escape(self._pages()["report.html"])
+        style = "width:100%;height:80vh;border:0"
+        return f'<iframe sandbox="allow-scripts" style="{style}" srcdoc="{page}"></iframe>'
+
+
+def _write_csv(table: "pd.DataFrame", path: Path) -> None:
+    text = csv_text(table)
+    # Without a byte-order mark, Excel garbles anything beyond ASCII.
+    path.write_text(text, encoding="ascii" if text.isascii() else "utf-8-sig", newline="")
+
+
+def _plain(value: Any) -> Any:
+    """A value as strict JSON holds it: no numpy types and no NaN."""
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if hasattr(value, "tolist"):
+        return _plain(value.tolist())
+    return None if isinstance(value, float) and not math.isfinite(value) else value

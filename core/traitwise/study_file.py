@@ -1,0 +1,166 @@
+"""``study.toml``: what a result came from, and enough to repeat it.
+
+format = 1
+study = "predict"
+outputs = [...]     # the files written, which are all that --overwrite removes
+[options]           # paths are relative to this file
+[inputs]            # SHA-256 of each input file
+[versions]
+
+A preset is the same file, with only ``[options]`` and perhaps ``study``.
+"""
+
+import hashlib
+import os
+import shutil
+import tomllib
+from collections.abc import Mapping, Sequence
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import attrs
+import tomli_w
+
+from traitwise import option
+from traitwise.components import Component
+from traitwise.errors import InputError
+from traitwise.files import csv_text, read_text
+from traitwise.names import find_name
+from traitwise.options import Options, declared
+from traitwise.report.folder import STUDY_FILE, Writer, text_writer
+
+FORMAT = 1
+_LIBRARIES = ("traitwise", "numpy", "scipy", "pandas", "scikit-learn", "numba", "lightgbm")
+
+
+def digest(path: Path) -> str:
+    """The SHA-256 of a file, or of the files in a folder."""
+    if path.is_dir():
+        parts = [digest(file) for file in sorted(path.iterdir()) if file.is_file()]
+        return hashlib.sha256("".join(parts).encode()).hexdigest()
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@attrs.frozen
+class Provenance:
+    """The study, options and inputs behind a result, and what was noticed on the way."""
+
+    study: str
+    options: Options
+    digests: Mapping[Path, str]
+    findings: Sequence[str]
+    used: Sequence[Component]
+    simulated: bool = False
+
+    @property
+    def versions(self) -> dict[str, str]:
+        return {name: version(name) for name in _LIBRARIES}
+
+    def writers(self, out: Path, outputs: Sequence[str]) -> dict[str, Writer]:
+        """The study file, and a copy of each input that has no lasting file of its own."""
+        copies: dict[str, Writer] = {}
+        digests = {}
+
+        def recorded(name: str, kind: option.Kind, value: Any) -> Any:
+            if not isinstance(kind, option.File):
+                return value if isinstance(value, str | int | float) else repr(value)
+            if not isinstance(value, Path):
+                suffix, text = _as_file(value)
+                place = f"inputs/{name}{suffix}"
+                copies[place] = text_writer(text)
+            elif self.simulated:
+                place = f"inputs/{value.name}"
+                copies[place] = partial(shutil.copyfile, value)
+            else:
+                place = Path(os.path.relpath(value.resolve(), out.resolve())).as_posix()
+                digests[place] = self.digests[value]
+            return place
+
+        options: dict[str, Any] = {}
+        for field in declared(type(self.options)):
+            name, kind, value = field.name, field.kind, getattr(self.options, field.name)
+            if kind.local or value is None:
+                continue
+            if isinstance(value, dict):
+                options[name] = value
+            elif not kind.many:
+                options[name] = recorded(name, kind, value)
+            elif value:
+                options[name] = [recorded(f"{name}-{n}", kind, v) for n, v in enumerate(value, 1)]
+        document = {
+            "format": FORMAT,
+            "study": self.study,
+            **({"simulated": True} if self.simulated else {}),
+            "outputs": sorted([*outputs, *copies]),
+            "options": options,
+            "inputs": digests,
+            "versions": self.versions,
+        }
+        return copies | {STUDY_FILE: text_writer(tomli_w.dumps(document))}
+
+
+def _as_file(data: Any) -> tuple[str, str]:
+    if isinstance(data, list | tuple):
+        return data[0].suffix, "".join(item.to_text() for item in data)
+    if hasattr(data, "to_csv"):
+        has_names = data.index.name is not None or data.index.inferred_type == "string"
+        index_name = data.index.name or "species"
+        keep = has_names and index_name not in data.columns
+        return ".csv", csv_text(data.reset_index(names=index_name) if keep else data)
+    return data.suffix, data.to_text()
+
+
+@attrs.frozen
+class StudyFile:
+    """A study file or preset as read."""
+
+    path: Path
+    document: Mapping[str, Any]
+
+    @classmethod
+    def read(cls, path: Path) -> "StudyFile":
+        try:
+            document = tomllib.loads("\n".join(read_text(path).splitlines()))
+        except (tomllib.TOMLDecodeError, RecursionError) as error:
+            raise InputError(f"{path} is not valid TOML ({error}); mend that line.") from None
+        types = {"format": int, "study": str, "simulated": bool, "outputs": list}
+        types |= dict.fromkeys(["options", "inputs", "versions"], dict)
+        for key, value in document.items():
+            if not isinstance(value, types.get(key, ())):
+                raise InputError(
+                    f"{path}: {key!r} does not belong at the top of a study file in that form; "
+                    'write study = "name" there and the options under [options].'
+                )
+        if document.get("format", FORMAT) > FORMAT:
+            raise InputError(f"{path} was written by a later traitwise; upgrade to run it.")
+        return cls(path, document)
+
+    def options(self, options_class: type[Options]) -> dict[str, Any]:
+        """Its options, with paths resolved. Those that run code or place output are refused."""
+        fields = {field.name: field for field in declared(options_class)}
+        found = {}
+        for key, value in self.document.get("options", {}).items():
+            field = fields[find_name(key.replace("-", "_"), fields, f"option for {self.path}")]
+            if field.kind.local and field.name != "preset":
+                raise InputError(
+                    f"{self.path} may not set {key!r}; remove it and give {field.flag} yourself."
+                )
+            if isinstance(field.kind, option.File):
+                many = isinstance(value, list) and field.kind.many
+                value = [self._beside(item) for item in value] if many else self._beside(value)
+            found[field.name] = value
+        return found
+
+    def changed_inputs(self) -> list[str]:
+        """The inputs whose content is not what the study first ran on."""
+        return [
+            name
+            for name, expected in self.document.get("inputs", {}).items()
+            if self._beside(name).is_file() and digest(self._beside(name)) != expected
+        ]
+
+    def _beside(self, name: object) -> Path:
+        return Path(os.path.normpath(self.path.resolve().parent / str(name)))

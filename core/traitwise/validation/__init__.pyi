@@ -1,0 +1,2 @@
+from .metrics import scores as scores
+from .runner import run_folds as run_folds

@@ -1,0 +1,1 @@
+"""The built-in methods: a folder per role, registered as any other plugin is."""

@@ -1,0 +1,1 @@
+"""Readers: a folder per kind of data, a module per format."""

@@ -1,0 +1,16 @@
+"""Readers of tables."""
+
+from traitwise import Reader, hookimpl
+
+
+@hookimpl
+def traitwise_readers() -> list[Reader]:
+    return [
+        Reader(
+            "table",
+            "A table of traits.",
+            f"{__name__}.traits:TableReader",
+            produces="TraitTable",
+            fallback=True,
+        )
+    ]

@@ -1,0 +1,1 @@
+"""Studies: a folder each, with its options, run, report and demo."""

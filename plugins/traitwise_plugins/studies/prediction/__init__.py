@@ -1,0 +1,1 @@
+"""What predict, apply, compare and audit share."""

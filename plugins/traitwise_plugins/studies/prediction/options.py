@@ -1,0 +1,29 @@
+"""The options that pose a prediction problem."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+import attrs
+
+from traitwise import TableOptions, option
+
+
+@attrs.frozen
+class PredictionOptions(TableOptions):
+    """A table, a tree, and which columns predict which."""
+
+    table: Annotated[
+        option.Source, option.File("A table of individuals or species.", positional=True)
+    ]
+    tree: Annotated[option.Source, option.File("Their phylogeny, as Newick or NEXUS.")] = None
+    targets: Annotated[
+        Sequence[str], option.Names("The traits to predict; if not given, all that have gaps.")
+    ] = ()
+    predictors: Annotated[
+        Sequence[str], option.Names("The columns to predict from; if not given, all traits.")
+    ] = ()
+    log: Annotated[Sequence[str], option.Names("Model these traits on the log scale.")] = ()
+    raw: Annotated[Sequence[str], option.Names("Model these traits as they are.")] = ()
+    scheduler: Annotated[
+        str | None, option.Text("Run the folds on the Dask cluster at this address.", local=True)
+    ] = None

@@ -1,0 +1,43 @@
+"""Which traits are modelled as logarithms."""
+
+from collections.abc import Collection
+
+import numpy as np
+import pandas as pd
+
+from traitwise import Floats, InputError
+
+_HIGHEST_RATING = 12
+
+
+def is_size_like(values: Floats) -> bool:
+    """Whether measured values are positive and vary by proportion, as sizes and forces do.
+
+    Ratings on a short scale, and traits that pile up against a ceiling, such as body temperatures
+    and percentages, are not.
+    """
+    if values.min() <= 0 or np.ptp(values) == 0:
+        return False
+    raw, logged = _skewness(values), _skewness(np.log(values))
+    if values.max() <= _HIGHEST_RATING and (values == values.round()).all():
+        return abs(logged) < abs(raw)
+    return raw > 0.5 or (raw > -0.5 and logged > -1.5)
+
+
+def _skewness(values: Floats) -> float:
+    centred = values - values.mean()
+    centred /= np.abs(centred).max()
+    return float(np.mean(centred**3) / centred.std() ** 3)
+
+
+def to_model_scale(traits: pd.DataFrame, logged: Collection[str]) -> pd.DataFrame:
+    """A table with some of its columns logged."""
+    for name in logged:
+        if (rows := np.flatnonzero(traits[name] <= 0)).size:
+            raise InputError(
+                f"{name} is modelled on the log scale, but is {traits[name].iloc[rows[0]]:g} in "
+                f"row {rows[0] + 1}; correct or empty that cell, or fit with --raw {name}."
+            )
+    scaled = traits.copy()
+    scaled[list(logged)] = np.log(traits[list(logged)])
+    return scaled

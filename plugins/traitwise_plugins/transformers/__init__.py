@@ -1,0 +1,1 @@
+"""Transformers of landmarks and of predictors."""

@@ -1,0 +1,82 @@
+"""What the benchmarks share: timing, R peers, and one way to state a comparison.
+
+A benchmark module has a function ``comparisons()`` that yields `Comparison` records. Run it with
+``python -m tests.benchmarks NAME``, which keeps every library to one thread.
+"""
+
+import json
+import os
+import shutil
+import subprocess
+import time
+from pathlib import Path
+
+import attrs
+
+SHARED = Path(__file__).parents[3] / "shared" / "data"
+RSCRIPT = os.environ.get("RSCRIPT") or shutil.which("Rscript")
+
+
+@attrs.frozen
+class Comparison:
+    """Our seconds beside a peer's, None if it is absent, and the speed-up that is aimed for."""
+
+    what: str
+    ours: float
+    peer: str = ""
+    theirs: float | None = None
+    target: float | None = None
+    note: str = ""
+
+
+def seconds(function, repeats=3, warm=True):
+    """The least CPU time of a call; by default after one call that loads compiled code."""
+    if warm:
+        function()
+    times = []
+    for _ in range(repeats):
+        start = time.process_time()
+        function()
+        times.append(time.process_time() - start)
+    return min(times)
+
+
+def has_r(*packages):
+    """Whether R and some of its packages are installed."""
+    if RSCRIPT is None:
+        return False
+    test = " && ".join(f'nzchar(system.file(package="{name}"))' for name in packages)
+    return subprocess.run([RSCRIPT, "-e", f"quit(status=!({test}))"]).returncode == 0
+
+
+def r_seconds(packages, setup, call, repeats=1):
+    """The least CPU time of an R call after its set-up, or None if a package is absent."""
+    if not has_r(*packages):
+        return None
+    script = "\n".join(
+        [
+            *(f"suppressMessages(library({name}))" for name in packages),
+            setup,
+            f"times <- sapply(1:{repeats}, function(i) sum(system.time({{ {call} }})[1:2]))",
+            'cat("\\n", min(times), "\\n")',
+        ]
+    )
+    done = subprocess.run([RSCRIPT, "-"], input=script, text=True, capture_output=True)
+    if done.returncode:
+        raise RuntimeError(f"R failed:\n{done.stderr[-2000:]}")
+    return float(done.stdout.split()[-1])
+
+
+def r_text(path):
+    """A path as an R string."""
+    return json.dumps(str(path))
+
+
+def process(*command, cwd=None):
+    """The wall seconds, CPU seconds and peak megabytes of a whole process."""
+    start = time.perf_counter()
+    child = subprocess.Popen([str(word) for word in command], cwd=cwd, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(child.pid, 0)
+    if status:
+        raise RuntimeError(f"{command} failed")
+    return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
