@@ -17,6 +17,7 @@ class Limits:
     """The largest inputs that are accepted."""
 
     file_bytes: int = 2**30
+    tree_nodes: int = 5_000_000
 
 
 LIMITS = Limits()

@@ -1,49 +1,50 @@
-"""Newick.
+"""Newick files, with one tree or many. The grammar is in `syntax`."""
 
-tree    = subtree ";"
-subtree = [ "(" subtree { "," subtree } ")" ] [ label ] [ ":" length ]
-
-A label may be quoted, with '' for an apostrophe. Comments in [brackets] may stand anywhere.
-"""
-
-import re
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from traitwise import Tree, Trees, read_head, read_text
+import numpy as np
 
-_TOKEN = re.compile(r"\[[^\]]*\]|'(?:[^']|'')*'|[(),:;]|[^\s(),:;\[']+")
+from traitwise import InputError, Tree, Trees, listing, read_head, read_text
+from traitwise_plugins.readers.trees.syntax import RawTree, scan_newick, skip
 
 
 class NewickReader:
     """One or more trees."""
 
     def recognises(self, source: object) -> bool:
-        return isinstance(source, Path) and read_head(source).lstrip().startswith("(")
+        head = read_head(source) if isinstance(source, Path) else ""
+        return head.startswith("(", skip(head, 0))
 
     def read(self, source: Path) -> Trees:
-        return Trees(parse_newick(read_text(source)))
+        return read_trees(source, scan_newick)
 
 
 def parse_newick(text: str) -> tuple[Tree, ...]:
-    """The trees in a text. It does not recurse, so depth is no limit."""
-    trees = []
-    parents, lengths, names, node, previous = [-1], [0.0], [""], 0, ""
-    for token in _TOKEN.findall(text):
-        if token[0] == "[":
-            continue
-        if token in "(,":
-            parents.append(node if token == "(" else parents[node])
-            lengths.append(0.0)
-            names.append("")
-            node = len(parents) - 1
-        elif token == ")":
-            node = parents[node]
-        elif token == ";":
-            trees.append(Tree.from_parents(parents, lengths, names))
-            parents, lengths, names, node = [-1], [0.0], [""], 0
-        elif previous == ":":
-            lengths[node] = float(token)
-        elif token != ":":
-            names[node] = token[1:-1].replace("''", "'") if token[0] == "'" else token
-        previous = token
-    return tuple(trees)
+    """The trees in a text."""
+    return tuple(raw.tree() for raw in scan_newick(text))
+
+
+def read_trees(path: Path, scan: Callable[[str], Iterator[RawTree]]) -> Trees:
+    """The trees that a scanner finds in a file, with what looks odd about the first."""
+    text, trees = read_text(path), list[Tree]()
+    try:
+        trees.extend(raw.tree() for raw in scan(text))
+    except InputError as error:
+        which = f", tree {len(trees) + 1:,}" if trees else ""
+        raise InputError(f"{path}{which}: {error}") from None
+    if not trees:
+        raise InputError(f"{path} holds no tree; check that it is the file you meant.")
+    return Trees(trees, tuple(_findings(trees[0])))
+
+
+def _findings(tree: Tree) -> Iterator[str]:
+    names = np.array(tree.tip_names, dtype=object)
+    if not tree.is_ultrametric:
+        early = names[tree.depths[tree.tips] < 0.999 * tree.height]
+        yield (
+            f"The tree is not ultrametric, and is used as it is: {len(early):,} of its tips end "
+            f"before the latest ({listing(early, 3)})."
+        )
+    if (zero := names[tree.lengths[tree.tips] == 0]).size:
+        yield f"The branches to these tips have length zero: {listing(zero, 4)}."

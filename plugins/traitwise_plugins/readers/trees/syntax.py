@@ -1,0 +1,145 @@
+"""The Newick grammar, scanned without recursion so that depth is no limit.
+
+tree    = subtree ";"
+subtree = [ "(" subtree { "," subtree } ")" ] [ label ] [ ":" branch ]
+
+A label may be quoted, with '' for an apostrophe. A branch is a word or, in SIMMAP, text in {braces}.
+Comments in [brackets] may stand anywhere, and may hold one further level of brackets.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NoReturn
+
+import attrs
+
+from traitwise import LIMITS, InputError, Tree, listing, name_key
+
+# Every repeat is possessive, and text that fits nothing ends the scan, so time is linear.
+COMMENT = r"\[(?:[^\[\]]++|\[[^\[\]]*+\])*+\]"
+QUOTED = r"""'(?:[^']++|'')*+'|"[^"]*+\""""
+SKIPPED = rf"\s*+(?:{COMMENT}\s*+)*+"
+_NODE = re.compile(
+    rf"""([(),;])({SKIPPED})({QUOTED}|(?!['"])[^(),;:\[\]]*+)({SKIPPED})"""
+    rf"(?::({SKIPPED})(\{{[^{{}}]*+\}}|[^(),;\[\]\s]*+)({SKIPPED}))?+(?=[(),;]|\Z)"
+)
+_SKIPPED = re.compile(SKIPPED)
+
+
+@attrs.frozen
+class RawTree:
+    """A tree as it was written. Each list has an entry per node, in the preorder of `Tree`.
+
+    Attributes:
+        parents: Each node's parent; -1 for the root.
+        labels: Its label, without quotes.
+        branches: The text after its colon, or "".
+        comments: Its comments, brackets and all, in the order written, or "".
+        name: The tree's name in a NEXUS file.
+    """
+
+    parents: list[int]
+    labels: list[str]
+    branches: list[str]
+    comments: list[str]
+    name: str = ""
+
+    def tree(self, lengths: Sequence[float] | None = None) -> Tree:
+        """The tree, with the same node numbers; its lengths are `branches` unless given."""
+        inner = set(self.parents)
+        names = [label for node, label in enumerate(self.labels) if node not in inner]
+        _refuse_bad_names(names)
+        below_root = self._lengths(names) if lengths is None else lengths[1:]
+        return Tree(self.parents, [0.0, *below_root], tuple(names))
+
+    def _lengths(self, names: Sequence[str]) -> list[float]:
+        lengths: list[float] = []
+        try:
+            lengths.extend(map(float, self.branches[1:]))
+        except ValueError:
+            if not any(self.branches[1:]):
+                raise InputError(
+                    "The tree has no branch lengths; use a dated tree, or add lengths first."
+                ) from None
+            node = len(lengths) + 1
+            place = Tree(self.parents, [0] * len(self.parents), tuple(names)).describe_node(node)
+            text = self.branches[node]
+            fault = f"{text[:40]!r} for its length" if text else "no length"
+            raise InputError(f"The branch above {place} has {fault}; give it a number.") from None
+        return lengths
+
+
+def _refuse_bad_names(names: Sequence[str]) -> None:
+    keys = list(map(name_key, names))
+    counts = Counter(keys)
+    if "" in counts:
+        raise InputError(
+            f"Tip {keys.index('') + 1:,} has no name; name it, or look for a stray comma "
+            "or a decimal comma."
+        )
+    if len(counts) < len(names):
+        shared = dict.fromkeys(n for n, key in zip(names, keys, strict=True) if counts[key] > 1)
+        raise InputError(f"Tips share a name: {listing(shared)}; rename or remove one of each.")
+
+
+def scan_newick(text: str) -> Iterator[RawTree]:
+    """Each tree of a Newick text."""
+    position = skip(text, 0)
+    while position < len(text):
+        raw, position = scan_tree(text, position)
+        yield raw
+        position = skip(text, position)
+
+
+def scan_tree(text: str, position: int) -> tuple[RawTree, int]:
+    """The tree that starts at a position, and the position after its semicolon."""
+    if not text.startswith("(", position):
+        fail(text, position, "a tree must start with '('")
+    parents, labels, branches, comments = [-1], [""], [""], [""]
+    node, fresh, most = 0, True, LIMITS.tree_nodes
+    while position < len(text) and text[position] != ";":
+        if (match := _NODE.match(text, position)) is None:
+            fail(text, position, "a quote or comment is not closed, or a mark is out of place")
+        mark, before, label, after, leading, branch, trailing = match.groups("")
+        if mark == "(" and not fresh:
+            fail(text, position, "a comma or semicolon is missing, or a name needs quotes")
+        if mark != "(" and node == 0:
+            fail(text, position, "there are more ')' than '('")
+        if mark == ")":
+            node = parents[node]
+        else:
+            parents.append(node if mark == "(" else parents[node])
+            node = len(labels)
+            if node > most:
+                raise InputError(f"The tree has over {most:,} nodes, the limit; prune it.")
+            labels.append("")
+            branches.append("")
+            comments.append("")
+        fresh = mark != ")" and not label and not branch
+        labels[node], branches[node] = label and unquote(label), branch
+        if before or after or leading or trailing:
+            comments[node] += "".join(map(str.strip, (before, after, leading, trailing)))
+        position = match.end()
+    if node != 0:
+        fail(text, max(position - 30, 0), "the tree ends with a '(' still open")
+    return RawTree(parents, labels, branches, comments), position + 1
+
+
+def skip(text: str, position: int) -> int:
+    """The first position from here that is neither space nor comment."""
+    match = _SKIPPED.match(text, position)
+    return match.end() if match else position
+
+
+def unquote(label: str) -> str:
+    """A label as it was meant. Line breaks in a bare one come from wrapping, and are dropped."""
+    if label[0] in "'\"":
+        return label[1:-1].replace("''", "'")
+    return "".join(label.splitlines()).strip()
+
+
+def fail(text: str, position: int, fault: str) -> NoReturn:
+    """Refuse a text, showing the place."""
+    line = len((text[:position] + ".").splitlines())
+    raise InputError(f"Line {line:,}, at {text[position : position + 40]!r}: {fault}; mend it.")
