@@ -1,0 +1,1 @@
+"""The geometry of landmarks, in plain numpy. Arrays are specimens × landmarks × dimensions."""
