@@ -1,0 +1,79 @@
+"""Coordinates as text: separators, decimal commas and the codes for a missing landmark."""
+
+import re
+from collections.abc import Callable, Collection, Sequence
+
+import numpy as np
+
+from traitwise import Floats, InputError, Shapes, listing
+
+_GAPS = frozenset(["", "na", "n/a", "#n/a", "nan", "null", "none", "missing", "?", ".", "-"])
+#: Squares of larger numbers, summed, could overflow.
+_LARGEST = 1e100
+
+#: A reader's ``missing`` parameter: a code, a list of codes, or None for the usual ones.
+Codes = float | Sequence[float] | None
+
+
+def unix_lines(text: str) -> str:
+    """Text with any line ends as newlines, and without a DOS end-of-file mark."""
+    return text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
+
+
+def whole_number(text: str) -> int | None:
+    """The count that a text states, or None."""
+    return int(text) if re.fullmatch(r"[0-9]{1,12}", text.strip()) else None
+
+
+def split_numbers(text: str, expected: Collection[int]) -> list[str]:
+    """The numbers of a text as words. Commas are decimal if that gives an expected count."""
+    words = text.replace(";", " ").split()
+    if "," not in text:
+        return words
+    if len(words) in expected:
+        return [word.rstrip(",") for word in words]
+    return text.replace(";", " ").replace(",", " ").split()
+
+
+def to_numbers(words: Sequence[str], place: Callable[[int], str]) -> Floats:
+    """Words as numbers, NaN for a gap; ``place`` names where the word at a position stands."""
+    try:
+        numbers = np.fromiter(map(float, words), float, len(words))
+    except ValueError:
+        numbers = np.fromiter(map(_lenient, words), float, len(words))
+    if (wrong := np.flatnonzero(np.abs(numbers) > _LARGEST)).size:
+        at = int(wrong[0])
+        raise InputError(
+            f"{place(at)}: {words[at][:40]!r} is not a usable number; correct it, or write NA."
+        )
+    return numbers
+
+
+def _lenient(word: str) -> float:
+    try:
+        return float(word.replace(",", ".").replace("−", "-"))
+    except ValueError:
+        return np.nan if word.casefold() in _GAPS else np.inf
+
+
+def mask_codes(points: Floats, codes: Codes) -> list[str]:
+    """Set to NaN the landmarks that have a missing code on every axis, and say which codes."""
+    try:
+        wanted = np.array(Shapes.missing_codes if codes is None else codes, dtype=float).ravel()
+    except (TypeError, ValueError):
+        raise InputError(f"missing={codes!r} is not a code; give a number or a list.") from None
+    found = []
+    for code in wanted:
+        coded = (points == code).all(axis=-1)
+        if coded.any() and not (codes is None and code == -1 and _is_centred_grid(points[~coded])):
+            points[coded] = np.nan
+            found.append(f"{code:g}")
+    if not found:
+        return []
+    return [f"Landmarks with {listing(found)} on every axis were read as missing."]
+
+
+def _is_centred_grid(points: Floats) -> bool:
+    """Whether whole numbers lie all around the origin, so that (-1, -1) is an ordinary point."""
+    known = points[~np.isnan(points)]
+    return bool(known.size and (known == known.round()).all() and np.mean(known < 0) >= 0.2)
