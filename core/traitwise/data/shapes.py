@@ -51,7 +51,7 @@ class Shapes:
         labels: What else the file says of each specimen, such as its sex, as text.
         landmark_names: The landmarks' names, if the file has any.
         unscaled: Which specimens lack a scale, in a format that has one.
-        mirrored: Which specimens were found to be mirror images of most of the others.
+        mirrored: Which specimens are mirror images of most of the others; None until examined.
         findings: What looked wrong, or was decided, in reading.
     """
 
@@ -62,7 +62,7 @@ class Shapes:
     labels: Mapping[str, tuple[str, ...]] = attrs.field(factory=dict, kw_only=True)
     landmark_names: tuple[str, ...] = attrs.field(default=(), kw_only=True)
     unscaled: Bools = attrs.field(converter=_flags, kw_only=True)
-    mirrored: Bools = attrs.field(converter=_flags, kw_only=True)
+    mirrored: Bools | None = attrs.field(default=None, kw_only=True)
     findings: tuple[str, ...] = attrs.field(default=(), kw_only=True)
 
     suffix: ClassVar[str] = ".tps"
@@ -78,12 +78,11 @@ class Shapes:
         return [""] * len(self)
 
     @unscaled.default
-    @mirrored.default
-    def _none(self) -> ArrayLike:
+    def _all_scaled(self) -> ArrayLike:
         return np.zeros(len(self), dtype=bool)
 
     def __attrs_post_init__(self) -> None:
-        each = [self.ids, self.images, self.unscaled, self.mirrored, *self.labels.values()]
+        each = [self.ids, self.images, self.unscaled, *self.labels.values()]
         if any(len(values) != len(self) for values in each):
             raise InputError(f"There are {len(self):,} specimens; give each one id and one label.")
         if self.fixed < 0:
@@ -141,12 +140,13 @@ class Shapes:
             images=[self.images[row] for row in rows],
             labels={name: tuple(v[row] for row in rows) for name, v in self.labels.items()},
             unscaled=self.unscaled[rows],
-            mirrored=self.mirrored[rows],
+            mirrored=None if self.mirrored is None else self.mirrored[rows],
         )
 
     def describe(self) -> list[str]:
         specimens, _, dimensions = self.coordinates.shape
-        lines = [f"{specimens:,} specimens, {self.fixed:,} landmarks, {dimensions} dimensions."]
+        counted = f"{specimens:,} specimens" if specimens > 1 else "1 specimen"
+        lines = [f"{counted}, {self.fixed:,} landmarks, {dimensions} dimensions."]
         if self.curves:
             lines.append(f"Curves: {len(self.curves):,}, of {listing(self.curves)} points.")
         if self.unscaled.all():

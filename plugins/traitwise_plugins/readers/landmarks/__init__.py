@@ -4,6 +4,13 @@ from traitwise import Reader, hookimpl
 
 _FORMATS = {
     "tps": ("TPS landmarks and curves, in 2D or 3D.", "tps:TpsReader"),
+    "nts": ("NTSYS landmarks, and Landmark Editor's .dta.", "nts:NtsReader"),
+    "morphologika": ("Morphologika landmarks and labels.", "morphologika:MorphologikaReader"),
+    "fcsv": ("One specimen from 3D Slicer, as .fcsv.", "slicer:FcsvReader"),
+    "mrk-json": ("One specimen from 3D Slicer, as .mrk.json.", "slicer:MarkupsReader"),
+    "landmark-folder": ("A folder of landmark files.", "folder:FolderReader"),
+    "coordinates": ("A table with columns such as x1, y1, x2, y2.", "tables:CoordinatesReader"),
+    "morphoj": ("MorphoJ text: a label, then all coordinates.", "morphoj:MorphoJReader"),
 }
 
 

@@ -17,40 +17,33 @@ import attrs
 import numpy as np
 
 from traitwise import InputError, Shapes, listing, read_head, read_text
+from traitwise_plugins.readers.landmarks.base import LandmarkReader
 from traitwise_plugins.readers.landmarks.numbers import (
-    Codes,
     mask_codes,
     split_numbers,
     to_numbers,
     unix_lines,
     whole_number,
 )
-from traitwise_plugins.readers.landmarks.screening import screened
 
 _KEY_LINE = re.compile(r"\n[ \t]*+([A-Za-z][A-Za-z0-9]*+)[ \t]*+=([^\n]*)")
 _START = re.compile(r"(?:^|[\r\n])[ \t]*+LM3?[ \t]*+=[ \t]*+\d", re.IGNORECASE)
 
 
 @attrs.frozen
-class TpsReader:
+class TpsReader(LandmarkReader):
     """Reads `Shapes`, multiplied by their SCALE.
 
     Attributes:
         curves: Whether to read the points of curves as well as the fixed landmarks.
-        missing: The code, or list of codes, of a missing landmark, in place of the usual ones.
     """
 
     curves: bool = True
-    missing: Codes = None
 
     def recognises(self, source: object) -> bool:
         return isinstance(source, Path) and bool(_START.search(read_head(source)))
 
-    def read(self, source: Path) -> Shapes:
-        return screened(self.parse(source))
-
     def parse(self, source: Path) -> Shapes:
-        """The specimens, before they are compared with each other."""
         records = _Parser(source, self.curves).records()
         _require_alike(source, records)
         words = [word for record in records for word in record.words]

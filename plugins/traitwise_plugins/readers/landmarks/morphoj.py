@@ -1,0 +1,58 @@
+"""MorphoJ's text files: a line per specimen, with its label and then x, y (and z) in turn.
+
+Commas, semicolons or tabs separate the fields. The header is optional; in MorphoJ's own exports it
+names the coordinates ``RawCoord1``, ``ProcCoord1`` and so on, after any classifiers.
+"""
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+
+import attrs
+
+from traitwise import Shapes
+from traitwise.option import Source
+from traitwise_plugins.readers.landmarks.base import LandmarkReader, find_dimensions
+from traitwise_plugins.readers.landmarks.numbers import mask_codes
+from traitwise_plugins.readers.landmarks.tables import cell_numbers, labelled, top_rows
+
+_EXPORTED = re.compile(r"(RawCoord|ProcCoord) ?\d+", re.IGNORECASE)
+_NUMBER = re.compile(r"[-+]?(\d++[.,]?\d*+|[.,]\d++)(e[-+]?\d++)?", re.IGNORECASE)
+
+
+@attrs.frozen
+class MorphoJReader(LandmarkReader):
+    """Reads `Shapes`; ``dimensions`` is needed when both 2 and 3 divide the columns."""
+
+    dimensions: int | None = None
+
+    def recognises(self, source: object) -> bool:
+        first = next(iter(top_rows(source)), [])
+        return any(map(_EXPORTED.fullmatch, first)) or _is_specimen(first)
+
+    def parse(self, source: Source) -> Shapes:
+        from traitwise_plugins.readers.tables.cells import read_cells
+
+        first = next(iter(top_rows(source)), [])
+        cells = read_cells(source, header=not _is_specimen(first))
+        exported = list(filter(None, (_EXPORTED.fullmatch(str(name)) for name in cells)))
+        raw = [match[0] for match in exported if match[1].lower() == "rawcoord"]
+        superimposed = [match[0] for match in exported if match[0] not in raw]
+        chosen = raw or superimposed or list(cells)[1:]
+        dimensions = find_dimensions(len(chosen), self.dimensions, source, "morphoj")
+        points = cell_numbers(cells[chosen], source).reshape(len(cells), -1, dimensions)
+        findings = mask_codes(points, self.missing)
+        described = cells.drop(columns=[*chosen, *(superimposed if raw else [])])
+        if not exported:
+            described = described.set_axis(["id"], axis=1)
+        return labelled(points, described, findings)
+
+
+def _is_specimen(row: Sequence[str]) -> bool:
+    """Whether a first row holds measurements, and not names, rising years or character states."""
+    cells = [cell for cell in row[1:] if cell.upper() not in ("", "NA", "NAN", "?")]
+    if len(cells) < 6 or not all(map(_NUMBER.fullmatch, cells)):
+        return False
+    values = [float(cell.replace(",", ".")) for cell in cells]
+    steps = {after > before for before, after in pairwise(values)}
+    return len(steps) > 1 and not all(value.is_integer() and 0 <= value < 10 for value in values)

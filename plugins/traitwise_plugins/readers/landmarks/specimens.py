@@ -1,0 +1,70 @@
+"""Matching specimens to the rows of a table that describes them."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from traitwise import (
+    Context,
+    InputError,
+    Shapes,
+    describe_unmatched,
+    listing,
+    match_names,
+    name_key,
+)
+from traitwise.option import Source
+from traitwise_plugins.readers.landmarks.base import origin
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_ID_NAMES = (
+    *("id", "specimen id", "specimenid", "specimen", "voucher", "catalog number"),
+    *("catalogue number", "sample id", "sample", "name", "label", "image", "file", "filename"),
+)
+
+
+def id_columns(header: Sequence[str]) -> list[str]:
+    """The columns with a usual name for specimens' ids, the likeliest first."""
+    by_key = {name_key(str(column).replace(".", " ")): column for column in header}
+    return [by_key[key] for key in _ID_NAMES if key in by_key]
+
+
+def describe_specimens(
+    context: Context, shapes: Shapes, table: Source
+) -> tuple[tuple[str, ...], "pd.DataFrame"]:
+    """The specimens' names, and as text the labels of their file and their rows of any table."""
+    import pandas as pd
+
+    labels = pd.DataFrame(dict(shapes.labels), index=range(len(shapes)), dtype=str)
+    if table is None:
+        return shapes.distinct_names(), labels
+    names, rows = matched_rows(context, shapes.namings(), table)
+    replaced = set(map(name_key, rows))
+    kept = [name for name in labels if name_key(name) not in replaced]
+    return names, pd.concat([rows, labels[kept]], axis=1)
+
+
+def matched_rows(
+    context: Context, namings: Sequence[tuple[str, ...]], table: Source
+) -> tuple[tuple[str, ...], "pd.DataFrame"]:
+    """Each specimen's row, through whichever of its names and the id columns match best."""
+    from traitwise_plugins.readers.tables.cells import read_cells
+
+    cells = read_cells(getattr(table, "frame", table))
+    columns = dict.fromkeys([*id_columns(list(cells)), *cells.columns[:1]])
+    trials = [(n, c, match_names(n, list(cells[c]))) for n in namings for c in columns]
+    names, column, rows = max(trials, key=lambda trial: len(set(trial[2]) - {-1}))
+    known, place = list(cells[column]), f"{origin(table)} (column {column!r})"
+    unmatched = describe_unmatched(names, known, "the data", "the specimens table")
+    if -1 in rows:
+        raise InputError(
+            f"Some specimens are absent from {place}; give each a row under its id, with empty "
+            f"cells for what is not known. {' '.join(unmatched)}"
+        )
+    counts = Counter(known)
+    if twice := sorted({known[row] for row in rows if counts[known[row]] > 1}):
+        raise InputError(f"{place} has more than one row for {listing(twice)}; keep one for each.")
+    context.note(*unmatched)
+    return names, cells.iloc[rows].reset_index(drop=True)
