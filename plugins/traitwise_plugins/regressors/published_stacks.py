@@ -1,0 +1,41 @@
+"""SM1 to SM5 of Lailvaux et al. (2022): one base layer under five meta layers."""
+
+from typing import Any
+
+from traitwise_plugins.regressors import SVR_GRID
+from traitwise_plugins.regressors.boosting import gradient_boosting, xgboost
+from traitwise_plugins.regressors.forest import ExtraTrees, RandomForest
+from traitwise_plugins.regressors.stack import Stack
+from traitwise_plugins.regressors.svr import SupportVectors
+from traitwise_plugins.regressors.tuning import Tuned
+
+
+def _stack(meta: str, trees: int, seed: int | None) -> Stack:
+    base: dict[str, Any] = {
+        "xgboost": xgboost(random_state=seed).set_params(scale_pos_weight=3),
+        "random-forest": RandomForest(trees, random_state=seed),
+        "gradient-boosting": gradient_boosting(random_state=seed),
+        "extra-trees": ExtraTrees(trees, random_state=seed),
+    }
+    metas = base | {"svr": Tuned(SupportVectors(), SVR_GRID)}
+    return Stack(list(base.values()), metas[meta], passthrough=True)
+
+
+def sm1(n_estimators: int = 1000, random_state: int | None = None) -> Stack:
+    return _stack("extra-trees", n_estimators, random_state)
+
+
+def sm2(n_estimators: int = 1000, random_state: int | None = None) -> Stack:
+    return _stack("gradient-boosting", n_estimators, random_state)
+
+
+def sm3(n_estimators: int = 1000, random_state: int | None = None) -> Stack:
+    return _stack("random-forest", n_estimators, random_state)
+
+
+def sm4(n_estimators: int = 1000, random_state: int | None = None) -> Stack:
+    return _stack("xgboost", n_estimators, random_state)
+
+
+def sm5(n_estimators: int = 1000, random_state: int | None = None) -> Stack:
+    return _stack("svr", n_estimators, random_state)

@@ -1,0 +1,88 @@
+"""Stacked generalisation, without letting the meta layer see the answers."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import joblib
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, RegressorMixin, clone
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from traitwise import Floats, InputError, Ints
+from traitwise_plugins.meta_regressors.blends import NonNegativeBlend
+from traitwise_plugins.regressors.forest import ExtraTrees
+from traitwise_plugins.regressors.linear import Ridge
+from traitwise_plugins.regressors.tuning import fit_with, inner_folds, rows_of, training_set
+
+
+class Stack(RegressorMixin, BaseEstimator):
+    """A meta regressor fitted to the base regressors' predictions of groups they had not seen.
+
+    Args:
+        base: The base regressors; ridge and extra trees if not given.
+        meta: The meta regressor; a non-negative blend if not given.
+        passthrough: Whether the meta regressor also gets the predictors.
+        random_state: Seeds the default base regressors.
+    """
+
+    def __init__(
+        self,
+        base: Sequence[Any] | None = None,
+        meta: Any = None,
+        passthrough: bool = False,
+        random_state: int | None = None,
+    ) -> None:
+        self.base = base
+        self.meta = meta
+        self.passthrough = passthrough
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, groups: Any = None, shared: dict[str, Any] | None = None) -> Self:
+        """Fit both layers. Stacks of the same data reuse each other's bases through ``shared``."""
+        X, y, groups = training_set(self, X, y, groups)
+        shared = {} if shared is None else shared
+        layer = []
+        for regressor in self._bases():
+            key = joblib.hash(regressor)
+            if key not in shared:
+                shared[key] = _fit_base(regressor, X, y, groups)
+            layer.append(shared[key])
+        self.base_, out_of_fold = map(list, zip(*layer, strict=True))
+        meta = NonNegativeBlend() if self.meta is None else clone(self.meta, safe=False)
+        self.meta_ = fit_with(meta, self.meta_input(X, out_of_fold), y, groups=groups)
+        return self
+
+    def predict(self, X: Any) -> Floats:
+        check_is_fitted(self)
+        matrix = validate_data(self, X, reset=False, dtype=None, ensure_all_finite=False)
+        X = X if hasattr(X, "iloc") else matrix
+        outputs = [regressor.predict(X) for regressor in self.base_]
+        predicted: Floats = self.meta_.predict(self.meta_input(X, outputs))
+        return predicted
+
+    def meta_input(self, X: Any, outputs: Sequence[Floats]) -> Any:
+        """The meta regressor's columns, given those of the base layer."""
+        matrix = np.column_stack([*outputs, X] if self.passthrough else outputs).astype(float)
+        return pd.DataFrame(matrix, X.index) if hasattr(X, "iloc") else matrix
+
+    def _bases(self) -> Sequence[Any]:
+        if self.base is None:
+            return [Ridge(), ExtraTrees(100, random_state=self.random_state)]
+        if self.base == []:
+            raise InputError("A stack needs a base; write, say, stack(base=[ridge, xgboost]).")
+        return self.base if isinstance(self.base, list | tuple) else [self.base]
+
+
+def _fit_base(regressor: Any, X: Any, y: Floats, groups: Ints) -> tuple[Any, Floats]:
+    """A regressor fitted to all rows, and its out-of-fold predictions of them."""
+
+    def fitted(rows: Ints) -> Any:
+        fresh = clone(regressor, safe=False)
+        return fit_with(fresh, rows_of(X, rows), y[rows], groups=groups[rows])
+
+    out_of_fold = np.full(len(y), y.mean())
+    for train, test in inner_folds(groups):
+        if len(train) > 1:
+            out_of_fold[test] = fitted(train).predict(rows_of(X, test))
+    return fitted(np.arange(len(y))), out_of_fold
