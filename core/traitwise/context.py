@@ -2,16 +2,22 @@
 
 import sys
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from contextlib import ExitStack
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import attrs
 
 from traitwise.components import Choice, Component
 from traitwise.data.tree import Tree, Trees
+from traitwise.hookspecs import ROLES
 from traitwise.option import Source
 from traitwise.options import Options
 from traitwise.reading import read
 from traitwise.registry import Registry
+
+if TYPE_CHECKING:
+    from traitwise.validation.runner import FoldRunner
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -24,12 +30,14 @@ class Context:
     Attributes:
         findings: What was noticed in the inputs; they head the report.
         used: The components chosen so far; the report cites them.
+        cleanup: Unwound when the study has ended and its result is saved.
     """
 
     options: Options
     registry: Registry
     findings: list[str] = attrs.Factory(list)
     used: list[Component] = attrs.Factory(list)
+    cleanup: ExitStack = attrs.Factory(ExitStack)
 
     def read(self, data_type: type[T], source: Source, **parameters: object) -> T:
         """Read a source as a data type, giving its reader those parameters that it names."""
@@ -65,10 +73,22 @@ class Context:
         return self.choose(role, spec).build(random_state=self.options.seed, **supplies)
 
     def run_folds(self, work: Callable[[T], R], tasks: Sequence[T], label: str) -> list[R]:
-        """`traitwise.validation.run_folds`, on the cores or cluster that the options give."""
-        from traitwise.validation import run_folds
+        """`traitwise.validation.run_folds`, on the cores or cluster that the options give.
 
-        return run_folds(work, tasks, label, jobs=self.options.jobs)
+        Finished folds are kept until the study ends, so that it resumes if it is interrupted.
+        """
+        return self._runner.run(work, tasks, label)
+
+    @cached_property
+    def _runner(self) -> "FoldRunner":
+        from traitwise.validation.runner import FoldRunner
+        from traitwise.validation.store import Store
+
+        factories = [e.component.factory for role in ROLES for e in self.registry.entries(role)]
+        modules = {f if isinstance(f, str) else getattr(f, "__module__", "") for f in factories}
+        store = Store({module.partition(":")[0] for module in modules if module})
+        scheduler = getattr(self.options, "scheduler", None)
+        return self.cleanup.enter_context(FoldRunner(self.options.jobs, scheduler, store))
 
     def note(self, *findings: str) -> None:
         """Record what was matched, changed or left out."""

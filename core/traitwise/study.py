@@ -38,12 +38,13 @@ def run_study(
         refuse_unusable(Path(options.out), options.overwrite)
     context = Context(options, registry, list(findings), [study])
     digests = {path: digest(path) for path in options.inputs()}
-    result: Result = load(study.factory)(options, context)
-    provenance = Provenance(name, options, digests, context.findings, context.used, simulated)
-    summary = result.summary | {"findings": context.findings, "simulated": simulated}
-    result = attrs.evolve(result, summary=summary, provenance=provenance)
-    if options.out is not None:
-        result.save(options.out, options.overwrite)
+    with context.cleanup:
+        result: Result = load(study.factory)(options, context)
+        provenance = Provenance(name, options, digests, context.findings, context.used, simulated)
+        summary = result.summary | {"findings": context.findings, "simulated": simulated}
+        result = attrs.evolve(result, summary=summary, provenance=provenance)
+        if options.out is not None:
+            result.save(options.out, options.overwrite)
     return result
 
 

@@ -1,93 +1,81 @@
 """The one fold runner."""
 
-import sys
-import threading
-from collections import deque
 from collections.abc import Callable, Sequence
-from contextlib import suppress
-from typing import Any, TypeVar
+from contextlib import ExitStack, closing
+from typing import Self, TypeVar
 
-import cloudpickle
-from threadpoolctl import threadpool_limits
-from tqdm import tqdm
+from traitwise.validation.cluster import Cluster
+from traitwise.validation.local import Cores
+from traitwise.validation.progress import Outcome, Progress, probes_first, say
+from traitwise.validation.store import Store
 
 T = TypeVar("T")
 R = TypeVar("R")
 
-#: Starting a worker costs a second or two of imports, which shorter work would never repay.
-_SECONDS_BEFORE_WORKERS = 0.5
-_ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
+
+class FoldRunner:
+    """Runs folds on this machine's cores or a Dask cluster.
+
+    As a context manager it keeps its workers between runs, and clears the store on success.
+    """
+
+    def __init__(
+        self, jobs: int | None = None, scheduler: str | None = None, store: Store | None = None
+    ) -> None:
+        self._machines = Cluster(scheduler) if scheduler else Cores(jobs)
+        self._store = store
+
+    def run(self, work: Callable[[T], R], tasks: Sequence[T], label: str) -> list[R]:
+        """See `run_folds`. With a store, what an interrupted run finished is not repeated."""
+        with ExitStack() as stack:
+            shelf = self._store and stack.enter_context(closing(self._store.shelf(work, tasks)))
+            results: dict[int, R] = shelf.load() if shelf else {}
+            if results:
+                say(f"{label}: resuming, with {len(results):,} of {len(tasks):,} already done.")
+            pending = [number for number in range(len(tasks)) if number not in results]
+            progress = stack.enter_context(closing(Progress(label, len(tasks), pending)))
+
+            def record(number: int, outcome: Outcome, lanes: int) -> None:
+                results[number] = outcome.result
+                if shelf:
+                    shelf.keep(number, outcome.result)
+                progress.advance(number, outcome.seconds, lanes)
+
+            try:
+                if pending:
+                    self._machines.run(work, tasks, probes_first(pending), record)
+            except BaseException:
+                self.close()
+                raise
+        return [results[number] for number in range(len(tasks))]
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        self.close()
+        if self._store and kind is None:
+            self._store.clear()
+        elif self._store and self._store.kept and kind is KeyboardInterrupt:
+            say(f"{self._store.kept:,} finished folds are kept; run the same study to resume.")
+
+    def close(self) -> None:
+        """Stop the workers, or leave the cluster."""
+        self._machines.close()
 
 
 def run_folds(
-    work: Callable[[T], R], tasks: Sequence[T], label: str = "Folds", jobs: int | None = None
+    work: Callable[[T], R],
+    tasks: Sequence[T],
+    label: str = "Folds",
+    jobs: int | None = None,
+    scheduler: str | None = None,
 ) -> list[R]:
-    """``[work(task) for task in tasks]``, in parallel, with progress on stderr.
+    """``[work(task) for task in tasks]``, in parallel and in any order, with progress on stderr.
 
-    Every task runs on one thread, so the numbers do not depend on ``jobs`` as long as any random
-    seed is part of the task. This process starts on the tasks at once and workers join it if they
-    last. Bind shared data into ``work`` with `functools.partial`: it is sent once per worker.
+    Every task runs on one thread, so the numbers do not depend on ``jobs`` or ``scheduler`` as long
+    as any random seed is part of the task. Bind shared data into ``work`` with `functools.partial`:
+    it is sent once per worker.
     """
-    import joblib
-
-    pending = deque(range(len(tasks)))
-    results: dict[int, R] = {}
-    errors: list[BaseException] = []
-    busy, finished = threading.Semaphore(0), threading.Event()
-    interval = 0.2 if sys.stderr.isatty() else 15
-    progress = tqdm(total=len(tasks), desc=label, delay=2, mininterval=interval, leave=False)
-
-    def drain(do: Callable[[T], R]) -> None:
-        while not errors:
-            try:
-                number = pending.popleft()
-            except IndexError:
-                return
-            try:
-                results[number] = do(tasks[number])
-                progress.update()
-            except BaseException as error:
-                errors.append(error)
-            busy.release()
-
-    def drive_worker() -> None:
-        if finished.wait(_SECONDS_BEFORE_WORKERS) or not pending:
-            return
-        from joblib.externals.loky import ProcessPoolExecutor
-
-        pool = ProcessPoolExecutor(1, env=_ONE_THREAD)
-        pools.append(pool)
-        # A worker that cannot start leaves its share to this process.
-        with suppress(Exception):
-            pool.submit(_receive, cloudpickle.dumps(work)).result()
-            drain(lambda task: pool.submit(_perform, task).result())
-
-    pools: list[Any] = []
-    workers = min(jobs or joblib.cpu_count(), len(tasks)) - 1
-    drivers = [threading.Thread(target=drive_worker, daemon=True) for _ in range(workers)]
-    with progress, threadpool_limits(1):
-        try:
-            for driver in drivers:
-                driver.start()
-            drain(work)
-            while len(results) < len(tasks) and not errors:
-                busy.acquire()
-        finally:
-            finished.set()
-            pending.clear()
-            for pool in pools:
-                pool.shutdown(wait=False, kill_workers=True)
-    if errors:
-        raise errors[0]
-    return [results[number] for number in range(len(tasks))]
-
-
-_received: list[Callable[[Any], Any]] = []
-
-
-def _receive(work: bytes) -> None:
-    _received[:] = [cloudpickle.loads(work)]
-
-
-def _perform(task: object) -> Any:
-    return _received[0](task)
+    with FoldRunner(jobs, scheduler) as runner:
+        return runner.run(work, tasks, label)

@@ -44,4 +44,4 @@ def _largest_clades(tree: Tree, most: int) -> Ints:
     """The tip ranges of the clades that have at most so many tips while their parents have more."""
     fits = np.diff(tree.tip_ranges)[:, 0] <= most
     parent_fits = np.append(fits, False)[tree.parents]
-    return tree.tip_ranges[fits & ~parent_fits]
+    return np.compress(fits & ~parent_fits, tree.tip_ranges, axis=0)

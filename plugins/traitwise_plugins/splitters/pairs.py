@@ -29,7 +29,7 @@ class Pairs:
         """Every tip's distance from one."""
         shared = _shared_depths(self._forks, tip)
         shared[tip] = self._depths[tip]
-        return self._depths[tip] + (self._depths - 2 * shared)
+        return float(self._depths[tip]) + (self._depths - 2 * shared)
 
     def within(self, reach: float, weights: Ints | None = None) -> Ints:
         """For each tip, the number (or summed weight) of tips within reach, itself included."""

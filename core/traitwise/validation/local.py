@@ -1,0 +1,124 @@
+"""Folds on this machine's cores."""
+
+import threading
+import warnings
+from collections import deque
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import cloudpickle
+
+from traitwise.validation.progress import Outcome, say, timed
+from traitwise.validation.threads import cores, one_thread
+from traitwise.validation.worker import Caught, Worker
+
+#: Takes a task's number, its outcome, and how many tasks run side by side.
+Record = Callable[[int, Outcome, int], None]
+
+#: Starting a worker costs a second or two of imports, which shorter work would never repay.
+_SECONDS_BEFORE_WORKERS = 0.5
+_SECONDS_BETWEEN_WORKERS = 0.05
+
+
+class Cores:
+    """This process starts on the tasks at once, and workers join it if they last.
+
+    Whatever a worker fails at is done here, so errors and their tracebacks are a serial run's.
+    """
+
+    def __init__(self, jobs: int | None) -> None:
+        self._jobs = jobs
+        self._workers: list[Worker] = []
+        self._warm = False
+
+    def run(
+        self, work: Callable[[Any], Any], tasks: Sequence[Any], order: list[int], record: Record
+    ) -> None:
+        """Record the outcome of each task in ``order``."""
+        helpers = min(self._jobs or cores(), len(order)) - 1 if len(order) > 1 else 0
+        shift = _Shift(tasks, order, record, helpers + 1)
+        try:
+            if helpers:
+                self._call_workers(shift, work, helpers)
+            with one_thread():
+                while numbers := shift.take(1):
+                    shift.hand_in(numbers, [timed(work, tasks[numbers[0]])])
+        finally:
+            shift.end()
+        self._warm = shift.helped and not shift.failure
+        for caught in shift.warnings:
+            warnings.warn_explicit(*caught)
+        if shift.failure:
+            self.close()
+            say(f"A worker failed ({shift.failure}), so its folds ran in the main process.")
+
+    def close(self) -> None:
+        """Stop the workers."""
+        while self._workers:
+            self._workers.pop().close()
+
+    def _call_workers(self, shift: "_Shift", work: Callable[[Any], Any], count: int) -> None:
+        try:
+            pickled = cloudpickle.dumps(work)
+        except Exception as error:
+            shift.failure = f"the work cannot be sent to it: {error}"
+            return
+        self._workers += [Worker() for _ in range(count - len(self._workers))]
+        for place, worker in enumerate(self._workers[:count]):
+            delay = place * _SECONDS_BETWEEN_WORKERS + (not self._warm) * _SECONDS_BEFORE_WORKERS
+            threading.Thread(target=shift.drive, args=(worker, pickled, delay), daemon=True).start()
+
+
+class _Shift:
+    """The queue of one run, shared by this process and the threads that drive its workers."""
+
+    def __init__(self, tasks: Sequence[Any], order: list[int], record: Record, lanes: int) -> None:
+        self._tasks, self._record, self._lanes = tasks, record, lanes
+        self._pending, self._unfinished = deque(order), len(order)
+        self._changed, self._ended = threading.Condition(), threading.Event()
+        self.warnings: dict[Caught, None] = {}
+        self.failure = ""
+        self.helped = False
+
+    def take(self, most: int) -> list[int]:
+        """Some tasks to do; none once all are finished."""
+        with self._changed:
+            self._changed.wait_for(lambda: self._pending or not self._unfinished)
+            count = min(most, -(-len(self._pending) // self._lanes))
+            return [self._pending.popleft() for _ in range(count)]
+
+    def hand_in(self, numbers: list[int], outcomes: list[Outcome]) -> None:
+        """Record the tasks that were done, and return the rest to the queue."""
+        with self._changed:
+            if self._ended.is_set():
+                return
+            for number, outcome in zip(numbers, outcomes, strict=False):
+                self._record(number, outcome, self._lanes)
+            self._unfinished -= len(outcomes)
+            self._pending.extendleft(reversed(numbers[len(outcomes) :]))
+            self._changed.notify_all()
+
+    def end(self) -> None:
+        with self._changed:
+            self._ended.set()
+            self._pending.clear()
+            self._unfinished = 0
+            self._changed.notify_all()
+
+    def drive(self, worker: Worker, work: bytes, delay: float) -> None:
+        """Keep a worker busy."""
+        if self._ended.wait(delay) or not self._pending:
+            return
+        numbers: list[int] = []
+        with worker.in_use:
+            try:
+                worker.load(work)
+                self.helped, batch = True, 1
+                while numbers := self.take(batch):
+                    outcomes, caught = worker.perform([self._tasks[n] for n in numbers])
+                    self.warnings |= dict.fromkeys(caught)
+                    self.hand_in(numbers, outcomes)
+                    batch = 2 * len(outcomes)
+            except Exception as error:
+                self.failure = str(error)
+                self.hand_in(numbers, [])

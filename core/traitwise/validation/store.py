@@ -1,0 +1,120 @@
+"""Finished folds, kept so that an interrupted study resumes.
+
+They are pickles, and loading a pickle runs code. So they live in the user's own cache, never beside
+a study's inputs or output, and only what no one else could have written is read.
+"""
+
+import os
+import pickle
+import shutil
+import stat
+import tempfile
+import time
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import cloudpickle
+
+from traitwise.validation.fingerprint import code_version, fingerprint
+
+#: A study that is younger than this is quicker to repeat than to keep.
+_SECONDS_BEFORE_KEEPING = 3
+_DAYS_KEPT = 30
+
+
+def cache_folder() -> Path:
+    """Where finished folds are kept."""
+    named = Path(os.environ.get("XDG_CACHE_HOME", ""))
+    return (named if named.is_absolute() else Path.home() / ".cache") / "traitwise" / "folds"
+
+
+class Store:
+    """One study's finished folds. If they cannot be kept or read, they are simply run again."""
+
+    def __init__(self, plugins: Iterable[str]) -> None:
+        self._plugins = plugins
+        self._start = time.monotonic()
+        self._shelves: list[Shelf] = []
+
+    def shelf(self, work: object, tasks: Sequence[object]) -> "Shelf":
+        """The place for one run's results, named by its code and all the data bound into it."""
+        folder = None
+        with suppress(Exception):
+            folder = cache_folder() / fingerprint([self._code, work])
+        self._shelves.append(Shelf(folder, tasks, self._start + _SECONDS_BEFORE_KEEPING))
+        return self._shelves[-1]
+
+    @property
+    def kept(self) -> int:
+        """How many folds a rerun would find."""
+        return sum(shelf.kept for shelf in self._shelves)
+
+    def clear(self) -> None:
+        """Remove this study's folds, and any that were abandoned long ago."""
+        if used := [shelf.folder for shelf in self._shelves if shelf.folder and shelf.kept]:
+            oldest = time.time() - _DAYS_KEPT * 86400
+            with suppress(OSError):
+                used += [old for old in cache_folder().iterdir() if old.stat().st_mtime < oldest]
+        for folder in used:
+            shutil.rmtree(folder, ignore_errors=True)
+
+    @cached_property
+    def _code(self) -> object:
+        return code_version(self._plugins)
+
+
+class Shelf:
+    """The results of one run: a file per task."""
+
+    def __init__(self, folder: Path | None, tasks: Sequence[object], keep_from: float) -> None:
+        self.folder, self._tasks, self._keep_from = folder, tasks, keep_from
+        self._unsaved: list[tuple[int, object]] = []
+        self.kept = 0
+
+    def load(self) -> dict[int, Any]:
+        """The results that an earlier run left, by task number."""
+        found = {}
+        with suppress(OSError):
+            if self.folder and all(
+                _is_private(f.lstat()) for f in (self.folder, self.folder.parent)
+            ):
+                for number in range(len(self._tasks)):
+                    with suppress(Exception), (self.folder / self._name(number)).open("rb") as file:
+                        if _is_private(os.fstat(file.fileno())):
+                            found[number] = pickle.load(file)
+        self.kept = len(found)
+        return found
+
+    def keep(self, number: int, result: object) -> None:
+        """Save a result, now or once the study has run long enough."""
+        self._unsaved.append((number, result))
+        while self.folder and self._unsaved and time.monotonic() > self._keep_from:
+            with suppress(Exception):
+                self._save(self.folder, *self._unsaved.pop())
+
+    def close(self) -> None:
+        """Let go of the run's data."""
+        self._tasks, self._unsaved = (), []
+
+    def _save(self, folder: Path, number: int, result: object) -> None:
+        for private in (folder.parent, folder):
+            private.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if not _is_private(private.lstat()):
+                return
+        name, pickled = self._name(number), cloudpickle.dumps(result)
+        with tempfile.NamedTemporaryFile(dir=folder, delete=False) as file:
+            file.write(pickled)
+        Path(file.name).replace(folder / name)
+        self.kept += 1
+
+    def _name(self, number: int) -> str:
+        return f"{number}-{fingerprint(self._tasks[number])}"
+
+
+def _is_private(status: os.stat_result) -> bool:
+    if os.name == "nt":  # A Windows profile is private by its access list, which has no mode bits.
+        return True
+    return status.st_uid == os.getuid() and not status.st_mode & (stat.S_IRWXG | stat.S_IRWXO)
