@@ -14,6 +14,7 @@ from .components import Choice as Choice
 from .components import Component as Component
 from .components import Reader as Reader
 from .components import Study as Study
+from .components import load as load
 from .context import Context as Context
 from .data.anatomy import Anatomy as Anatomy
 from .data.arrays import Bools as Bools
@@ -22,6 +23,7 @@ from .data.arrays import Ints as Ints
 from .data.arrays import frozen_array as frozen_array
 from .data.characters import Characters as Characters
 from .data.histories import Histories as Histories
+from .data.histories import Maps as Maps
 from .data.shapes import Shapes as Shapes
 from .data.table import TraitTable as TraitTable
 from .data.table import species_codes as species_codes

@@ -41,8 +41,8 @@ class ProbabilisticImputer(Imputer, Protocol):
     def complete(self, X: Any = None) -> tuple[Floats, Floats]:
         """Each numeric cell's predictive mean and standard deviation, which is 0 if measured."""
 
-    def draw_errors(self, rng: np.random.Generator, tree: Any = None) -> Floats:
-        """One joint draw of the training table's cells, less their means; on any given tree."""
+    def errors(self, rng: np.random.Generator) -> Iterator[Floats]:
+        """Endless joint draws of the training table's numeric cells, less their means."""
 
 
 @runtime_checkable

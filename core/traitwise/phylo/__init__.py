@@ -3,9 +3,10 @@
 from traitwise.phylo.contrasts import contrasts
 from traitwise.phylo.distances import distances_from, nearest_marked
 from traitwise.phylo.simulation import brownian, pure_birth
-from traitwise.phylo.traversal import sum_down, sum_up
+from traitwise.phylo.traversal import accumulate_down, sum_down, sum_up
 
 __all__ = [
+    "accumulate_down",
     "brownian",
     "contrasts",
     "distances_from",

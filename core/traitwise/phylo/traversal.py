@@ -11,21 +11,27 @@ from traitwise.jit import kernel
 def sum_down(tree: Tree, values: ArrayLike) -> Floats:
     """For each node, the sum of its own and its ancestors' values (nodes first, any shape)."""
     sums = np.array(values, dtype=np.float64, order="C")
-    _accumulate(tree.parents, sums.reshape(tree.n_nodes, -1), True)
+    accumulate_down(tree.parents, sums.reshape(tree.n_nodes, -1))
     return sums
 
 
 def sum_up(tree: Tree, values: ArrayLike) -> Floats:
     """For each node, the sum of its own and its descendants' values (nodes first, any shape)."""
     sums = np.array(values, dtype=np.float64, order="C")
-    _accumulate(tree.parents, sums.reshape(tree.n_nodes, -1), False)
+    _accumulate_up(tree.parents, sums.reshape(tree.n_nodes, -1))
     return sums
 
 
 @kernel
-def _accumulate(parents: Ints, sums: Floats, downwards: bool) -> None:
-    for step in range(1, len(parents)):
-        node = step if downwards else len(parents) - step
-        source, target = (parents[node], node) if downwards else (node, parents[node])
+def accumulate_down(parents: Ints, sums: Floats) -> None:
+    """`sum_down` in place, on any hierarchy in which parents precede their children."""
+    for node in range(1, len(parents)):
         for column in range(sums.shape[1]):
-            sums[target, column] += sums[source, column]
+            sums[node, column] += sums[parents[node], column]
+
+
+@kernel
+def _accumulate_up(parents: Ints, sums: Floats) -> None:
+    for node in range(len(parents) - 1, 0, -1):
+        for column in range(sums.shape[1]):
+            sums[parents[node], column] += sums[node, column]

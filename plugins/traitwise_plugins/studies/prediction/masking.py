@@ -1,27 +1,25 @@
-"""Hiding measured values as the table's real gaps do."""
+"""The rows that a fold's model is asked to complete."""
 
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from traitwise import Bools, Ints
+from traitwise import Bools, Ints, species_codes
+from traitwise_plugins.gap_patterns import borrow_gaps
 
 
 def revealed(
-    data: pd.DataFrame, targets: Sequence[str], target: str, rng: np.random.Generator
+    data: pd.DataFrame,
+    targets: Sequence[str],
+    target: str,
+    rng: np.random.Generator,
+    whole_species: bool = False,
 ) -> Bools:
-    """Rows by targets: which targets each row may show while ``target`` is hidden in it.
-
-    Each row borrows the pattern of a row that really lacks the target, so that traits which go
-    missing together are hidden together. If the target has no gaps, the others all stay.
-    """
-    measured = data[list(targets)].notna().to_numpy()
-    column = list(targets).index(target)
-    donors = measured[~measured[:, column]]
-    shown: Bools = measured & rng.choice(donors, len(data)) if len(donors) else measured.copy()
-    shown[:, column] = False
-    return shown
+    """Rows by targets: which targets each row may show while ``target`` is hidden in it."""
+    measured, coded = data[list(targets)].notna().to_numpy(), species_codes(data)
+    species = None if coded is None else coded[0]
+    return borrow_gaps(measured, list(targets).index(target), rng, species, whole_species)
 
 
 def query(data: pd.DataFrame, rows: Ints, targets: Sequence[str], shown: Bools) -> pd.DataFrame:

@@ -1,0 +1,103 @@
+"""The default model as a scikit-learn imputer."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from traitwise import Bools, Floats, Ints
+from traitwise_plugins.gap_patterns import borrow_gaps, in_unmeasured_species
+from traitwise_plugins.imputers.auto.correction import Correction, Evidence
+from traitwise_plugins.imputers.auto.outliers import temper
+from traitwise_plugins.imputers.phylo_mixed.estimator import PhyloMixed
+from traitwise_plugins.imputers.phylo_mixed.fitting import fit_covariances
+from traitwise_plugins.imputers.phylo_mixed.posterior import Design, LeftOut, Posterior
+
+#: Bounds on the rows that a correction learns from, and on the rows that it predicts at once.
+_FEWEST_ROWS, _MOST_ROWS = 20, 10_000
+_FEWEST_IN_LEVEL, _MOST_LEVELS = 3, 150
+
+
+class Auto(PhyloMixed, auto_wrap_output_keys=None):
+    """The mixed model, robust to slips, blended with a forest that sees its leave-out predictions.
+
+    Each target has two corrections: one for gaps in species that have other measurements of it,
+    learnt by hiding a row at a time, and one for unmeasured species, learnt by hiding a species at
+    a time. The categorical columns enter through these. The parameters are those of `PhyloMixed`.
+    """
+
+    def _learn(self, X: Any, design: Design, values: Floats) -> None:
+        first = fit_covariances(design, values, self.shrinkage, self.steps // 2)
+        tempered = temper(Posterior(design, first), values, self.is_target_)
+        self.covariances_ = fit_covariances(
+            design, tempered, self.shrinkage, self.steps // 2, first
+        )
+        posterior = Posterior(design, self.covariances_)
+        tempered = temper(posterior, values, self.is_target_)
+        species_means = posterior.fill(tempered)[1]
+        self.levels_ = _common_levels(X.loc[:, ~self.numeric_]) if not self.numeric_.all() else []
+        self.indicators_ = self._indicators(X, len(values))
+
+        rng, species = np.random.default_rng(self.random_state or 0), self.training_.species
+        measured, targets = design.measured, np.flatnonzero(self.is_target_)
+        self.corrections_: list[tuple[bool, Correction]] = []
+        for place, target in enumerate(targets.tolist()):
+            counts = np.bincount(species, measured[:, target])
+            for whole_species in (True, False) if counts.astype(bool).sum() > 1 else (False,):
+                groups = species if whole_species else np.arange(len(values))
+                eligible = counts[species] > 0 if whole_species else counts[species] > 1
+                rows = _sample(eligible & (whole_species | measured[:, target]), groups, rng)
+                known = measured[rows, target]
+                if known.sum() < _FEWEST_ROWS:
+                    continue
+                shown = measured[rows]
+                borrowed = borrow_gaps(measured[:, targets], place, rng, species, whole_species)
+                shown[:, targets] = borrowed[rows]
+                mixed = posterior.leave_out(tempered, species_means, rows, shown, whole_species)
+                evidence = Evidence(mixed, shown, self.indicators_[self.training_.order[rows]])
+                truth, units = values[rows[known], target], groups[rows[known]]
+                correction = Correction.fit(evidence[known], target, truth, units, rng)
+                self.corrections_.append((whole_species, correction))
+
+    def _expect(self, X: Any, posterior: Posterior, values: Floats, rows: Ints) -> Floats:
+        measured, nodes = posterior.design.measured, posterior.layout.node_of_row
+        filled, species_means = posterior.fill(temper(posterior, values, self.is_target_))
+        mixed = LeftOut(filled[rows], posterior.variances()[rows], species_means[rows])
+        indicators = self.indicators_ if X is None else self._indicators(X, len(rows))
+        evidence, expected = Evidence(mixed, measured[rows], indicators), filled[rows]
+        for whole_species, correction in self.corrections_:
+            known = measured[:, correction.target]
+            in_case = ~known & (in_unmeasured_species(known, nodes) == whole_species)
+            gaps = np.flatnonzero(in_case[rows])
+            for start in range(0, len(gaps), _MOST_ROWS):
+                batch = gaps[start : start + _MOST_ROWS]
+                expected[batch, correction.target] += correction.predict(evidence[batch])
+        return expected
+
+    def _indicators(self, X: Any, rows: int) -> Bools:
+        indicators = np.empty((rows, len(self.levels_)), dtype=bool)
+        coded = {at: pd.factorize(X.iloc[:, at]) for at in np.flatnonzero(~self.numeric_)}
+        columns = list(coded.values())
+        for place, (column, level) in enumerate(self.levels_):
+            codes, levels = columns[column]
+            indicators[:, place] = np.append(levels.astype(str) == level, False)[codes]
+        return indicators
+
+
+def _common_levels(categories: pd.DataFrame) -> list[tuple[int, str]]:
+    """The commonest levels, each with its column's position among the categorical ones."""
+    counted = [
+        (-count, column, str(level).casefold(), str(level))
+        for column, name in enumerate(categories)
+        for level, count in categories[name].value_counts().items()
+        if count >= _FEWEST_IN_LEVEL
+    ]
+    return [(column, level) for _, column, _, level in sorted(counted)[:_MOST_LEVELS]]
+
+
+def _sample(eligible: Bools, groups: Ints, rng: np.random.Generator) -> Ints:
+    """The eligible rows or, if there are too many, those of some whole groups."""
+    order = rng.permutation(groups.max() + 1)
+    sizes = np.bincount(groups, eligible)[order]
+    chosen = order[sizes.cumsum() - sizes < _MOST_ROWS]
+    return np.flatnonzero(eligible & np.isin(groups, chosen))

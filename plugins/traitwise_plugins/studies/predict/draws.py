@@ -1,0 +1,121 @@
+"""Joint draws of the gaps, and the species' means whose errors they give."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from traitwise import Floats, Tree
+from traitwise.contracts import ProbabilisticImputer
+from traitwise_plugins.studies.predict.completion import (
+    Completion,
+    fit_and_complete,
+    species_of,
+    target_columns,
+)
+from traitwise_plugins.studies.predict.estimates import Estimator, rounded
+from traitwise_plugins.studies.prediction.models import Model
+
+#: Draws behind the standard errors, fewer as the table grows: each draw then averages more.
+_MOST_DRAWS, _FEWEST_DRAWS, _CELLS_DRAWN = 200, 40, 2_000_000
+
+
+def draw(
+    estimator: Estimator, fitted: Any, completion: Completion, rng: np.random.Generator
+) -> Iterator[Floats]:
+    """Endless complete tables of the targets, on the modelling scale.
+
+    The model says how errors are correlated; the held-out errors give their size and tails.
+    """
+    data, targets = estimator.training, estimator.targets
+    measured, unmeasured = data[targets].notna().to_numpy(), estimator.unmeasured(data)
+    kinds = [
+        (np.flatnonzero(~measured[:, column] & (unmeasured[:, column] == case)), column, trust)
+        for column, trait in enumerate(targets)
+        for case, trust in enumerate(estimator.trusts[trait])
+    ]
+    species, columns = species_of(data), target_columns(data, targets)
+    errors = fitted.errors(rng) if isinstance(fitted, ProbabilisticImputer) else None
+    while True:
+        table, joint = completion.estimates.copy(), errors and next(errors)
+        for rows, column, trust in kinds:
+            spreads = completion.spreads[rows, column]
+            if joint is not None:
+                scores = joint[rows, columns[column]] / spreads
+            else:
+                scores = trust.shared**0.5 * rng.standard_normal(species.max() + 1)[species[rows]]
+                scores += (1 - trust.shared) ** 0.5 * rng.standard_normal(len(rows))
+            table[rows, column] += trust.calibration.error(scores) * spreads
+        yield table
+
+
+def draw_on_tree(
+    model: Model, estimator: Estimator, task: tuple[Tree, int, int, int]
+) -> list[Floats]:
+    """Refit on another tree and draw some tables."""
+    tree, count, seed, number = task
+    fitted, completion = fit_and_complete(model, estimator.training, estimator.targets, tree, seed)
+    return list(
+        islice(draw(estimator, fitted, completion, np.random.default_rng([seed, number])), count)
+    )
+
+
+def drawn_table(estimator: Estimator, frame: pd.DataFrame, values: Floats) -> pd.DataFrame:
+    """The input's table with one draw in its gaps."""
+    table = frame.copy()
+    for column, trait in enumerate(estimator.targets):
+        drawn = rounded(estimator.in_units(trait, values[:, column]))
+        table[trait] = np.where(frame[trait].isna(), drawn, frame[trait])
+    return table
+
+
+def species_means(
+    estimator: Estimator, completion: Completion, draws: Iterator[Floats]
+) -> pd.DataFrame:
+    """Each species' mean of its measured and predicted values, with a standard error.
+
+    By Rubin's rules, the variance is that of a complete sample's mean, from the variance within
+    species pooled over all of them, plus the variance of the mean from draw to draw.
+    """
+    data, targets = estimator.training, estimator.targets
+    species, estimates = species_of(data), completion.estimates
+    sizes, (_, first) = np.bincount(species), np.unique(species, return_index=True)
+    measured = data[targets].notna().to_numpy()
+
+    def means(table: Floats) -> Floats:
+        return np.column_stack([np.bincount(species, column) / sizes for column in table.T])
+
+    centres = means(estimates)
+    count = int(np.clip(_CELLS_DRAWN // estimates.size, _FEWEST_DRAWS, _MOST_DRAWS))
+    between = sum((means(table) - centres) ** 2 for table in islice(draws, count)) / count
+    lines = []
+    for column, trait in enumerate(targets):
+        known = measured[:, column]
+        counts = np.bincount(species[known], minlength=len(sizes))
+        values = pd.Series(estimates[known, column])
+        departures = values - values.groupby(species[known]).transform("mean")
+        freedom = known.sum() - np.count_nonzero(counts)
+        within = departures @ departures / freedom if freedom else 0.0
+        errors = np.sqrt(within / sizes + np.asarray(between)[:, column])
+        errors[(counts == sizes) & (freedom == 0)] = np.nan
+        in_units = means(estimator.in_units(trait, estimates[:, [column]]))[:, 0]
+        logged = trait in estimator.logged
+        lines.append(
+            pd.DataFrame(
+                {
+                    "species": data.index[first] if data.index.name == "species" else "",
+                    "trait": trait,
+                    "mean": rounded(in_units),
+                    "se": rounded(errors * in_units if logged else errors),
+                    "n_measured": counts,
+                    "n_predicted": sizes - counts,
+                    "mean_log": rounded(centres[:, column]) if logged else np.nan,
+                    "se_log": rounded(errors) if logged else np.nan,
+                }
+            )
+        )
+    table = pd.concat(lines).sort_index(kind="stable")
+    is_named = (table["species"] != "") | (data.index.name != "species")
+    return table[is_named].reset_index(drop=True)

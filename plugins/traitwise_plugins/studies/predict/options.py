@@ -1,0 +1,35 @@
+"""The options of ``predict``."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+import attrs
+
+from traitwise import option
+from traitwise_plugins.studies.prediction.options import PredictionOptions
+
+
+@attrs.frozen
+class PredictOptions(PredictionOptions):
+    """A prediction problem, and the one model to solve it with."""
+
+    model: Annotated[
+        option.ComponentSpec, option.Component("A regressor, or else an imputer.", "model")
+    ] = "auto"
+    imputer: Annotated[
+        option.ComponentSpec,
+        option.Component("Fills a regressor's predictors; knn if it needs one.", "imputer"),
+    ] = None
+    transform: Annotated[
+        Sequence[option.ComponentSpec],
+        option.Component("Applied to the predictors.", "transformer", many=True),
+    ] = ()
+    splitter: Annotated[
+        Sequence[option.ComponentSpec],
+        option.Component(
+            "How to validate; if not given, in the ways that match the gaps.", "splitter", many=True
+        ),
+    ] = ()
+    draws: Annotated[
+        int, option.Integer("Complete tables to draw, for multiple imputation.", 0, 1000)
+    ] = 0

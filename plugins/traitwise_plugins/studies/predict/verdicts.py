@@ -1,0 +1,40 @@
+"""The outcome for each trait, in plain words."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from traitwise_plugins.studies.predict.completion import CASES
+from traitwise_plugins.studies.predict.trust import LEAST_SKILL
+from traitwise_plugins.studies.prediction.problem import Problem
+
+_GRADES = [(0.8, "predicted well"), (0.5, "predicted fairly"), (LEAST_SKILL, "predicted poorly")]
+_WHERE = {CASES[False]: "in measured species", CASES[True]: "in unmeasured species"}
+
+
+def verdicts(
+    problem: Problem, model: str, metrics: pd.DataFrame, predictions: pd.DataFrame
+) -> list[str]:
+    """A sentence or two for each target."""
+    sentences, gaps = [], predictions["trait"].value_counts()
+    for trait, lines in metrics[metrics["model"] == model].groupby("trait", sort=False):
+        is_clear = lines["case"].is_unique and lines["case"].isin(_WHERE).all()
+        outcomes = [
+            _outcome(line, _WHERE[line.case] if is_clear else f"under {line.splitter}", problem)
+            for line in lines.itertuples()
+        ]
+        count = int(gaps.get(trait, 0))
+        done = f"{count:,} gap{'s' * (count != 1)} filled" if count else "No gaps to fill"
+        sentences.append(f"{trait}: {'; '.join(outcomes)}. {done}.")
+    return sentences
+
+
+def _outcome(line: Any, where: str, problem: Problem) -> str:
+    # A training mean can be far off under a buffer, so skill alone would flatter.
+    score = min(line.skill, line.r2)
+    grade = next((words for least, words in _GRADES if score >= least), "no better than the mean")
+    off = f"{np.expm1(line.mae):.0%}" if line.scale == "log" else f"{line.mae:.3g}"
+    unit = "" if line.scale == "log" else problem.table.units.get(line.trait, "")
+    place = "" if problem.groups is None and where in _WHERE.values() else f" {where}"
+    return f"{grade}{place} (R² {line.r2:.2f}, typically off by {f'{off} {unit}'.strip()})"
