@@ -1,5 +1,6 @@
 """The options that say how to read a table."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
 import attrs
@@ -12,9 +13,28 @@ from traitwise.options import Options
 class TableOptions(Options):
     """The base for the options of a study that reads tables."""
 
-    species: Annotated[str | None, option.Text("The species column, if it has no usual name.")] = (
-        None
-    )
+    species: Annotated[
+        str | None, option.Text("The species column, or GENUS,EPITHET, if not found by its name.")
+    ] = None
+    synonyms: Annotated[
+        option.Source, option.File("Two columns: a species in the table, and the name to use.")
+    ] = None
+    sheet: Annotated[str | None, option.Text("The sheet of a workbook to read.")] = None
+    decimal: Annotated[
+        str | None, option.OneOf("The decimal mark, where 1,234 is ambiguous.", ("point", "comma"))
+    ] = None
+    columns: Annotated[
+        Sequence[str], option.Names("The names of all columns, for a table with no header.")
+    ] = ()
+    missing: Annotated[
+        Sequence[str], option.Names("Further codes for a gap: CODE, or COLUMN=CODE.")
+    ] = ()
+    numbers: Annotated[Sequence[str], option.Names("Read these columns as numbers.")] = ()
+    categories: Annotated[Sequence[str], option.Names("Read these columns as categories.")] = ()
+    labels: Annotated[
+        Sequence[str], option.Names("Keep these columns as text that is not a trait.")
+    ] = ()
 
     def reading(self) -> dict[str, object]:
-        return {"species": self.species}
+        own = (field.name for field in attrs.fields(TableOptions) if not field.inherited)
+        return {name: getattr(self, name) for name in own}

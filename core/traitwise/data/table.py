@@ -9,7 +9,7 @@ import pandas as pd
 
 from traitwise.data.arrays import Ints
 from traitwise.files import csv_text
-from traitwise.names import find_name, listing
+from traitwise.names import find_name, listing, name_key
 
 
 @attrs.frozen(eq=False)
@@ -34,10 +34,26 @@ class TraitTable:
 
     suffix: ClassVar[str] = ".csv"
 
+    @staticmethod
+    def with_index_as_columns(frame: pd.DataFrame) -> pd.DataFrame:
+        """A DataFrame with what its index says as columns; unnamed text is taken for species."""
+        taken = set(map(name_key, frame.columns))
+        for level in reversed(range(frame.index.nlevels)):
+            values = frame.index.get_level_values(level)
+            name = values.name
+            if name is None and values.inferred_type == "string":
+                name = "id" if taken & {"species", "taxon", "binomial"} else "species"
+            if name is not None and name_key(name) not in taken:
+                frame = frame.copy(deep=False)
+                frame.insert(0, name, values)
+                taken.add(name_key(name))
+        return frame
+
     @property
     def numeric(self) -> list[str]:
         """The numeric traits."""
-        return [name for name in self.frame.select_dtypes("number") if name not in self.labels]
+        dtypes = self.frame.dtypes.items()
+        return [name for name, dtype in dtypes if dtype.kind in "fiu" and name not in self.labels]
 
     @property
     def categorical(self) -> list[str]:
@@ -60,8 +76,16 @@ class TraitTable:
         rows, columns = self.frame.shape
         species = "no" if self.species is None else f"{len(set(self.species) - {''}):,}"
         kinds = {"Numbers": self.numeric, "Categories": self.categorical, "Labels": self.labels}
+        gaps = self.frame.isna().sum().to_dict()
+
+        def described(name: str) -> str:
+            facts = [self.units.get(name), gaps[name] and f"{gaps[name]:,} missing"]
+            return f"{name} ({', '.join(filter(None, facts))})" if any(facts) else name
+
         return [f"{rows:,} rows, {columns:,} columns, {species} species."] + [
-            f"{kind}: {listing(names, 50)}." for kind, names in kinds.items() if names
+            f"{kind}: {listing(map(described, names), 50)}."
+            for kind, names in kinds.items()
+            if names
         ]
 
     def to_text(self) -> str:

@@ -1,15 +1,98 @@
 """Any table as text, before its columns are given a meaning."""
 
-import io
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from traitwise import read_text
+from traitwise import LIMITS, InputError, TraitTable, listing, read_text
+from traitwise_plugins.readers.tables.delimited import split_text
+from traitwise_plugins.readers.tables.excel import is_workbook, read_sheet
+from traitwise_plugins.readers.tables.grid import Texts, as_text, check_size
+from traitwise_plugins.readers.tables.layout import Cells, find_table
 
 
-def read_cells(source: Path | pd.DataFrame, header: bool | None = True) -> pd.DataFrame:
-    """The cells of a table as stripped text, "" where empty."""
-    text = source.to_csv(index=False) if isinstance(source, pd.DataFrame) else read_text(source)
-    first = None if header is False else 0
-    return pd.read_csv(io.StringIO(text), dtype=str, keep_default_na=False, header=first)
+def read_cells(
+    source: Path | pd.DataFrame, header: bool | None = True, sheet: str | None = None
+) -> pd.DataFrame:
+    """The cells of a table as stripped text, "" where empty.
+
+    Titles, blank rows, a row of units and totals are left out. Columns are numbered from 0 if
+    there is no header; with ``header=None``, whether there is one is judged from the content.
+    """
+    cells = load_cells(source, header, sheet)
+    with naming(source):
+        names = None if cells.names is None else column_names(cells.names)
+    frame = pd.DataFrame(np.column_stack(list(map(texts, cells.columns))), dtype=str)
+    return frame if names is None else frame.set_axis(names, axis=1)
+
+
+def load_cells(source: Path | pd.DataFrame, header: bool | None, sheet: str | None) -> Cells:
+    """The columns of a file or DataFrame, with what was decided in finding them."""
+    if not isinstance(source, Path | pd.DataFrame):
+        raise InputError(f"Expected a table's path or a DataFrame, got a {type(source).__name__}.")
+    with naming(source):
+        if isinstance(source, pd.DataFrame):
+            return _of_frame(source)
+        LIMITS.check_file(source)
+        grid = read_sheet(source, sheet) if is_workbook(source) else split_text(read_text(source))
+        return find_table(grid, header)
+
+
+@contextmanager
+def naming(source: object) -> Iterator[None]:
+    """Start any error raised inside with the name of the source."""
+    name = str(source) if isinstance(source, Path) else "The DataFrame"
+    try:
+        yield
+    except InputError as error:
+        if str(error).startswith(name):
+            raise
+        raise InputError(f"{name}: {error}") from None
+
+
+def column_names(header: list[str]) -> list[str]:
+    """A header with a name for each column that lacks one; refused if two share a name."""
+    names = [name or f"column {number}" for number, name in enumerate(header, 1)]
+    if repeated := [repr(name) for name, count in Counter(names).items() if count > 1]:
+        raise InputError(f"more than one column is named {listing(repeated)}; rename them.")
+    return names
+
+
+def texts(column: NDArray[Any]) -> Texts:
+    """Any column as text, "" where it is empty."""
+    return column if column.dtype == object else _as_texts(column)
+
+
+def _as_texts(values: Any) -> Texts:
+    codes, distinct = pd.factorize(values)
+    return np.array([*map(as_text, distinct.tolist()), ""], dtype=object)[codes]
+
+
+def _of_frame(frame: pd.DataFrame) -> Cells:
+    frame = TraitTable.with_index_as_columns(frame)
+    check_size(*frame.shape)
+    if not frame.shape[1]:
+        raise InputError("it has no columns; check that it is the one you meant.")
+    columns = []
+    for name, column in frame.items():
+        if column.dtype == np.float32:
+            # By way of text, so that 0.1 stays 0.1.
+            columns.append(column.to_numpy().astype(str).astype(float))
+        elif column.dtype.kind == "f" or (column.dtype.kind in "iu" and _fits_float(column)):
+            columns.append(column.to_numpy(float, na_value=np.nan))
+        else:
+            try:
+                columns.append(_as_texts(column))
+            except TypeError:
+                raise InputError(f"{name} holds lists or the like; drop that column.") from None
+    return Cells([" ".join(str(name).split()) for name in frame.columns], columns)
+
+
+def _fits_float(column: pd.Series) -> bool:
+    return not (column.abs() >= 2**53).any()

@@ -1,30 +1,122 @@
-"""A table of individuals or species, with a header row."""
+"""A table of individuals or species."""
 
-from contextlib import suppress
+from collections.abc import Sequence
 from pathlib import Path
 
 import attrs
 import pandas as pd
 
-from traitwise import TraitTable, find_name
-from traitwise_plugins.readers.tables.cells import read_cells
+from traitwise import InputError, TraitTable, find_name, listing
+from traitwise_plugins.readers.tables.cells import column_names, load_cells, naming
+from traitwise_plugins.readers.tables.columns import ColumnReader, Kind, table_marks
+from traitwise_plugins.readers.tables.layout import Cells
+from traitwise_plugins.readers.tables.numbers import is_gap, looks_numeric
+from traitwise_plugins.readers.tables.oddities import oddities
+from traitwise_plugins.readers.tables.species import name_species, read_synonyms, species_columns
+
+_MARKS = {"point": ".", "comma": ","}
+
+
+def _names(value: object) -> tuple[str, ...]:
+    return tuple(map(str, value if isinstance(value, list | tuple) else [value]))
 
 
 @attrs.frozen
 class TableReader:
-    """Reads a `TraitTable`."""
+    """Reads a `TraitTable` from a file or a DataFrame. `TableOptions` explains its parameters."""
 
-    species: str | None = None
+    species: str | None = attrs.field(default=None, converter=attrs.converters.optional(str))
+    synonyms: Path | pd.DataFrame | None = None
+    sheet: str | None = attrs.field(default=None, converter=attrs.converters.optional(str))
+    decimal: str | None = None
+    columns: Sequence[str] = attrs.field(default=(), converter=_names)
+    missing: Sequence[str] = attrs.field(default=(), converter=_names)
+    numbers: Sequence[str] = attrs.field(default=(), converter=_names)
+    categories: Sequence[str] = attrs.field(default=(), converter=_names)
+    labels: Sequence[str] = attrs.field(default=(), converter=_names)
 
     def recognises(self, source: object) -> bool:
-        return isinstance(source, Path | pd.DataFrame)
+        return isinstance(source, pd.DataFrame) or (isinstance(source, Path) and source.is_file())
 
     def read(self, source: Path | pd.DataFrame) -> TraitTable:
-        cells = read_cells(source)
-        column = find_name(self.species, list(cells), "column") if self.species else "species"
-        labels = tuple(name for name in cells if name in (column, "id", "specimen"))
-        frame = cells.where(cells != "")
-        for name in frame.columns.difference(labels):
-            with suppress(ValueError):
-                frame[name] = frame[name].astype(float)
-        return TraitTable(frame, tuple(cells[column]) if column in cells else None, labels)
+        synonyms = read_synonyms(self.synonyms)
+        cells = self._cells(source)
+        with naming(source):
+            names = self._header(cells)
+            raw = dict(zip(names, cells.columns, strict=True))
+            parts = species_columns(raw, self.species)
+            kinds = self._kinds(source, names) | dict.fromkeys(parts, "label")
+            decimal = self.decimal and _MARKS[find_name(str(self.decimal), _MARKS, "decimal mark")]
+            reader = ColumnReader(cells, decimal, table_marks(cells.columns))
+            missing = self._missing(names)
+            columns = {n: reader.read(n, raw[n], kinds.get(n), missing[n]) for n in names}
+        findings = [*cells.findings, *reader.findings]
+        species = None
+        if parts:
+            species, noted = name_species([columns[name].values for name in parts], synonyms)
+            findings += noted
+        if unnamed := [
+            name for name in names[1:] if name not in (self.columns or cells.names or ())
+        ]:
+            findings.append(f"These have no heading: {listing(unnamed)}.")
+        frame = pd.DataFrame(
+            {
+                name: column.values if column.kind == "number" else pd.array(column.values, "str")
+                for name, column in columns.items()
+            }
+        )
+        labels = tuple(name for name in names if columns[name].kind == "label")
+        units = {name: columns[name].unit or cells.units.get(at) for at, name in enumerate(names)}
+        stated = {n: unit for n, unit in units.items() if unit and columns[n].kind == "number"}
+        table = TraitTable(frame, species, labels, stated)
+        return attrs.evolve(table, findings=(*findings, *oddities(table)))
+
+    def _cells(self, source: Path | pd.DataFrame) -> Cells:
+        cells = load_cells(source, None, self.sheet)
+        if cells.names is None and not self.columns:
+            first = [column[0] for column in cells.columns]
+            # Without numbers to go by, a first row of words is the header.
+            if not any(map(looks_numeric, first)) or all(map(is_gap, first)):
+                return load_cells(source, True, self.sheet)
+        return cells
+
+    def _header(self, cells: Cells) -> list[str]:
+        width = len(cells.columns)
+        if not len(cells.columns[0]):
+            raise InputError("it has a header but no rows; check that it is the one you meant.")
+        if cells.names is None and not self.columns:
+            first = ", ".join(column[0][:20] for column in cells.columns[:8])
+            raise InputError(
+                f"it starts with values ({first}) and no header; add one, or name its {width:,} "
+                "columns in order with --columns A,B,C."
+            )
+        if self.columns and len(self.columns) != width:
+            raise InputError(
+                f"it has {width:,} columns but --columns names {len(self.columns):,}; name each once."
+            )
+        return column_names(list(self.columns or cells.names or ()))
+
+    def _kinds(self, source: Path | pd.DataFrame, names: list[str]) -> dict[str, Kind]:
+        asked: dict[Kind, Sequence[str]] = {
+            "number": self.numbers,
+            "category": self.categories,
+            "label": self.labels,
+        }
+        kinds: dict[str, Kind] = {}
+        for kind, given in asked.items():
+            for name in (find_name(each, names, "column") for each in given):
+                if kinds.setdefault(name, kind) != kind:
+                    raise InputError(f"{name} cannot be a {kinds[name]} and a {kind}; choose one.")
+        if isinstance(source, pd.DataFrame):
+            for name in source.select_dtypes("category"):
+                kinds.setdefault(" ".join(str(name).split()), "category")
+        return kinds
+
+    def _missing(self, names: list[str]) -> dict[str, set[str]]:
+        """Each column's own codes for a gap; ``wing=0.1`` is a code for one column only."""
+        codes: dict[str, set[str]] = {name: set() for name in names}
+        for entry in self.missing:
+            column, _, code = entry.rpartition("=")
+            for name in [find_name(column, names, "column")] if column else names:
+                codes[name].add(code.strip())
+        return codes

@@ -1,0 +1,261 @@
+"""Deciding whether a column holds numbers, categories or labels, and reading it so."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from typing import Any, Literal
+
+import attrs
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from traitwise import Floats, InputError, Ints, listing, name_key
+from traitwise_plugins.readers.tables import headings, numbers
+from traitwise_plugins.readers.tables.cells import texts
+from traitwise_plugins.readers.tables.grid import Texts, as_text
+from traitwise_plugins.readers.tables.layout import Cells
+
+Kind = Literal["number", "category", "label"]
+
+_CONTINENTS = {"AF", "AN", "AS", "AU", "AUS", "EA", "EU", "OC", "SA"}
+_DATE = re.compile(
+    r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ](\d\d?|[A-Za-z]{3,9})[-/. ]\d\d(\d\d)?"
+    r"|[A-Za-z]{3,9} \d\d?, \d{4})([ T]\d\d?:.*)?|\d\d?:\d\d(:\d\d)?( ?[APap][Mm])?"
+)
+_ZERO_PADDED = re.compile(r"0\d+")
+_DIGIT = re.compile(r"\d")
+
+
+@attrs.frozen(eq=False)
+class Column:
+    """A column as read: floats or text, with NaN for gaps."""
+
+    kind: Kind
+    values: NDArray[Any]
+    unit: str = ""
+
+
+@attrs.define
+class ColumnReader:
+    """Reads the columns of one table, and gathers what it decided under a few headings.
+
+    Attributes:
+        cells: The table.
+        decimal: The decimal mark, if the user gave it.
+        marks: The decimal marks that the table's numbers are seen to use.
+    """
+
+    cells: Cells
+    decimal: str | None
+    marks: Collection[str]
+    _noted: dict[str, list[str]] = attrs.field(factory=lambda: defaultdict(list))
+
+    @property
+    def findings(self) -> list[str]:
+        return [f"{heading}: {listing(items, 6)}." for heading, items in self._noted.items()]
+
+    def read(
+        self, name: str, raw: NDArray[Any], kind: Kind | None, missing: Collection[str]
+    ) -> Column:
+        """Read a column as a kind, or as what its name and content show it to be."""
+        if kind is None and headings.names_notes(name):
+            kind = "label"
+        if kind in (None, "number") and (column := self._numbers(name, raw, kind, missing)):
+            return column
+        return self._text(name, texts(raw), kind, missing)
+
+    def _numbers(
+        self, name: str, raw: NDArray[Any], kind: Kind | None, missing: Collection[str]
+    ) -> Column | None:
+        forced = kind == "number"
+        if raw.dtype == object:
+            column = self._parse(name, raw, forced, missing)
+        else:
+            self._note_strays(name, raw, np.flatnonzero(np.isinf(raw)))
+            column = Column("number", np.where(np.isinf(raw), np.nan, raw))
+        if column is None:
+            return None
+        values = column.values
+        if missing:
+            values[np.isin(values, numbers.parse(list(missing), self.decimal).values)] = np.nan
+        coded = None if forced else _kind_of_whole_numbers(name, values, raw)
+        if coded:
+            if coded == "category":
+                self._noted["Read as categories, unless named in --numbers"].append(name)
+            return self._text(name, texts(raw), coded, missing)
+        for code in numbers.missing_codes(values):
+            count = np.count_nonzero(values == code)
+            self._noted["Read as gaps"].append(f"{code:g} in {name} ({count:,})")
+            values[values == code] = np.nan
+        return column
+
+    def _parse(
+        self, name: str, raw: Texts, forced: bool, missing: Collection[str]
+    ) -> Column | None:
+        codes, distinct = pd.factorize(raw)
+        if not forced and _surely_text(distinct):
+            return None
+        # Only cells that do not end in a digit can be words for a gap.
+        present = np.array([c[-1:].isdigit() or not numbers.is_gap(c) for c in distinct], bool)
+        if missing:
+            present &= [cell not in missing for cell in distinct]
+        cells = distinct[present].tolist()
+        parsed = numbers.parse(cells, self.decimal, self.marks)
+        counts = np.bincount(codes, minlength=len(distinct))[present]
+        is_text = ~np.isfinite(parsed.values) & ~parsed.ambiguous
+        if not forced and not self._mostly_numbers(name, counts, is_text, distinct):
+            return None
+
+        def rows(which: Any) -> Ints:
+            return np.flatnonzero(np.isin(codes, np.flatnonzero(present)[which]))
+
+        if parsed.ambiguous.any():
+            row = rows(parsed.ambiguous)[0]
+            raise InputError(
+                f"{raw[row]!r} in {name}, {self.cells.place(row)}, may hold a decimal mark or a "
+                "thousands mark; say which with --decimal point or --decimal comma."
+            )
+        unit, odd_units = _unit(name, parsed.units, ~is_text)
+        garbled = [at for at in np.flatnonzero(is_text) if _DIGIT.search(cells[at])]
+        if garbled or odd_units:
+            # It holds a measurement of some kind, which a gap would lose.
+            row = rows(garbled or odd_units)[0]
+            raise InputError(
+                f"{raw[row][:40]!r} in {name}, {self.cells.place(row)}, is not a plain number like "
+                "the rest; correct it, list it in --missing, or name the column in --categories."
+            )
+        if is_text.any():
+            self._note_strays(name, raw, rows(is_text))
+        values = np.full(len(distinct), np.nan)
+        values[present] = np.where(is_text, np.nan, parsed.values)
+        return Column("number", values[codes], unit)
+
+    def _mostly_numbers(self, name: str, counts: Ints, is_text: Any, distinct: Texts) -> bool:
+        n_text, n_numbers = counts[is_text].sum(), counts[~is_text].sum()
+        if not n_numbers:
+            return not n_text and set(distinct) <= numbers.GAPS
+        if not n_text:
+            return True
+        if headings.names_identifier(name) or headings.names_codes(name):
+            return False
+        own_gap_word = is_text.sum() <= 2 and (~is_text).sum() > 10
+        if n_numbers >= 4 * n_text or (n_text == 1 and n_numbers > 1) or own_gap_word:
+            return True
+        if n_numbers >= n_text / 2:
+            self._noted["Part numbers, part text, so not read as numbers (see --numbers)"] += [name]
+        return False
+
+    def _note_strays(self, name: str, raw: NDArray[Any], rows: Ints) -> None:
+        if rows.size:
+            first, more = rows[0], f" and {len(rows) - 1:,} more" if len(rows) > 1 else ""
+            stray = f"{as_text(raw[first])[:30]!r} in {name}, {self.cells.place(first)}{more}"
+            self._noted["Not numbers, so read as gaps"].append(stray)
+
+    def _text(self, name: str, raw: Texts, kind: Kind | None, missing: Collection[str]) -> Column:
+        codes, distinct = pd.factorize(raw)
+        present = set(distinct)
+        gaps = set(numbers.GAPS)
+        if "NA" in present and _is_place_code(name, present - gaps):
+            gaps.remove("NA")
+            if "NA" not in missing:
+                self._noted["NA is read as a place, unless listed in --missing, in"].append(name)
+        if "+" in present:
+            gaps.remove("-")
+        gaps.update(missing)
+        is_gap = np.array([cell in gaps for cell in distinct], dtype=bool)
+        counts = np.bincount(codes, minlength=len(distinct))
+        kind = kind or _kind_of_text(name, distinct[~is_gap], int(counts[~is_gap].sum()))
+        if kind == "category":
+            distinct = self._one_spelling(name, distinct, counts)
+        return Column(kind, np.where(is_gap, np.nan, distinct)[codes])
+
+    def _one_spelling(self, name: str, distinct: Texts, counts: Ints) -> Texts:
+        # In short codes, case can be the meaning: genotypes AA, Aa and aa.
+        is_sex = "sex" in headings.words(name)
+        keys = [
+            name_key(cell) if is_sex or len(cell) > 4 or _is_word(cell) else cell
+            for cell in distinct
+        ]
+        merged = commonest_spellings(distinct, keys, counts)
+        if (changed := np.flatnonzero(merged != distinct)).size:
+            example = f"{distinct[changed[0]]!r} as {merged[changed[0]]!r} in {name}"
+            self._noted["Spellings that differ only in case or spaces are merged"].append(example)
+        return merged
+
+
+def commonest_spellings(spellings: Sequence[str] | Texts, keys: list[str], counts: Ints) -> Texts:
+    """For each spelling, the commonest of those with its key."""
+    best = {keys[at]: spellings[at] for at in np.argsort(-counts, kind="stable")[::-1].tolist()}
+    return np.array([best[key] for key in keys], dtype=object)
+
+
+def table_marks(columns: Sequence[NDArray[Any]]) -> set[str]:
+    """The decimal marks seen in those columns that are mostly numbers."""
+    marks: set[str] = set()
+    for column in columns:
+        sample = set(column[:: len(column) // numbers.SAMPLE + 1]) if column.dtype == object else ()
+        cells = [cell for cell in sample if not numbers.is_gap(cell)]
+        seen = {mark for mark in ".," if mark in "".join(cells)} - marks
+        if seen and 2 * sum(map(numbers.looks_numeric, cells)) > len(cells):
+            marks |= numbers.decimal_marks(cells)
+    return marks
+
+
+def _is_word(cell: str) -> bool:
+    return cell.lower() in ("yes", "no", "true", "male", "wet", "dry", "low", "high", "none")
+
+
+def _surely_text(distinct: Texts) -> bool:
+    sample = distinct[:: len(distinct) // 20 + 1]
+    return len(distinct) > 40 and not any(map(numbers.looks_numeric, sample))
+
+
+def _unit(name: str, units: Sequence[str], is_number: Any) -> tuple[str, list[int]]:
+    """The unit written in a column's cells, and the cells whose unit cannot be the column's."""
+    written = [unit for unit, counts in zip(units, is_number, strict=False) if counts]
+    if not any(written):
+        return "", []
+    stated = [unit for unit in set(written) if unit and unit.lower() in headings.words(name)]
+    unit = stated[0] if stated else max(dict.fromkeys(written), key=written.count)
+    allowed = (unit, "") if stated else (unit,)
+    return unit, [at for at, each in enumerate(units) if is_number[at] and each not in allowed]
+
+
+def _kind_of_whole_numbers(name: str, values: Floats, raw: NDArray[Any]) -> Kind | None:
+    """Whether numbers are identifiers or codes. Their values alone never make them so."""
+    found = values[~np.isnan(values)]
+    is_whole = found == np.round(found)
+    if not found.size or is_whole.mean() < 0.9:
+        return None
+    if headings.names_identifier(name):
+        return "label"
+    if not is_whole.all():
+        return None
+    if headings.names_codes(name):
+        return "category"
+    padded = raw.dtype == object and any(map(_ZERO_PADDED.fullmatch, raw[: numbers.SAMPLE]))
+    if not (padded or headings.may_name_identifier(name) or name == "column 1"):
+        return None
+    distinct = len(np.unique(found)) == len(values) > 2
+    counts_up = distinct and found[0] in (0, 1) and (np.diff(found) > 0).all()
+    is_serial = distinct and (name == "column 1" or counts_up or found.min() >= 10_000)
+    # A lone x is more often a variable than R's name for row numbers.
+    if is_serial and (name != "x") and (name != "X" or counts_up):
+        return "label"
+    return "label" if padded and distinct and len(set(map(len, raw))) == 1 else None
+
+
+def _kind_of_text(name: str, distinct: Texts, count: int) -> Kind:
+    all_differ = count >= 10 and len(distinct) > 0.95 * count
+    is_dates = len(distinct) > 0 and all(map(_DATE.fullmatch, distinct[:20]))
+    is_named = headings.names_identifier(name) and headings.words(name) != ["museum"]
+    return "label" if is_named or all_differ or is_dates else "category"
+
+
+def _is_place_code(name: str, others: set[str]) -> bool:
+    """Whether NA stands among codes like it for continents or countries."""
+    codes = {cell for cell in others if len(cell) <= 3 and cell.isupper()}
+    if headings.names_places(name):
+        return 2 * len(codes) >= len(others) and (bool(codes) or "continent" in name.lower())
+    return len(codes & _CONTINENTS) >= max(2, len(others) / 2)

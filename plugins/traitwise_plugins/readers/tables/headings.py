@@ -1,0 +1,68 @@
+"""What the name of a column says about it."""
+
+import re
+
+#: Best first.
+SPECIES = (
+    *("species", "binomial", "scientific name", "species name", "genus species", "taxon"),
+    *("taxon name", "taxa", "latin name", "sci name", "scientificname", "binomial name"),
+    *("tip label", "tip name", "tip", "especie", "espécie", "espèce", "sp", "spp"),
+)
+EPITHET = ("epithet", "specific epithet", "species epithet")
+
+_WORD = re.compile(r"[A-Z]{2,}(?![a-z])|[A-Z]?[^\W\d_A-Z]+|[A-Z]|\d+|#")
+_IDENTIFIER = {"id", "identifier", "uuid", "guid", "voucher", "barcode", "accession"}
+_THING = {"specimen", "individual", "indiv", "ind", "catalog", "catalogue", "record", "museum"}
+_MARK = {"ring", "band", "tag", "sample", "animal", "field", "row", "index", "obs", "x", "unnamed"}
+_NUMBERING = {"no", "nr", "num", "number", "#", "code", "name", "label", "0"}
+_NOTE = {"note", "comment", "remark", "reference", "ref", "citation", "doi", "url", "filename"}
+_CODE = {"code", "group", "category", "type", "sex", "site", "plot", "batch", "population", "pop"}
+_CODE |= {"treatment", "observer", "measurer", "study", "source", "locality", "morph", "replicate"}
+_AMOUNT = {"n", "no", "num", "number", "count", "per", "mean", "max", "min", "total", "size"}
+_AMOUNT |= {"of", "to", "in", "at", "by"}
+_PLACE = {"continent", "region", "realm", "country", "area", "range", "distribution", "origin"}
+_HEADER = {"trait", "block", "module", "partition", "landmark", "character", "term", "variable"}
+_HEADER |= {"name", "synonym", "accepted", "old", "new", "from", "to", "layer", "genus", "group"}
+_HEADER |= {"species", "taxon", "binomial", "sex", "id", "specimen", "individual"}
+
+
+def words(name: str) -> list[str]:
+    """The words of ``SpecimenID`` or ``specimen_id``, in lower case."""
+    return [word.lower() for word in _WORD.findall(name)]
+
+
+def is_heading(cell: str) -> bool:
+    """Whether a cell is a word that usually heads a column."""
+    found = [word if word in _HEADER else word.removesuffix("s") for word in words(cell)]
+    return 0 < len(found) <= 2 and not found[-1].isdigit() and not _HEADER.isdisjoint(found)
+
+
+def names_notes(name: str) -> bool:
+    found = words(name)
+    return bool(found) and found[-1].removesuffix("s") in _NOTE and _AMOUNT.isdisjoint(found)
+
+
+def names_identifier(name: str) -> bool:
+    """``id``, ``tree_id`` or ``Specimen #``, but not ``n_specimens`` or ``individual_mass``."""
+    found = words(name)
+    if found and (found[-1] in _IDENTIFIER or found[-1].removesuffix("id") in _THING | _MARK):
+        return found[-1] not in _MARK and (found[-1] != "museum" or len(found) > 1)
+    things = _THING | _IDENTIFIER
+    numbered = bool(found) and found[0] in things and set(found) <= things | _NUMBERING
+    return numbered or (len(found) == 2 and found[0] == "id")
+
+
+def may_name_identifier(name: str) -> bool:
+    """``ring_number`` or ``no``, which could as well be counts."""
+    return set(words(name)) <= _MARK | _NUMBERING
+
+
+def names_codes(name: str) -> bool:
+    """``age_code`` or ``site``, but not ``group_size`` or ``plants_per_plot``."""
+    found = words(name)
+    counted = any(word.endswith("s") for word in found[:-1]) and found[-1] != "code"
+    return bool(found) and found[-1] in _CODE and _AMOUNT.isdisjoint(found) and not counted
+
+
+def names_places(name: str) -> bool:
+    return not _PLACE.isdisjoint(word.removesuffix("s") for word in words(name))

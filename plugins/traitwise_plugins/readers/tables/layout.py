@@ -1,0 +1,217 @@
+"""Finding the table in a grid: its header, and the titles, units and totals around it."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+
+from traitwise import Bools, InputError, Ints, listing
+from traitwise_plugins.readers.tables.grid import Grid, Texts
+from traitwise_plugins.readers.tables.headings import is_heading
+from traitwise_plugins.readers.tables.numbers import UNIT, is_gap, looks_numeric
+
+_TOP_ROWS, _TOP_COLUMNS = 80, 100
+_SUMMARY = re.compile(r"(?i)((grand )?totals?|sum|means?|average|median|st?d|stdev|min|max):?")
+_REMARK = re.compile(r"[#*†] ?[^\W\d]|(?i:notes?|sources?)\b.*:|(\S+\s+){4}")
+
+
+@attrs.frozen(eq=False)
+class Cells:
+    """A table's columns, before they are given a meaning.
+
+    Attributes:
+        names: The header, with "" where a column has no name; None if there is no header.
+        columns: Arrays of text or, from a DataFrame, of floats.
+        lines: Where each row is in its file, if there is one.
+        units: From a row of units, by the column's position.
+        findings: What was skipped or assumed.
+    """
+
+    names: list[str] | None
+    columns: list[NDArray[Any]]
+    lines: Ints | None = None
+    units: Mapping[int, str] = attrs.field(factory=dict)
+    findings: Sequence[str] = ()
+
+    def place(self, row: int) -> str:
+        """A row, for a message."""
+        line = "" if self.lines is None else f" (line {self.lines[row]:,})"
+        return f"row {row + 1:,}{line}"
+
+
+def find_table(grid: Grid, header: bool | None) -> Cells:
+    """The table in a grid. With ``header=None``, whether it has one is judged by its content."""
+    filled = grid.cells.astype(bool)
+    rows = np.flatnonzero(filled.any(axis=1))
+    if not rows.size:
+        raise InputError("it is empty; check that it is the file you meant.")
+    findings = list(grid.findings)
+    first_used = int(filled.any(axis=0).argmax())
+    top = _Top.of(grid.cells[rows[:_TOP_ROWS], first_used:][:, :_TOP_COLUMNS], rows[:_TOP_ROWS])
+    start = top.first_row()
+    if start:
+        findings.append(f"Skipped as a title: {_quote(grid, rows[:start])}.")
+    cells, names, units = grid.cells, None, {}
+    if top.is_header(start) if header is None else header:
+        head, body = rows[start], rows[start + 1 :]
+        names = [" ".join(name.split()) for name in cells[head]]
+        has_units = top.is_units(start + 1)
+        if has_units:
+            units = {at: unit.strip("()[]") for at, unit in enumerate(cells[body[0]]) if unit}
+            findings.append(f"Read as units: {_quote(grid, body[:1])}.")
+            body = body[1:]
+        last = int(np.flatnonzero(filled[head])[-1])
+        again = body[cells[body, last] == cells[head, last]]
+        if last and (again := again[(cells[again] == cells[head]).all(axis=1)]).size:
+            findings.append(f"Skipped as a repeat of the header: {_quote(grid, again)}.")
+            body = np.setdiff1d(body, again)
+    else:
+        head, body = rows[start], rows[start:]
+    if footer := _footer_size(cells[body[-_TOP_ROWS:]], top.numeric.any()):
+        findings.append(f"Skipped as notes or totals: {_quote(grid, body[-footer:])}.")
+        body = body[:-footer]
+    if names is not None and _has_row_names(grid, head, body):
+        names, units = ["", *names[:-1]], {}
+    elif names is not None:
+        findings += _check_lengths(grid, filled, head, body, last)
+    used = filled[body].any(axis=0) | np.array(names or False, dtype=object).astype(bool)
+    kept = np.flatnonzero(used).tolist()
+    return Cells(
+        None if names is None else [names[at] for at in kept],
+        [cells[body, at] for at in kept],
+        grid.lines[body],
+        {new: units[at] for new, at in enumerate(kept) if at in units},
+        findings,
+    )
+
+
+@attrs.frozen(eq=False)
+class _Top:
+    """The first rows that are not blank, their places, and which cells and columns are numbers."""
+
+    cells: Texts
+    places: Ints
+    is_number: Bools
+    is_word: Bools
+    numeric: Bools
+
+    @classmethod
+    def of(cls, cells: Texts, places: Ints) -> "_Top":
+        is_number = np.vectorize(looks_numeric, otypes=[bool])(cells)
+        is_word = ~is_number & ~np.vectorize(is_gap, otypes=[bool])(cells)
+        lower = slice(len(cells) // 2, None)
+        numeric = is_number[lower].sum(axis=0) > is_word[lower].sum(axis=0)
+        return cls(cells, places, is_number, is_word, numeric)
+
+    def first_row(self) -> int:
+        """The row after any titles."""
+        counts = self.cells.astype(bool).sum(axis=1)
+        usual = np.median(counts[len(counts) // 2 :])
+        for row in range(len(counts) - 1):
+            alone = counts[row] == 1 and self.cells[row, 0] and counts[row + 1 :].max() > 1
+            sparse = counts[row] < 0.5 * usual and not self._is_data(row + 1)
+            if not (alone or sparse or self._yields_to_next(row, counts)):
+                return row
+        return len(counts) - 1 if len(counts) > 1 and counts[-1] > counts[:-1].max() == 1 else 0
+
+    def _is_data(self, row: int) -> bool:
+        return bool(self.is_number[row, self.numeric].sum() > self.numeric.sum() / 2)
+
+    def _yields_to_next(self, row: int, counts: Ints) -> bool:
+        """Whether a row of several cells is a title, since one of the next is a better header."""
+        if self._is_data(row) and counts[row] >= counts.max():
+            return False
+        headings = sum(map(is_heading, self.cells[row]))
+        for later in range(row + 1, min(row + 6, len(counts) - 1)):
+            if self._is_data(later) or self.is_units(later):
+                return False
+            fuller, apart = counts[later] > counts[row], self.places[later] - self.places[row]
+            set_off = apart > later - row and self.places[later + 1] == self.places[later] + 1
+            if self.numeric.any():
+                better = self.is_word[later, self.numeric].all()
+                if better and (fuller or set_off or self._has_heading(later) > headings):
+                    return True
+            elif self._has_heading(later) and (fuller or set_off) and counts[later] == counts.max():
+                return True
+        return False
+
+    def _has_heading(self, row: int) -> bool:
+        below = self.cells[row + 1 :]
+        cells = enumerate(self.cells[row])
+        return any(is_heading(cell) and cell not in below[:, at] for at, cell in cells)
+
+    def is_header(self, row: int) -> bool:
+        if self.is_word[row, self.numeric].any():
+            return not self._is_data(row) or self._has_heading(row) or self.numeric.sum() < 3
+        if self._has_heading(row) and not self.is_number[row].any():
+            return True
+        # Years or wavelengths may head columns, in order, after a usual heading.
+        numbers = [int(cell) for cell in self.cells[row] if cell.isdecimal() and len(cell) < 9]
+        ordered = len(numbers) == self.is_number[row].sum() and numbers == sorted(set(numbers))
+        return ordered and is_heading(self.cells[row, 0])
+
+    def is_units(self, row: int) -> bool:
+        if row >= len(self.cells) - 1 or self.is_number[row].any():
+            return False
+        over_numbers = self.cells[row, self.numeric & self.is_word[row]]
+        known = [cell[0] in "([" or bool(UNIT.fullmatch(cell.lower())) for cell in over_numbers]
+        others = self.cells[row, ~self.numeric & self.is_word[row]]
+        unnamed = all(cell[0] in "([" or cell.lower().startswith("unit") for cell in others)
+        if unnamed and not self.numeric.all():
+            return any(known) or len(known) > max(1, self.numeric.sum() / 2)
+        return sum(known) > len(known) / 2 and not self._has_heading(row)
+
+
+def _footer_size(last: Texts, has_numbers: bool) -> int:
+    """How many of the last rows are remarks or totals."""
+    starts = [next(cell for cell in row if cell) for row in last]
+    counts = Counter(starts)
+    size = 0
+    for row, start in zip(last[:0:-1], starts[:0:-1], strict=True):
+        is_remark = _REMARK.match(start) and np.count_nonzero(row) == 1 < len(row)
+        is_total = has_numbers and _SUMMARY.fullmatch(start) and counts[start] == 1
+        if not (is_total or is_remark) or _REMARK.match(starts[0]):
+            break
+        size += 1
+    return size
+
+
+def _has_row_names(grid: Grid, head: int, body: Ints) -> bool:
+    """R writes no heading over row names, so that every row is one cell longer than the header."""
+    width = grid.lengths[head] + 1
+    if not body.size or (grid.lengths[body] != width).any():
+        return False
+    first, last = grid.cells[body, 0], grid.cells[body, width - 1]
+    # With commas between cells, a decimal comma in every row would look the same.
+    plausible = grid.delimiter != "," or not all(map(str.isdecimal, last))
+    return plausible and bool(last.astype(bool).all()) and len(set(first)) == len(first)
+
+
+def _check_lengths(grid: Grid, filled: Bools, head: int, body: Ints, last: int) -> list[str]:
+    width = grid.lengths[head]
+    long = body[filled[body, width:].any(axis=1)]
+    short = body[grid.lengths[body] <= last]
+    if not long.size and body.size and np.median(grid.lengths[body]) == width:
+        # One cell too many can hide behind an empty last cell.
+        long = body[(grid.lengths[body] > width) & (grid.delimiter == ",")]
+        long = long[filled[long, width - 1] & ~filled[body, width - 1].all()]
+    if (wrong := np.append(long, short) if grid.delimiter == " " else long).size:
+        raise InputError(
+            f"line {grid.lines[wrong[0]]:,} has {grid.lengths[wrong[0]]:,} cells but the header "
+            f"has {width:,}; look for a missing heading, or quote cells that hold "
+            f"{grid.delimiter!r}."
+        )
+    if not short.size:
+        return []
+    lines = listing(grid.lines[short].tolist(), 4)
+    return [f"Lines with fewer cells than the header were taken to end in gaps: {lines}."]
+
+
+def _quote(grid: Grid, rows: Ints) -> str:
+    text = " ".join(filter(None, grid.cells[rows[0]]))
+    more = f" and {len(rows) - 1:,} more" if len(rows) > 1 else ""
+    return f"line {grid.lines[rows[0]]:,} ({text[:40]!r}){more}"

@@ -1,0 +1,125 @@
+"""Numbers as people type them: decimal commas, thousands marks, units and missing codes."""
+
+import re
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+
+import attrs
+import numpy as np
+
+from traitwise import Bools, Floats
+
+#: Gaps in any column.
+GAPS = {"", "NA", "na", "N/A", "n/a", "N.A.", "n.a.", "#N/A", "<NA>", "NaN", "nan", "NULL", "null"}
+GAPS |= {"?", ".", "-", "--", "–", "—", "-999", "-9999"}
+#: Further gaps among numbers, in lower case.
+_NUMERIC_GAPS = {gap.lower() for gap in GAPS if "9" not in gap}
+_NUMERIC_GAPS |= {"none", "nd", "n.d.", "n/d", "missing", "unknown", "no data", "*", "x", "..."}
+_NUMERIC_GAPS |= {"#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
+
+_UNIT = (
+    r"(?:[kcmµμun]?m|[kmµμun]?g|[kmµμ]?[lL]|[km]?N|[kM]?Pa|k?Hz|[km]?[JW]|m?s|sec|min|hr?|ha|d"
+    r"|days?|months?|years?|yrs?|M[ay]r?|°\s?[CF]?|deg(?:rees)?|rad|%|count|ratio|lbs?|oz|in|ft)"
+)
+UNIT = re.compile(rf"{_UNIT}(?:\^?-?[123]|[²³])?(?:[/ .·]{_UNIT}(?:\^?-?[123]|[²³])?){{0,3}}")
+_SPACES = " \u00a0\u202f\u2009'’"
+_NUMBER = re.compile(
+    rf"([-+−–]?) ?([0-9.,](?:[0-9.,]|[{_SPACES}](?=[0-9]{{3}}(?![0-9])))*+)([eE][-+]?[0-9]++)?"
+    rf"\s?({UNIT.pattern})?"
+)
+_PLAIN = {".": re.compile(r"[-+0-9.eE\n]*+"), ",": re.compile(r"[-+0-9,eE\n]*+")}
+#: 1,234 and 1.234 are a thousand times apart, by country.
+_AMBIGUOUS = re.compile(r"[1-9][0-9]{0,2}[.,][0-9]{3}")
+_SHAPES = {
+    mark: re.compile(
+        rf"(?:[0-9]++|[1-9][0-9]{{0,2}}(?:[{other}{_SPACES}][0-9]{{3}})++)(?:[{mark}][0-9]*+)?"
+        rf"|[{mark}][0-9]++"
+    )
+    for mark, other in (".,", ",.")
+}
+SAMPLE = 200
+
+
+def is_gap(cell: str) -> bool:
+    """Whether a cell among numbers stands for no value."""
+    return cell.lower() in _NUMERIC_GAPS
+
+
+def looks_numeric(cell: str) -> bool:
+    """Whether a cell is a number under some convention."""
+    match = _NUMBER.fullmatch(cell)
+    return match is not None and any(shape.fullmatch(match[2]) for shape in _SHAPES.values())
+
+
+def decimal_marks(cells: Sequence[str]) -> set[str]:
+    """The marks that some of these cells can only be using as decimal marks."""
+    marks = set()
+    for match in filter(None, map(_NUMBER.fullmatch, cells)):
+        fitting = [mark for mark, shape in _SHAPES.items() if shape.fullmatch(match[2])]
+        if len(fitting) == 1:
+            marks.add(fitting[0])
+    return marks
+
+
+@attrs.frozen(eq=False)
+class Parsed:
+    """Cells read as numbers.
+
+    Attributes:
+        values: NaN for gaps and for text.
+        ambiguous: Where a cell such as 1,234 could not be decided.
+        units: The unit written in each cell, or "".
+    """
+
+    values: Floats
+    ambiguous: Bools
+    units: Sequence[str] = ()
+
+
+def parse(cells: Sequence[str], given: str | None, elsewhere: Collection[str] = ()) -> Parsed:
+    """Read cells that are not gaps, with the decimal mark given, or as they and the table show."""
+    undecided = np.zeros(len(cells), dtype=bool)
+    joined = "\n".join(cells)
+    usual = given or ("," if set(elsewhere) == {","} else ".")
+    if _PLAIN[usual].fullmatch(joined) and joined.count("\n") == len(cells) - 1:
+        with suppress(ValueError):
+            plain = joined.replace(",", ".").split("\n") if usual == "," else cells
+            return Parsed(np.fromiter(map(float, plain), float, len(cells)), undecided)
+
+    own = decimal_marks(cells)
+    values, units = np.full(len(cells), np.nan), [""] * len(cells)
+    for at, match in enumerate(map(_NUMBER.fullmatch, cells)):
+        if match is None:
+            continue
+        sign, digits, exponent, units[at] = match.groups("")
+        marks = [mark for mark, shape in _SHAPES.items() if shape.fullmatch(digits)]
+        if _AMBIGUOUS.fullmatch(digits):
+            marks = [given] if given else _decide(digits[-4], own, set(elsewhere))
+            undecided[at] = not marks
+        if marks:
+            bare = re.sub(rf"[^0-9{marks[0]}]", "", digits).replace(",", ".")
+            values[at] = float(bare + exponent) * (1 if sign in "+" else -1)
+    return Parsed(values, undecided, units)
+
+
+def _decide(written: str, own: set[str], elsewhere: set[str]) -> list[str]:
+    """The decimal mark for a cell such as 1,234; none if it could be either."""
+    if own:
+        # Among 12.5 and 13.1, a 1,234 may be a slip of the finger as well as a thousand.
+        return [written] if own == {written} or (written == "." and "." in own) else []
+    if len(elsewhere) == 1:
+        return list(elsewhere)
+    return ["."] if written == "." and not elsewhere else []
+
+
+def missing_codes(values: Floats) -> list[float]:
+    """The values such as -999 that lie so far from all others that they must stand for gaps."""
+    low, high = [-99999.0, -9999.0, -999.9, -999.0, -99.9, -99.0], [999.0, 9999.0, 99999.0]
+    is_code = np.isin(values, low + high)
+    if not is_code.any():
+        return []
+    others = values[~is_code & ~np.isnan(values)]
+    least, most = others.min(initial=0), others.max(initial=0)
+    codes = [code for code in low if least > code / (2 if code < -100 else 10)]
+    codes += [code for code in high if len(others) >= 5 and 10 * most < code]
+    return [code for code in codes if code in values[is_code]]

@@ -1,0 +1,93 @@
+"""Finding the species of each row, in one spelling per species."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from traitwise import InputError, find_name, listing, match_names, name_key
+from traitwise_plugins.readers.tables import headings
+from traitwise_plugins.readers.tables.cells import naming, read_cells, texts
+from traitwise_plugins.readers.tables.columns import commonest_spellings
+from traitwise_plugins.readers.tables.grid import Texts
+from traitwise_plugins.readers.tables.numbers import GAPS, looks_numeric
+
+
+def species_columns(columns: Mapping[str, Texts], given: str | None) -> list[str]:
+    """The column that holds the species, or the genus and epithet that do; perhaps none."""
+    names = list(columns)
+    if given:
+        parts = [given] if match_names([given], names)[0] >= 0 else given.split(",")
+        return [find_name(part.strip(), names, "column") for part in parts]
+    keys = {" ".join(headings.words(name)): name for name in reversed(names)}
+    usual = [keys[key] for key in (*headings.SPECIES, *headings.EPITHET) if key in keys]
+    usual += [name for key, name in keys.items() if key.endswith(" binomial")]
+    samples = {name: _sample(columns[name]) for name in [*usual, names[0]]}
+    # Numbers under a heading such as "sp" or "tip" are measurements.
+    usual = [n for n in usual if keys.get("species") == n or not _is_numbers(samples[n])]
+    if whole := [name for name in usual if _are_binomials(samples[name])]:
+        return whole[:1]
+    if usual and "genus" in keys and not any(cell[0].isupper() for cell in samples[usual[0]][:1]):
+        return [keys["genus"], usual[0]]
+    if usual and "genus" in keys and all(cell.isalpha() for cell in samples[usual[0]]):
+        return [keys["genus"], usual[0]]
+    row_names = names[0] in ("column 1", "X", "Unnamed: 0") and _are_binomials(samples[names[0]])
+    return usual[:1] or names[:row_names]
+
+
+def _sample(column: Texts) -> list[str]:
+    return [cell for cell in texts(column[:: len(column) // 50 + 1]) if cell not in GAPS]
+
+
+def _is_numbers(cells: Sequence[str]) -> bool:
+    return all(map(looks_numeric, cells))
+
+
+def _are_binomials(cells: Sequence[str]) -> bool:
+    parts = [name_key(cell).replace(".", " ").split() for cell in cells]
+    return 2 * sum(len(part) > 1 and part[1].isalpha() for part in parts) > len(cells)
+
+
+def name_species(
+    parts: Sequence[Texts], synonyms: Mapping[str, str]
+) -> tuple[tuple[str, ...], list[str]]:
+    """Each row's species from its column or columns, and what was merged, renamed or absent."""
+    filled = [np.where(pd.isna(part), "", part) for part in parts]
+    joined = filled[0]
+    for position, part in enumerate(filled[1:]):
+        # A genus alone, or an epithet alone, names no species; a subspecies is optional.
+        known = (joined != "") & ((part != "") | (position > 0))
+        joined = np.where(known, joined + " " + part, "")
+    codes, distinct = pd.factorize(joined)
+    written = [" ".join(name.split()) for name in distinct]
+    renamed = [synonyms.get(name_key(name), name) for name in written] if synonyms else written
+    names = commonest_spellings(renamed, list(map(name_key, renamed)), np.bincount(codes))
+    findings = []
+    for heading, before, after in [
+        ("Renamed by the synonyms", written, renamed),
+        ("Read as the same species", renamed, names),
+    ]:
+        pairs = dict.fromkeys(f"{a} as {b}" for a, b in zip(before, after, strict=True) if a != b)
+        if pairs:
+            findings.append(f"{heading}: {listing(pairs, 4)}.")
+    if (unnamed := np.flatnonzero(joined == "")).size:
+        findings.append(f"These rows name no species: {listing((unnamed + 1).tolist(), 4)}.")
+    return tuple(names[codes]), findings
+
+
+def read_synonyms(source: Path | pd.DataFrame | None) -> dict[str, str]:
+    """The name to use for each `name_key`, from a table of old names and new ones."""
+    if source is None:
+        return {}
+    cells = read_cells(source, header=None)
+    synonyms: dict[str, str] = {}
+    with naming(source):
+        if cells.shape[1] < 2:
+            raise InputError("it needs two columns: the name in the table, then the name to use.")
+        for old, new in cells.iloc[:, :2].itertuples(index=False):
+            if old in GAPS or new in GAPS:
+                continue
+            if name_key(first := synonyms.setdefault(name_key(old), new)) != name_key(new):
+                raise InputError(f"{old} is renamed both {first} and {new}; keep one.")
+    return synonyms
