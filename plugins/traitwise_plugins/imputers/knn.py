@@ -153,7 +153,7 @@ def _neighbour_means(
 
 
 def _distances(points: Floats, donors: Floats, starts: Ints, stops: Ints) -> Floats:
-    """Each point's distances to its range of the donors; infinite past it or with nothing shared."""
+    """Each point's distances to its range of donors; infinite past it or if nothing is shared."""
     distances = np.zeros((len(points), int((stops - starts).max())))
     _measure(points, donors, starts, stops, np.empty(distances.shape[1]), distances)
     return distances

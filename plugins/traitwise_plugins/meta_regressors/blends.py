@@ -18,7 +18,7 @@ class _Blend(RegressorMixin, BaseEstimator):
 
 
 class NonNegativeBlend(_Blend):
-    """Least squares with no negative weight, about the target's mean so that units do not matter."""
+    """Least squares with no negative weight, about the target's mean so that zero plays no part."""
 
     def fit(self, X: Any, y: Any) -> Self:
         X, y = validate_data(self, X, y, y_numeric=True, dtype=np.float64)

@@ -74,8 +74,8 @@ def _trees() -> list[Component]:
         ),
         Component(
             "gradient-boosting",
-            "scikit-learn's gradient boosting.",
-            f"{__name__}.boosting:gradient_boosting",
+            "Gradient boosting of small trees.",
+            f"{__name__}.forest:GradientBoosting",
             "Friedman (2001). Greedy function approximation: a gradient boosting machine. Annals "
             "of Statistics 29: 1189-1232.",
         ),

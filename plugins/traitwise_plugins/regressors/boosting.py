@@ -5,21 +5,6 @@ from typing import Any
 from traitwise_plugins.regressors.limits import check_limits
 
 
-def gradient_boosting(
-    n_estimators: int = 100,
-    learning_rate: float = 0.1,
-    max_depth: int = 3,
-    min_samples_leaf: int = 1,
-    subsample: float = 1.0,
-    random_state: int | None = None,
-) -> Any:
-    """scikit-learn's gradient boosting, with its defaults."""
-    check_limits(settings := dict(locals()))
-    from sklearn.ensemble import GradientBoostingRegressor
-
-    return GradientBoostingRegressor(**settings)
-
-
 def xgboost(
     n_estimators: int = 100,
     learning_rate: float = 0.1,

@@ -1,7 +1,7 @@
-"""Random forests and extremely randomised trees, held as plain arrays."""
+"""Random forests, extremely randomised trees and gradient boosting, held as plain arrays."""
 
 from collections.abc import Iterator
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, RegressorMixin
@@ -12,21 +12,73 @@ from traitwise_plugins.regressors.growing import Indices, add_leaves, grow
 from traitwise_plugins.regressors.limits import check_limits
 
 Nodes = tuple[Indices, Floats, Indices]
+_ROOT = np.zeros(1, np.int64)
 #: Enough trees to rank settings by their out-of-bag error.
-_TRIAL_TREES = 64
+_TRIAL_TREES = 50
 
 
-class _Forest(RegressorMixin, BaseEstimator):
-    """The mean of fully grown regression trees.
+class _Grower:
+    """Grows any number of trees on one matrix, by the rules among an estimator's parameters."""
+
+    def __init__(self, X: Floats, rules: dict[str, Any], random_cuts: bool = False) -> None:
+        check_limits(rules)
+        self.rng = np.random.default_rng(rules["random_state"])
+        self._columns = np.array(X.T, order="C")
+        self._sorted = np.argsort(self._columns, axis=1, kind="stable").astype(np.int32)
+        rows, width = X.shape
+        self._rules = (
+            max(1, int(rules.get("max_features", 1) * width + 1e-9)),
+            int(rules["min_samples_leaf"]),
+            int(rules.get("min_samples_split", 2)),
+            int(rules.get("max_depth", rows)),
+            random_cuts,
+        )
+        self._space = np.empty((width + 2, rows), np.int32), np.empty((2 * rows, 3), np.int64)
+        self._nodes = np.empty(2 * rows, np.int32), np.empty(2 * rows), np.empty(2 * rows, np.int32)
+
+    def tree(self, y: Floats, weights: Floats) -> Nodes:
+        data = self._columns, y, weights, self._sorted
+        size = grow(*data, *self._rules, self.rng, *self._space, *self._nodes)
+        features, values, jumps = (array[:size].copy() for array in self._nodes)
+        return features, values, jumps
+
+
+def _leaf_sums(X: Floats, roots: Ints, nodes: Nodes) -> Floats:
+    sums = np.zeros(len(X))
+    add_leaves(np.require(X, np.float64, "CW"), roots, *nodes, sums)
+    return sums
+
+
+class _Ensemble(RegressorMixin, BaseEstimator):
+    """Predicts ``intercept_`` plus ``weight_`` times the sum of its trees."""
+
+    def fit(self, X: Any, y: Any) -> Self:
+        X, y = validate_data(self, X, y, y_numeric=True, dtype=np.float64)
+        self.intercept_ = float(y.mean())
+        trees, self.weight_ = self._trees(X, y.astype(float) - self.intercept_)
+        self.features_, self.values_, self.jumps_ = map(np.concatenate, zip(*trees, strict=True))
+        self.roots_ = np.cumsum([0, *(len(nodes[0]) for nodes in trees[:-1])])
+        return self
+
+    def predict(self, X: Any) -> Floats:
+        check_is_fitted(self)
+        X = validate_data(self, X, reset=False, dtype=np.float64)
+        sums = _leaf_sums(X, self.roots_, (self.features_, self.values_, self.jumps_))
+        return self.intercept_ + self.weight_ * sums
+
+    def _trees(self, X: Floats, y: Floats) -> tuple[list[Nodes], float]:
+        """The trees of a centred target, and their weight."""
+        raise NotImplementedError
+
+
+class _Forest(_Ensemble):
+    """The mean of fully grown trees.
 
     Args:
         max_features: The share of the predictors that each split tries.
         min_samples_leaf: The fewest distinct rows in a leaf.
         min_samples_split: The fewest sampled rows in a node that may be split.
     """
-
-    #: Whether trees differ by random cuts, and not by their sample of rows.
-    _random_cuts: ClassVar[bool]
 
     def __init__(
         self,
@@ -42,63 +94,62 @@ class _Forest(RegressorMixin, BaseEstimator):
         self.min_samples_split = min_samples_split
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any) -> Self:
-        X, y = validate_data(self, X, y, y_numeric=True, dtype=np.float64)
-        trees = [nodes for nodes, _ in self._trees(X, y, self.n_estimators)]
-        self.features_, self.values_, self.jumps_ = map(np.concatenate, zip(*trees, strict=True))
-        self.roots_ = np.cumsum([0, *(len(nodes[0]) for nodes in trees[:-1])])
-        return self
-
-    def predict(self, X: Any) -> Floats:
-        check_is_fitted(self)
-        X = validate_data(self, X, reset=False, dtype=np.float64)
-        nodes = (self.features_, self.values_, self.jumps_)
-        return _leaf_sums(np.array(X, order="C"), self.roots_, nodes) / len(self.roots_)
-
-    def _trees(self, X: Floats, y: Floats, count: int) -> Iterator[tuple[Nodes, Floats]]:
-        """Each tree, with how often it sampled each row."""
-        check_limits(vars(self))
-        rng = np.random.default_rng(self.random_state)
-        columns, y = np.array(X.T, order="C"), np.array(y, dtype=np.float64)
-        width, rows = columns.shape
-        sorted_rows = np.argsort(columns, axis=1, kind="stable").astype(np.int32)
-        tries = max(1, int(self.max_features * width + 1e-9))
-        rules = tries, int(self.min_samples_leaf), int(self.min_samples_split), self._random_cuts
-        order, spans = np.empty((width + 2, rows), np.int32), np.empty((2 * rows, 2), np.int64)
-        features, jumps = np.empty((2, 2 * rows), np.int32)
-        values, weights = np.empty(2 * rows), np.ones(rows)
-        space = order, spans, features, values, jumps
-        for _ in range(count):
-            if not self._random_cuts:
-                weights = np.bincount(rng.integers(rows, size=rows), minlength=rows).astype(float)
-            size = grow(columns, y, weights, sorted_rows, *rules, rng, *space)
-            yield (features[:size].copy(), values[:size].copy(), jumps[:size].copy()), weights
-
 
 class RandomForest(_Forest):
     """Trees of the best cuts, each on a bootstrap sample of the rows (Breiman 2001)."""
 
-    _random_cuts = False
-
     def out_of_bag_error(self, X: Floats, y: Floats) -> float:
         """The mean squared error of a small trial forest on the rows that its trees did not see."""
-        X, root = np.asarray(X, dtype=np.float64), np.zeros(1, np.int64)
+        X = np.asarray(X, dtype=np.float64)
         sums, counts = np.zeros((2, len(X)))
-        for nodes, weights in self._trees(X, y, _TRIAL_TREES):
+        for nodes, weights in self._bagged(X, y.astype(float), _TRIAL_TREES):
             unseen = weights == 0
-            sums[unseen] += _leaf_sums(np.ascontiguousarray(X[unseen]), root, nodes)
+            sums[unseen] += _leaf_sums(X[unseen], _ROOT, nodes)
             counts += unseen
         scored = counts > 0
         return float(np.mean((sums[scored] / counts[scored] - y[scored]) ** 2))
+
+    def _trees(self, X: Floats, y: Floats) -> tuple[list[Nodes], float]:
+        trees = [nodes for nodes, _ in self._bagged(X, y, self.n_estimators)]
+        return trees, 1 / len(trees)
+
+    def _bagged(self, X: Floats, y: Floats, count: int) -> Iterator[tuple[Nodes, Floats]]:
+        """Each tree, with how often it sampled each row."""
+        grower, rows = _Grower(X, vars(self)), len(X)
+        for _ in range(count):
+            sample = grower.rng.integers(rows, size=rows)
+            weights = np.bincount(sample, minlength=rows).astype(float)
+            yield grower.tree(y, weights), weights
 
 
 class ExtraTrees(_Forest):
     """Trees of the best among random cuts, each on all the rows (Geurts et al. 2006)."""
 
-    _random_cuts = True
+    def _trees(self, X: Floats, y: Floats) -> tuple[list[Nodes], float]:
+        grower, weights = _Grower(X, vars(self), random_cuts=True), np.ones(len(X))
+        return [grower.tree(y, weights) for _ in range(self.n_estimators)], 1 / self.n_estimators
 
 
-def _leaf_sums(X: Floats, roots: Ints, nodes: Nodes) -> Floats:
-    sums = np.zeros(len(X))
-    add_leaves(X, roots, *nodes, sums)
-    return sums
+class GradientBoosting(_Ensemble):
+    """Small trees, each fitted to the errors left by those before it (Friedman 2001)."""
+
+    def __init__(
+        self,
+        n_estimators: int = 100,
+        learning_rate: float = 0.1,
+        max_depth: int = 3,
+        min_samples_leaf: int = 1,
+        random_state: int | None = None,
+    ) -> None:
+        self.n_estimators = n_estimators
+        self.learning_rate = learning_rate
+        self.max_depth = max_depth
+        self.min_samples_leaf = min_samples_leaf
+        self.random_state = random_state
+
+    def _trees(self, X: Floats, y: Floats) -> tuple[list[Nodes], float]:
+        grower, weights, trees = _Grower(X, vars(self)), np.ones(len(X)), []
+        for _ in range(self.n_estimators):
+            trees.append(grower.tree(y, weights))
+            y = y - self.learning_rate * _leaf_sums(X, _ROOT, trees[-1])
+        return trees, self.learning_rate

@@ -22,6 +22,7 @@ def grow(
     tries: int,
     least_leaf: int,
     least_split: int,
+    most_depth: int,
     random_cuts: bool,
     rng: np.random.Generator,
     order: Indices,
@@ -43,11 +44,11 @@ def grow(
             order[feature, count] = row
             count += weights[row] > 0
     candidates = np.arange(width)
-    spans[0, 0], spans[0, 1] = 0, count
+    spans[0, 0], spans[0, 1], spans[0, 2] = 0, count, 0
     node, nodes = -1, 1
     while node + 1 < nodes:
         node += 1
-        start, stop = spans[node, 0], spans[node, 1]
+        start, stop, depth = spans[node, 0], spans[node, 1], spans[node, 2]
         origin, total, weight, varies = y[order[0, start]], 0.0, 0.0, False
         for row in order[0, start:stop]:
             total += weights[row] * (y[row] - origin)
@@ -55,7 +56,12 @@ def grow(
             varies |= y[row] != origin
         mean = origin + total / weight
         features[node], values[node], jumps[node] = -1, mean, 0
-        if not varies or weight < least_split or stop - start < 2 * least_leaf:
+        if (
+            not varies
+            or depth == most_depth
+            or weight < least_split
+            or stop - start < 2 * least_leaf
+        ):
             continue
 
         best, size, tried = -1.0, 0, 0
@@ -85,11 +91,14 @@ def grow(
 
         for place in range(start, stop):
             goes_left[order[features[node], place]] = place < start + size
-        for feature in range(width):
+        # Children that must be leaves are read through the first predictor alone.
+        are_leaves = depth + 1 == most_depth or stop - start == 2 or weight <= least_split
+        for feature in range(1 if are_leaves else width):
             _partition(order[feature, start:stop], goes_left, held)
         jumps[node] = nodes - node
         spans[nodes, 0], spans[nodes, 1] = start, start + size
         spans[nodes + 1, 0], spans[nodes + 1, 1] = start + size, stop
+        spans[nodes, 2] = spans[nodes + 1, 2] = depth + 1
         nodes += 2
     return nodes
 
@@ -98,7 +107,7 @@ def grow(
 def _best_gain(
     rows: Indices, column: Floats, y: Floats, weights: Floats, mean: float, weight: float, leaf: int
 ) -> tuple[float, int]:
-    """The most squared error that a cut removes, over the node's weight, and the rows left of it."""
+    """The most squared error that a cut removes, per unit weight, and the rows left of it."""
     best, size, excess, left = -1.0, 0, 0.0, 0.0
     for place in range(len(rows) - leaf):
         row = rows[place]
@@ -150,7 +159,7 @@ def _partition(rows: Indices, goes_left: Indices, held: Indices) -> None:
 def add_leaves(
     X: Floats, roots: Ints, features: Indices, values: Floats, jumps: Indices, sums: Floats
 ) -> None:
-    """Add each tree's prediction to each row's sum. Damaged trees cannot lead outside the arrays."""
+    """Add each tree's prediction to each row's sum. A damaged tree cannot lead out of bounds."""
     nodes = min(len(features), len(values), len(jumps))
     for root in roots:
         for row in range(len(X)):

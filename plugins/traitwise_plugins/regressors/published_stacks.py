@@ -3,8 +3,8 @@
 from typing import Any
 
 from traitwise_plugins.regressors import SVR_GRID
-from traitwise_plugins.regressors.boosting import gradient_boosting, xgboost
-from traitwise_plugins.regressors.forest import ExtraTrees, RandomForest
+from traitwise_plugins.regressors.boosting import xgboost
+from traitwise_plugins.regressors.forest import ExtraTrees, GradientBoosting, RandomForest
 from traitwise_plugins.regressors.stack import Stack
 from traitwise_plugins.regressors.svr import SupportVectors
 from traitwise_plugins.regressors.tuning import Tuned
@@ -14,7 +14,7 @@ def _stack(meta: str, trees: int, seed: int | None) -> Stack:
     base: dict[str, Any] = {
         "xgboost": xgboost(random_state=seed).set_params(scale_pos_weight=3),
         "random-forest": RandomForest(trees, random_state=seed),
-        "gradient-boosting": gradient_boosting(random_state=seed),
+        "gradient-boosting": GradientBoosting(random_state=seed),
         "extra-trees": ExtraTrees(trees, random_state=seed),
     }
     metas = base | {"svr": Tuned(SupportVectors(), SVR_GRID)}

@@ -1,6 +1,7 @@
 """Stacked generalisation, without letting the meta layer see the answers."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, Self
 
 import joblib
@@ -14,6 +15,9 @@ from traitwise_plugins.meta_regressors.blends import NonNegativeBlend
 from traitwise_plugins.regressors.forest import ExtraTrees
 from traitwise_plugins.regressors.linear import Ridge
 from traitwise_plugins.regressors.tuning import fit_with, inner_folds, rows_of, training_set
+
+#: ``once(key, make)`` returns ``make()``, or what it returned before for the same key.
+Once = Callable[[Any, Callable[[], Any]], Any]
 
 
 class Stack(RegressorMixin, BaseEstimator):
@@ -38,19 +42,11 @@ class Stack(RegressorMixin, BaseEstimator):
         self.passthrough = passthrough
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, groups: Any = None, shared: dict[str, Any] | None = None) -> Self:
-        """Fit both layers. Stacks of the same data reuse each other's bases through ``shared``."""
+    def fit(self, X: Any, y: Any, groups: Any = None, once: Once | None = None) -> Self:
+        """Fit both layers. Stacks of the same data reuse each other's bases through ``once``."""
         X, y, groups = training_set(self, X, y, groups)
-        shared = {} if shared is None else shared
-        layer = []
-        for regressor in self._bases():
-            key = joblib.hash(regressor)
-            if key not in shared:
-                shared[key] = _fit_base(regressor, X, y, groups)
-            layer.append(shared[key])
-        self.base_, out_of_fold = map(list, zip(*layer, strict=True))
-        meta = NonNegativeBlend() if self.meta is None else clone(self.meta, safe=False)
-        self.meta_ = fit_with(meta, self.meta_input(X, out_of_fold), y, groups=groups)
+        self.base_, out_of_fold = self.fit_bases(X, y, groups, once)
+        self.meta_ = self.fit_meta(X, out_of_fold, y, groups)
         return self
 
     def predict(self, X: Any) -> Floats:
@@ -60,6 +56,21 @@ class Stack(RegressorMixin, BaseEstimator):
         outputs = [regressor.predict(X) for regressor in self.base_]
         predicted: Floats = self.meta_.predict(self.meta_input(X, outputs))
         return predicted
+
+    def fit_bases(
+        self, X: Any, y: Floats, groups: Ints, once: Once | None = None
+    ) -> tuple[list[Any], list[Floats]]:
+        """The fitted base regressors, and their out-of-fold predictions."""
+        layer = []
+        for regressor in self._bases():
+            make = partial(_fit_base, regressor, X, y, groups)
+            layer.append(once(joblib.hash(regressor), make) if once else make())
+        return [fitted for fitted, _ in layer], [predicted for _, predicted in layer]
+
+    def fit_meta(self, X: Any, outputs: Sequence[Floats], y: Floats, groups: Ints) -> Any:
+        """The meta regressor, fitted to the columns of a base layer."""
+        meta = NonNegativeBlend() if self.meta is None else clone(self.meta, safe=False)
+        return fit_with(meta, self.meta_input(X, outputs), y, groups=groups)
 
     def meta_input(self, X: Any, outputs: Sequence[Floats]) -> Any:
         """The meta regressor's columns, given those of the base layer."""

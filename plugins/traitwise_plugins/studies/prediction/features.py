@@ -22,8 +22,8 @@ class Step(BaseEstimator):
     def view(self, X: Any) -> Any:
         return X if self.takes_frame else np.asarray(X, dtype=np.float64)
 
-    def fit(self, X: Any, y: Floats, groups: Any = None, shared: Any = None) -> Self:
-        fit_with(self.estimator, self.view(X), y, groups=groups, shared=shared)
+    def fit(self, X: Any, y: Floats, groups: Any = None, once: Any = None) -> Self:
+        fit_with(self.estimator, self.view(X), y, groups=groups, once=once)
         return self
 
     def predict(self, X: Any) -> Floats:

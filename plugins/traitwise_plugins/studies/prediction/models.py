@@ -1,11 +1,11 @@
 """A user's choice of model, imputer and transforms, and the table completer that it builds."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any, Self
 
 import attrs
 
-from traitwise import Choice, Context, InputError, Registry, Tree, option
+from traitwise import Choice, Context, Registry, Tree, option
 from traitwise.contracts import ProbabilisticImputer
 from traitwise_plugins.regressors.tuning import Tuned
 from traitwise_plugins.studies.prediction.completers import ByImputation, ByRegression
@@ -38,17 +38,17 @@ class Model:
         imputer: option.ComponentSpec = None,
         transforms: Sequence[option.ComponentSpec] = (),
     ) -> Self:
-        """Check the specs. Through a `Context`, the components are also cited in the report."""
+        """Check the specs. Through a `Context`, the components are also cited in the report.
+
+        A model that is itself an imputer has no use for another, unless a transform needs one.
+        """
         predictor = registry.choose("model", model)
         steps = tuple(registry.choose("transformer", spec) for spec in transforms)
         later = [*steps, predictor] if predictor.role == "regressor" else steps
         needs_filling = not all("missing" in step.component.accepts for step in later)
-        if imputer is not None and predictor.role == "imputer" and not needs_filling:
-            raise InputError(
-                f"The model {predictor.label} deals with gaps by itself; leave out --imputer, or "
-                "choose a regressor with --model."
-            )
         named = [] if imputer is None else [registry.choose("imputer", imputer)]
+        if predictor.role == "imputer" and not needs_filling:
+            named = []
         label = " + ".join(choice.label for choice in (predictor, *named, *steps))
         if needs_filling and not named:
             named = [registry.choose("imputer", DEFAULT_IMPUTER)]
@@ -84,6 +84,17 @@ class Model:
         return _step(self.predictor, **supplies)
 
     @property
+    def choices(self) -> list[Choice]:
+        """Every step, in the order in which the data meets them."""
+        return [*filter(None, [self.imputer]), *self.transforms, self.predictor]
+
+    @property
+    def features_key(self) -> Hashable:
+        """Equal for models whose `features` are the same."""
+        steps = ((choice.label, id(choice.component)) for choice in self.choices[:-1])
+        return self.keeps_categories, self.imputer is None, *steps
+
+    @property
     def keeps_categories(self) -> bool:
         """Whether text columns reach the predictor as they are, and not as indicators."""
         steps = (*self.transforms, self.predictor)
@@ -97,7 +108,10 @@ def choose_model(
     transforms: Sequence[option.ComponentSpec] = (),
 ) -> Model:
     """`Model.of` for a running study."""
-    return Model.of(context, model, imputer, transforms)
+    chosen = Model.of(context, model, imputer, transforms)
+    if imputer is not None and chosen.imputer is None:
+        context.note(f"--imputer does not apply to {chosen.label}, which deals with gaps itself.")
+    return chosen
 
 
 def _step(choice: Choice, **supplies: object) -> Step:

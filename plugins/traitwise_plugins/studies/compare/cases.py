@@ -1,0 +1,77 @@
+"""A table's targets, each with the rows on which it can be scored."""
+
+from functools import cached_property
+
+import attrs
+import numpy as np
+import pandas as pd
+
+from traitwise import Context, Floats, InputError, Ints, Tree, listing
+from traitwise_plugins.imputers.base import own_species
+from traitwise_plugins.studies.compare.options import ValidationOptions
+from traitwise_plugins.studies.prediction.masking import query, revealed
+from traitwise_plugins.studies.prediction.problem import FEWEST_MEASURED, Problem, pose
+
+
+@attrs.frozen(eq=False, slots=False)
+class Case:
+    """One target, and the rows in which it was measured.
+
+    Attributes:
+        rows: Their positions in the table as read.
+        known: What a model sees of those rows when it trains on them.
+        asked: What it sees when it is tested on them.
+    """
+
+    target: str
+    scale: str
+    rows: Ints
+    known: pd.DataFrame
+    asked: pd.DataFrame
+    tree: Tree | None
+
+    @cached_property
+    def observed(self) -> Floats:
+        return np.array(self.known[self.target], dtype=np.float64)
+
+    @cached_property
+    def species(self) -> Ints:
+        """Each row's species as a number; without species, every row has its own."""
+        return own_species(self.known, len(self.known))[0]
+
+
+def read_problem(options: ValidationOptions, context: Context) -> tuple[Problem, Ints]:
+    """The problem, and the rows of its table whose species are in the tree, if there is one."""
+    tree = None if options.tree is None else context.tree(options.tree)
+    problem = pose(options, context, tree)
+    if tree is None:
+        return problem, np.arange(len(problem.data))
+    codes, names = own_species(problem.data, len(problem.data))
+    absent = tree.locate(names) < 0
+    if absent.any():
+        unmatched = dict.fromkeys(names[at] or "rows with no species" for at in absent.nonzero()[0])
+        if not options.drop_unmatched:
+            near = [note for note in context.findings if note.startswith("In the table but not")]
+            found = near[0][:-1] if near else f"The tree has no place for {listing(unmatched)}"
+            raise InputError(f"{found}; correct the names or give --drop-unmatched.")
+        context.note(
+            f"Left out, as not in the tree ({absent[codes].sum():,} rows): {listing(unmatched)}."
+        )
+    return problem, np.flatnonzero(~absent[codes])
+
+
+def make_cases(problem: Problem, rows: Ints, seed: int) -> list[Case]:
+    """A case per target. Tested rows lose their other targets as the table's real gaps do."""
+    data, cases = problem.data.iloc[rows], []
+    for target in problem.targets:
+        measured = np.flatnonzero(data[target].notna())
+        if len(measured) < FEWEST_MEASURED:
+            raise InputError(
+                f"The target {target} has only {len(measured)} values among the species in the "
+                "tree; leave it out of --targets."
+            )
+        shown = revealed(data, problem.targets, target, np.random.default_rng(seed))
+        known, asked = data.iloc[measured], query(data, measured, problem.targets, shown)
+        scale = problem.scale(target)
+        cases.append(Case(target, scale, rows[measured], known, asked, problem.tree))
+    return cases

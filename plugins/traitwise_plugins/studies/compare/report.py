@@ -1,0 +1,137 @@
+"""The leaderboard and the transferability curve."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from traitwise import listing
+from traitwise.report import COLOURS, GREY, Block, Plot, Report, Section, Table, panels, themed
+from traitwise_plugins.studies.compare.resampling import RESAMPLES
+
+_MOST_PANELS = 24
+#: Worse scores are drawn at this edge, so that they do not squeeze the rest.
+_FLOOR = -1.0
+_KEY = ["trait", "splitter", "model"]
+
+
+def make_report(tables: Mapping[str, pd.DataFrame]) -> Report:
+    metrics, splits = tables["metrics"], tables["splits"]
+    scored = metrics.query("status == 'ok'").merge(tables["timings"], on=_KEY)
+    buffered = scored.merge(splits.dropna(subset="threshold"), on=_KEY[:2])
+    with themed():
+        sections = [Section("Leaderboard", _leaderboard(scored))]
+        if (buffered.threshold > 0).any():
+            sections.append(Section("Transferability", [_curves(buffered)]))
+    if len(tables["differences"]):
+        sections.append(Section("Paired differences", [_differences(tables["differences"])]))
+    if len(failed := metrics.query("status == 'failed'")):
+        sections.append(Section("Failures", [Table(failed[[*_KEY, "error"]])]))
+    folds = splits.set_index("trait").reset_index().rename(columns=lambda c: c.replace("_", " "))
+    sections.append(Section("Folds", [Table(folds, "Only measured species are counted.")]))
+    return Report("Model comparison", sections, _methods(scored, buffered))
+
+
+def _leaderboard(scored: pd.DataFrame) -> list[Block]:
+    traits = scored.trait.unique()[:_MOST_PANELS]
+    splitters, colours = list(scored.splitter.unique()), _colours(scored)
+    height = 0.9 + len(splitters) * (0.16 + 0.1 * len(colours))
+    figure, axes = panels(len(traits), columns=2, height=height)
+    for place, (panel, trait) in enumerate(zip(axes, traits, strict=True)):
+        for at, (model, colour) in enumerate(colours.items()):
+            rows = scored[(scored.trait == trait) & (scored.model == model)]
+            y = rows.splitter.map(splitters.index) + 0.75 * ((at + 0.5) / len(colours) - 0.5)
+            panel.hlines(y, rows.r2_lower.clip(_FLOOR), rows.r2_upper.clip(_FLOOR), colour, lw=1)
+            panel.plot(rows.r2.clip(_FLOOR), y, _marker(at), color=colour, ms=4)
+        panel.axvline(0, color=GREY, lw=0.8, zorder=0)
+        panel.set_yticks(range(len(splitters)), [""] * len(splitters) if place % 2 else splitters)
+        panel.set(title=trait, xlabel="Held-out R²", ylim=(len(splitters) - 0.5, -0.5))
+    _legend(figure, colours)
+    caption = f"Pooled predictive R² with its 95% interval, cut off at {_FLOOR:g}."
+    order = scored.groupby(_KEY[:2], sort=False).ngroup()
+    ranked = scored.assign(order=order).sort_values(["order", "rmse"], kind="stable")
+    names = {"r2": "R²", "rmse": "RMSE", "mae": "MAE", "seconds": "CPU seconds"}
+    columns = [*_KEY, "scale", "n", "r2", "skill", "r", "rmse", "mae", "seconds"]
+    explained = (
+        "Best first. Skill is the share of the training mean's squared error that a model removes. "
+        "Seconds are for all folds, had the model run alone."
+    )
+    table = Table(ranked[columns].rename(columns=names), explained)
+    return [Plot("leaderboard", figure, caption), table]
+
+
+def _curves(buffered: pd.DataFrame) -> Plot:
+    traits, colours = buffered.trait.unique()[:_MOST_PANELS], _colours(buffered)
+    figure, axes = panels(len(traits), columns=2, height=3.4)
+    for panel, trait in zip(axes, traits, strict=True):
+        _curve(panel, buffered[buffered.trait == trait].sort_values("threshold"), colours)
+        panel.set(title=trait, xlabel="Buffer distance", ylabel="Held-out R²")
+    control = [Line2D([], [], color=GREY, ls="--", label="random exclusion")]
+    _legend(figure, colours, *control * int(buffered.control_r2.notna().any()))
+    caption = (
+        "Each species is predicted from those farther than the buffer distance. Dashed lines leave "
+        "out as many species at random, so the drop from dashed to solid is what relatives gave. "
+        f"Scores are cut off at {_FLOOR:g}."
+    )
+    return Plot("transferability", figure, caption)
+
+
+def _curve(panel: Axes, rows: pd.DataFrame, colours: Mapping[str, str]) -> None:
+    for at, (model, colour) in enumerate(colours.items()):
+        own = rows[rows.model == model]
+        control = np.where(own.threshold > 0, own.control_r2, own.r2).clip(_FLOOR)
+        style = {"color": colour, "marker": _marker(at), "ms": 4}
+        panel.plot(own.threshold, control, ls="--", lw=1, mfc="white", **style)  # type: ignore[arg-type]
+        panel.plot(own.threshold, own.r2.clip(_FLOOR), lw=1.5, **style)  # type: ignore[arg-type]
+    panel.axhline(0, color=GREY, lw=0.8, zorder=0)
+
+
+def _colours(scored: pd.DataFrame) -> dict[str, str]:
+    return {model: COLOURS[at % len(COLOURS)] for at, model in enumerate(scored.model.unique())}
+
+
+def _marker(place: int) -> str:
+    return "osD^v"[place // len(COLOURS) % 5]
+
+
+def _legend(figure: Figure, colours: Mapping[str, str], *others: Line2D) -> None:
+    marks = [
+        Line2D([], [], color=colour, marker=_marker(at), ms=4, label=model[:60])
+        for at, (model, colour) in enumerate(colours.items())
+    ]
+    columns = max(1, min(5, 100 // (max(map(len, colours)) + 6)))
+    figure.legend(handles=[*marks, *others], loc="outside lower center", ncols=columns)
+
+
+def _differences(differences: pd.DataFrame) -> Table:
+    leaders = differences.groupby(_KEY[:2]).model.transform("first")
+    names = {"model": "leader", "r2_difference": "gain in R²", "r2_lower": "from", "r2_upper": "to"}
+    columns = [*_KEY, "other", "r2_difference", "r2_lower", "r2_upper", "resampled"]
+    return Table(
+        differences.loc[differences.model == leaders, columns].rename(columns=names),
+        "The leader against each other model, with 95% intervals. The leader was picked on the "
+        "same scores, so narrow wins flatter it. differences.csv has every pair.",
+    )
+
+
+def _methods(scored: pd.DataFrame, buffered: pd.DataFrame) -> str:
+    logged = scored.trait[scored.scale == "log"].unique()
+    sentences = [
+        f"We compared {listing(scored.model.unique(), 200)} at predicting "
+        f"{listing(scored.trait.unique(), 50)}, on identical folds from "
+        f"{listing(scored.splitter.unique(), 50)}.",
+        f"{listing(logged, 50)} were log-transformed and scored on that scale." * bool(len(logged)),
+        "Only rows with the target measured were trained on or scored. Imputation, transforms, "
+        "tuning and stacking were refitted in every training set, on at most five inner folds of "
+        "whole species, or of whole clades where clades were held out; random forests were tuned "
+        "out of bag.",
+        "Each buffer was repeated with random exclusions of the same sizes."
+        * bool(buffered.control_r2.notna().any()),
+        "Held-out predictions were pooled and then scored. Intervals are Student's t intervals on "
+        f"the standard deviation over {RESAMPLES} paired resamples of the held-out species or "
+        "clades.",
+    ]
+    return " ".join(filter(None, sentences))
