@@ -12,7 +12,7 @@ from typing import Any
 import attrs
 import pluggy
 
-from traitwise.components import Choice, Component
+from traitwise.components import Choice, Component, load
 from traitwise.errors import InputError
 from traitwise.hookspecs import ROLES, Hooks
 from traitwise.names import find_name, listing
@@ -72,9 +72,7 @@ class Registry:
             role = roles[find_name(hook.name, roles, "hook")]
             [own] = (found for found in hook.get_hookimpls() if found.plugin is plugin)
             components: Any = own.function()
-            entries += [Entry(role, component, origin) for component in components]
-        if not all(isinstance(entry.component, Component) for entry in entries):
-            raise TypeError("a hook must return a list of traitwise.Component")
+            entries += [Entry(role, _portable(each, plugin), origin) for each in components]
         for entry in entries:
             self._entries[entry.role].append(entry)
 
@@ -125,6 +123,14 @@ class Registry:
         if isinstance(value, list):
             return [self._parameter(role, item) for item in value]
         return self.choose(role, value if isinstance(value, Spec) else str(value))
+
+
+def _portable(component: object, plugin: object) -> Component:
+    """A factory in the plugin's own module is loaded now, as workers may not find it."""
+    if not isinstance(component, Component):
+        raise TypeError("a hook must return a list of traitwise.Component")
+    is_own = str(component.factory).startswith(f"{getattr(plugin, '__name__', '')}:")
+    return attrs.evolve(component, factory=load(component.factory)) if is_own else component
 
 
 @functools.cache
