@@ -17,6 +17,8 @@ _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"
 _STORED_OR_DEFLATED = (0, 8)
 # Spreadsheets evaluate what starts like this. Signed numbers and a lone sign are only values.
 _FORMULA = re.compile(r"'*+\s*+(?:[=@]|[-+](?!(?:\d++\.?+\d*+|\.\d++)(?:[eE][-+]?\d++)?\Z|\Z))")
+_KEY_PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
+_LONG_KEY = re.compile(rf"(?m)(?:^[ \t]*+\[{{0,2}}|[{{,])(?:{_KEY_PART}\.){{51}}")
 _NEEDS_QUOTES = re.compile(r'[",;|\t\r\n]')
 
 
@@ -69,6 +71,26 @@ def read_text(path: Path) -> str:
         return data.decode(found or "")
     except (UnicodeError, LookupError):
         raise InputError(f"{path} is not plain text; unpack it, or save it as UTF-8.") from None
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    """The content of a TOML file."""
+    import tomllib
+
+    LIMITS.check_file(path, LIMITS.study_file_bytes)
+    text = re.sub(r"\r+\n?", "\n", read_text(path))
+    # The parser's time and memory grow with the square of a key's parts.
+    if _LONG_KEY.search(text):
+        raise InputError(f"{path} has a key with over 50 dots, the limit; mend that line.")
+    try:
+        return tomllib.loads(text)
+    except RecursionError:
+        raise InputError(f"{path} nests its brackets too deeply; mend that line.") from None
+    except ValueError as error:
+        raise InputError(
+            f"{path} is not valid TOML ({error}); put text in straight quotes, and write paths "
+            "with /."
+        ) from None
 
 
 def read_head(path: Path) -> str:

@@ -39,7 +39,8 @@ class SavedModel:
         recipe: The choices behind it, as JSON holds them.
         tables: The training data.
         fitted: Any nest of estimators, plugins' attrs records, arrays, tables, trees and plain
-            values. A record is rebuilt through its constructor, so its own checks run.
+            values. A record is rebuilt through its constructor, so its own checks run. An
+            estimator whose kernels follow stored indices checks them in ``check_loaded()``.
         why_refit: After reading, why ``fitted`` is None, as a sentence.
     """
 
@@ -74,7 +75,7 @@ class SavedModel:
             raise Unstorable("it holds only the recipe and the training data")
         packer = FittedPacker()
         form = packer.pack(self.fitted)
-        if len(packer.block) > LIMITS.archive_bytes // 2:
+        if len(packer.block) > LIMITS.file_bytes:
             raise Unstorable("its fitted parts were too large to store")
         document = {"stamps": packer.stamps, "fitted": form}
         return {"fitted.json": _json(document), "fitted.bin": packer.block}
@@ -83,7 +84,7 @@ class SavedModel:
     def read(cls, path: str | Path, registry: Registry) -> Self:
         """Open a model file, trusting only the classes of the libraries and of these plugins."""
         path = Path(path)
-        LIMITS.check_file(path, LIMITS.archive_bytes)
+        LIMITS.check_file(path)
         try:
             with zipfile.ZipFile(path) as archive:
                 LIMITS.check_archive(path, archive)

@@ -2,9 +2,9 @@
 
 format = 1
 study = "predict"
-outputs = [...]     # the files written, which are all that --overwrite removes
 [options]           # paths are relative to this file
 [inputs]            # SHA-256 of each input file
+[outputs]           # SHA-256 of each file written; --overwrite removes no others
 [versions]
 
 A preset is the same file, with only ``[options]`` and perhaps ``study``.
@@ -13,9 +13,8 @@ A preset is the same file, with only ``[options]`` and perhaps ``study``.
 import hashlib
 import os
 import shutil
-import tomllib
 from collections.abc import Mapping, Sequence
-from functools import partial
+from functools import cache, partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -26,10 +25,10 @@ import tomli_w
 from traitwise import option
 from traitwise.components import Component
 from traitwise.errors import InputError
-from traitwise.files import csv_text, read_text
+from traitwise.files import LIMITS, csv_text, read_toml
 from traitwise.names import find_name
 from traitwise.options import Options, declared
-from traitwise.report.folder import STUDY_FILE, Writer, text_writer
+from traitwise.report.folder import STUDY_FILE, Writer, sha256, text_writer
 
 FORMAT = 1
 _LIBRARIES = ("traitwise", "numpy", "scipy", "pandas", "scikit-learn", "numba", "lightgbm")
@@ -40,8 +39,8 @@ def digest(path: Path) -> str:
     if path.is_dir():
         parts = [digest(file) for file in sorted(path.iterdir()) if file.is_file()]
         return hashlib.sha256("".join(parts).encode()).hexdigest()
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    LIMITS.check_file(path)
+    return sha256(path)
 
 
 @attrs.frozen
@@ -75,7 +74,7 @@ class Provenance:
                 place = f"inputs/{value.name}"
                 copies[place] = partial(shutil.copyfile, value)
             else:
-                place = Path(os.path.relpath(value.resolve(), out.resolve())).as_posix()
+                place = _path_from(out, value)
                 digests[place] = self.digests[value]
             return place
 
@@ -90,27 +89,38 @@ class Provenance:
                 options[name] = recorded(name, kind, value)
             elif value:
                 options[name] = [recorded(f"{name}-{n}", kind, v) for n, v in enumerate(value, 1)]
-        document = {
-            "format": FORMAT,
-            "study": self.study,
-            **({"simulated": True} if self.simulated else {}),
-            "outputs": sorted([*outputs, *copies]),
-            "options": options,
-            "inputs": digests,
-            "versions": self.versions,
-        }
-        return copies | {STUDY_FILE: text_writer(tomli_w.dumps(document))}
+
+        def write(path: Path) -> None:
+            document = {
+                "format": FORMAT,
+                "study": self.study,
+                **({"simulated": True} if self.simulated else {}),
+                "options": options,
+                "inputs": digests,
+                "outputs": {name: sha256(path.parent / name) for name in [*outputs, *copies]},
+                "versions": self.versions,
+            }
+            text_writer(tomli_w.dumps(document))(path)
+
+        return copies | {STUDY_FILE: write}
+
+
+def _path_from(folder: Path, file: Path) -> str:
+    folder, file = folder.resolve(), file.resolve()
+    same_drive = folder.anchor == file.anchor
+    return Path(os.path.relpath(file, folder) if same_drive else file).as_posix()
 
 
 def _as_file(data: Any) -> tuple[str, str]:
-    if isinstance(data, list | tuple):
-        return data[0].suffix, "".join(item.to_text() for item in data)
-    if hasattr(data, "to_csv"):
-        has_names = data.index.name is not None or data.index.inferred_type == "string"
-        index_name = data.index.name or "species"
-        keep = has_names and index_name not in data.columns
-        return ".csv", csv_text(data.reset_index(names=index_name) if keep else data)
-    return data.suffix, data.to_text()
+    """The suffix and text of a file that stands for data in memory."""
+    import pandas as pd
+
+    from traitwise.data.table import TraitTable
+
+    items = data if isinstance(data, list | tuple) else [data]
+    if items and all(hasattr(type(item), "to_text") for item in items):
+        return items[0].suffix, "".join(item.to_text() for item in items)
+    return ".csv", csv_text(TraitTable.with_index_as_columns(pd.DataFrame(data)))
 
 
 @attrs.frozen
@@ -122,20 +132,18 @@ class StudyFile:
 
     @classmethod
     def read(cls, path: Path) -> "StudyFile":
-        try:
-            document = tomllib.loads("\n".join(read_text(path).splitlines()))
-        except (tomllib.TOMLDecodeError, RecursionError) as error:
-            raise InputError(f"{path} is not valid TOML ({error}); mend that line.") from None
-        types = {"format": int, "study": str, "simulated": bool, "outputs": list}
-        types |= dict.fromkeys(["options", "inputs", "versions"], dict)
+        document = read_toml(path)
+        types = {"format": int, "study": str, "simulated": bool}
+        types |= dict.fromkeys(["options", "inputs", "outputs", "versions"], dict)
+        # Checked first, as a later format may have other keys.
+        if isinstance(written := document.get("format"), int) and written > FORMAT:
+            raise InputError(f"{path} was written by a later traitwise; upgrade to run it.")
         for key, value in document.items():
             if not isinstance(value, types.get(key, ())):
                 raise InputError(
                     f"{path}: {key!r} does not belong at the top of a study file in that form; "
                     'write study = "name" there and the options under [options].'
                 )
-        if document.get("format", FORMAT) > FORMAT:
-            raise InputError(f"{path} was written by a later traitwise; upgrade to run it.")
         return cls(path, document)
 
     def options(self, options_class: type[Options]) -> dict[str, Any]:
@@ -151,16 +159,23 @@ class StudyFile:
             if isinstance(field.kind, option.File):
                 many = isinstance(value, list) and field.kind.many
                 value = [self._beside(item) for item in value] if many else self._beside(value)
+            if field.name in found:
+                raise InputError(f"{self.path} sets {field.name} twice; keep one.")
             found[field.name] = value
         return found
 
     def changed_inputs(self) -> list[str]:
         """The inputs whose content is not what the study first ran on."""
+        digest_once = cache(digest)
         return [
             name
             for name, expected in self.document.get("inputs", {}).items()
-            if self._beside(name).is_file() and digest(self._beside(name)) != expected
+            if self._beside(name).is_file() and digest_once(self._beside(name)) != expected
         ]
 
     def _beside(self, name: object) -> Path:
-        return Path(os.path.normpath(self.path.resolve().parent / str(name)))
+        if not isinstance(name, str) or not name.strip() or "\0" in name:
+            raise InputError(f"{self.path} has {name!r} for a path; write a file's name in quotes.")
+        # Backslashes are folders in a file from Windows.
+        relative = os.path.expanduser(name.replace("\\", "/"))  # noqa: PTH111
+        return Path(os.path.normpath(self.path.resolve().parent / relative))

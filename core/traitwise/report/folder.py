@@ -1,15 +1,24 @@
-"""The output folder, which appears whole or not at all."""
+"""The output folder, which appears whole or not at all.
 
+Files are written aside first. A new folder then appears in one rename. In an existing folder they
+move in one by one, and until the last has, the earlier result also stands whole in `EARLIER`.
+"""
+
+import filecmp
+import os
+import shutil
 import tempfile
-import tomllib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
+from hashlib import file_digest
 from pathlib import Path
 
 from traitwise.errors import InputError
+from traitwise.files import read_toml
 from traitwise.names import listing
 
 STUDY_FILE = "study.toml"
+EARLIER = "traitwise-earlier-result"
 
 #: Writes one file, given its path.
 Writer = Callable[[Path], object]
@@ -17,13 +26,29 @@ Writer = Callable[[Path], object]
 
 def text_writer(text: str) -> Writer:
     """A writer of UTF-8 text."""
-    return lambda path: path.write_text(text, encoding="utf-8", newline="")
+    return lambda path: path.write_text(text, encoding="utf-8", errors="replace", newline="")
+
+
+def sha256(path: Path) -> str:
+    """The checksum of a file."""
+    with path.open("rb") as file:
+        return file_digest(file, "sha256").hexdigest()
 
 
 def refuse_unusable(out: Path, overwrite: bool) -> None:
     """Stop before any work is done if its result could not be saved."""
-    if not _nearest_existing(out).is_dir():
-        raise InputError(f"{_nearest_existing(out)} is a file; give --out a folder.")
+    place = _nearest_existing(out)
+    if not place.is_dir():
+        raise InputError(f"{place} is not a folder; give --out a folder.")
+    if not os.access(place, os.W_OK | os.X_OK):
+        raise InputError(f"You may not write in {place}; choose another --out.")
+    if (out / EARLIER).exists():
+        raise InputError(
+            f"A run was stopped while saving to {out}, and the result before it is whole in "
+            f"{out / EARLIER}; move that folder away or delete it, then add --overwrite."
+        )
+    if (out / STUDY_FILE).exists() and _listed_outputs(out) is None:
+        raise InputError(f"The output would replace your {out / STUDY_FILE}; choose another --out.")
     if (out / STUDY_FILE).exists() and not overwrite:
         raise InputError(f"{out} holds an earlier result; choose another --out or add --overwrite.")
 
@@ -31,55 +56,100 @@ def refuse_unusable(out: Path, overwrite: bool) -> None:
 def publish(
     out: Path, writers: Mapping[str, Writer], overwrite: bool, inputs: Sequence[Path]
 ) -> None:
-    """Write files aside, then move them in. Files that no study wrote are left where they are."""
+    """Write files in order, then move them in. Files that no study wrote stay where they are."""
     refuse_unusable(out, overwrite)
-    kept = {path.resolve() for path in inputs}
     if escaping := [name for name in writers if not _inside(out, name)]:
         raise InputError(
-            f"{listing(escaping)} would be written outside {out}; choose another --out."
+            f"{listing(escaping)} would be written outside {out}, or through a link; "
+            "choose another --out."
         )
     clashes = [name for name in writers if (out / name).exists()]
-    if needed := [n for n in clashes if (out / n).resolve() in kept or (out / n).is_dir()]:
-        raise InputError(f"The output would replace {out / needed[0]}; choose another --out.")
-    if clashes and not overwrite:
-        raise InputError(f"{out} has {listing(clashes)}; choose another --out or add --overwrite.")
-    earlier = [name for name in _earlier_outputs(out) if (out / name).resolve() not in kept]
+    kept = {path.resolve() for path in inputs}
     with tempfile.TemporaryDirectory(prefix=".traitwise-", dir=_nearest_existing(out)) as scratch:
-        new, old = Path(scratch, "new"), Path(scratch, "old")
-        for name, write in writers.items():
-            (new / name).parent.mkdir(parents=True, exist_ok=True)
-            write(new / name)
+        new = Path(scratch, "new")
+        _write_all(new, writers, out)
+        for path, fresh in ((out / name, new / name) for name in clashes):
+            is_input = any(path.samefile(given) for given in kept if given.exists())
+            if not path.is_file() or (is_input and not filecmp.cmp(path, fresh, shallow=False)):
+                raise InputError(f"The output would replace {path}; choose another --out.")
+        if clashes and not overwrite:
+            raise InputError(
+                f"{out} has {listing(clashes)}; choose another --out or add --overwrite."
+            )
         if out.exists():
-            moves = [(out / name, old / name) for name in {*clashes, *earlier}]
-            _move_all(moves + [(new / name, out / name) for name in writers])
+            earlier = [name for name in _earlier_outputs(out) if (out / name).resolve() not in kept]
+            _replace(out, new, list(writers), {*clashes, *earlier})
         else:
-            _move_all([(new, out)])
+            out.parent.mkdir(parents=True, exist_ok=True)
+            new.rename(out)
+
+
+def _write_all(folder: Path, writers: Mapping[str, Writer], out: Path) -> None:
+    for name, write in writers.items():
+        try:
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            write(folder / name)
+            # Some disks report that they are full only now.
+            with (folder / name).open("rb+") as file:
+                os.fsync(file.fileno())
+        except OSError as error:
+            raise OSError(error.errno, error.strerror or str(error), str(out / name)) from error
+
+
+def _replace(out: Path, new: Path, names: Sequence[str], old: Collection[str]) -> None:
+    spare = new.with_name("old")
+    spare.mkdir()
+    for name in old:
+        _link(out / name, spare / name)
+    earlier = spare.rename(out / EARLIER) if old else spare
+    try:
+        # The study file goes first and comes last, so a folder that has one is whole.
+        for name in sorted(old, key=lambda name: name != STUDY_FILE):
+            (out / name).unlink()
+        for name in sorted(names, key=lambda name: name == STUDY_FILE):
+            (out / name).parent.mkdir(parents=True, exist_ok=True)
+            (new / name).rename(out / name)
+    except BaseException:
+        for name in names:
+            if not (new / name).exists():
+                (out / name).unlink()
+        for name in old:
+            if not (out / name).exists():
+                _link(earlier / name, out / name)
+        earlier.rename(spare)
+        raise
+    earlier.rename(spare)
+
+
+def _link(source: Path, target: Path) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        target.hardlink_to(source)
+    except OSError:  # Memory sticks and some network drives have no links.
+        shutil.copy2(source, target)
 
 
 def _nearest_existing(path: Path) -> Path:
-    return next(place for place in (path, *path.absolute().parents) if place.exists())
+    return next(place for place in (path, *path.absolute().parents) if os.path.lexists(place))
 
 
 def _inside(out: Path, name: str) -> bool:
+    """Whether a name leads straight to a place in the folder, through no link."""
     relative = not Path(name).is_absolute() and ".." not in Path(name).parts
-    return relative and (out / name).resolve().is_relative_to(out.resolve())
+    return relative and Path(os.path.realpath(out / name)) == out.resolve() / name
+
+
+def _listed_outputs(out: Path) -> dict[str, object] | None:
+    with suppress(OSError, InputError):
+        outputs = read_toml(out / STUDY_FILE).get("outputs")
+        return outputs if isinstance(outputs, dict) else None
+    return None
 
 
 def _earlier_outputs(out: Path) -> list[str]:
-    with suppress(OSError, ValueError, KeyError, TypeError):
-        names = tomllib.loads((out / STUDY_FILE).read_text(encoding="utf-8"))["outputs"]
-        return [name for name in names if _inside(out, name) and (out / name).is_file()]
-    return []
-
-
-def _move_all(moves: Sequence[tuple[Path, Path]]) -> None:
-    done = []
-    try:
-        for source, target in moves:
-            target.parent.mkdir(parents=True, exist_ok=True)
-            source.rename(target)
-            done.append((source, target))
-    except BaseException:
-        for source, target in reversed(done):
-            target.rename(source)
-        raise
+    """The files of an earlier result that are still as it wrote them."""
+    return [
+        name
+        for name, checksum in (_listed_outputs(out) or {}).items()
+        if (out / name).is_file() and _inside(out, name) and sha256(out / name) == checksum
+    ]

@@ -193,6 +193,8 @@ def _instance(kind: Any, state: dict[str, Any]) -> Any:
         else:
             object.__setattr__(instance, name, value)
     compiled.check_estimator(instance)
+    if hasattr(kind, "check_loaded"):
+        instance.check_loaded()
     return instance
 
 

@@ -13,6 +13,8 @@ from traitwise_plugins.readers.tables.layout import Cells
 from traitwise_plugins.readers.tables.numbers import is_gap, looks_numeric
 from traitwise_plugins.readers.tables.oddities import oddities
 from traitwise_plugins.readers.tables.species import name_species, read_synonyms, species_columns
+from traitwise_plugins.readers.trees.newick import NewickReader
+from traitwise_plugins.readers.trees.nexus import NexusReader
 
 _MARKS = {"point": ".", "comma": ","}
 
@@ -36,7 +38,10 @@ class TableReader:
     labels: Sequence[str] = attrs.field(default=(), converter=_names)
 
     def recognises(self, source: object) -> bool:
-        return isinstance(source, pd.DataFrame) or (isinstance(source, Path) and source.is_file())
+        if not isinstance(source, Path):
+            return isinstance(source, pd.DataFrame)
+        is_tree = NewickReader().recognises(source) or NexusReader().recognises(source)
+        return source.is_file() and not is_tree
 
     def read(self, source: Path | pd.DataFrame) -> TraitTable:
         synonyms = read_synonyms(self.synonyms)

@@ -1,5 +1,6 @@
 """Newick files, with one tree or many. The grammar is in `syntax`."""
 
+import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -8,13 +9,16 @@ import numpy as np
 from traitwise import InputError, Tree, Trees, listing, read_head, read_text
 from traitwise_plugins.readers.trees.syntax import RawTree, scan_newick, skip
 
+# A table's title may also start with a bracket, but then no colon or comma follows the first name.
+_TREE = re.compile(r"\(\s*+(?:[('\"\[]|[^(),:\n]*+\s*+[,:])")
+
 
 class NewickReader:
     """One or more trees."""
 
     def recognises(self, source: object) -> bool:
         head = read_head(source) if isinstance(source, Path) else ""
-        return head.startswith("(", skip(head, 0))
+        return _TREE.match(head, skip(head, 0)) is not None
 
     def read(self, source: Path) -> Trees:
         return read_trees(source, scan_newick)
