@@ -1,14 +1,14 @@
 """Random forests, extremely randomised trees and gradient boosting, held as plain arrays."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from traitwise import Floats, Ints
-from traitwise_plugins.regressors.growing import Indices, add_leaves, grow
+from traitwise import Bools, Floats, Ints
+from traitwise_plugins.regressors.growing import AT_ROW, BEST, IN_RANGE, Indices, add_leaves, grow
 from traitwise_plugins.regressors.limits import check_limits
 
 Nodes = tuple[Indices, Floats, Indices]
@@ -20,24 +20,27 @@ _TRIAL_TREES = 50
 class _Grower:
     """Grows any number of trees on one matrix, by the rules among an estimator's parameters."""
 
-    def __init__(self, X: Floats, rules: dict[str, Any], random_cuts: bool = False) -> None:
+    def __init__(self, X: Floats, rules: dict[str, Any], cuts: int = BEST) -> None:
         check_limits(rules)
         self.rng = np.random.default_rng(rules["random_state"])
-        self._columns = np.array(X.T, order="C")
-        self._sorted = np.argsort(self._columns, axis=1, kind="stable").astype(np.int32)
         rows, width = X.shape
+        self._columns = np.array(X.T, order="C")
+        orders = np.argsort(self._columns, kind="stable") if cuts == BEST else [np.arange(rows)]
+        self._orders = np.array(orders, dtype=np.uint32)
         self._rules = (
+            cuts,
             max(1, int(rules.get("max_features", 1) * width + 1e-9)),
             int(rules["min_samples_leaf"]),
             int(rules.get("min_samples_split", 2)),
             int(rules.get("max_depth", rows)),
-            random_cuts,
+            float(rules.get("damping", 0)),
         )
-        self._space = np.empty((width + 2, rows), np.int32), np.empty((2 * rows, 3), np.int64)
+        lists = np.empty((len(orders) + 2, rows), np.uint32)
+        self._space = lists, np.empty((2 * rows, 3), np.int64), np.empty((2, rows))
         self._nodes = np.empty(2 * rows, np.int32), np.empty(2 * rows), np.empty(2 * rows, np.int32)
 
     def tree(self, y: Floats, weights: Floats) -> Nodes:
-        data = self._columns, y, weights, self._sorted
+        data = self._columns, y, weights, self._orders
         size = grow(*data, *self._rules, self.rng, *self._space, *self._nodes)
         features, values, jumps = (array[:size].copy() for array in self._nodes)
         return features, values, jumps
@@ -49,15 +52,24 @@ def _leaf_sums(X: Floats, roots: Ints, nodes: Nodes) -> Floats:
     return sums
 
 
+def _out_of_bag(X: Floats, bagged: Iterable[tuple[Nodes, Any]]) -> Floats:
+    """Each row's mean prediction by the trees that did not sample it; NaN if all did."""
+    sums, counts = np.zeros((2, len(X)))
+    for nodes, weights in bagged:
+        unseen = np.flatnonzero(weights == 0)
+        sums[unseen] += _leaf_sums(X.take(unseen, axis=0), _ROOT, nodes)
+        counts[unseen] += 1
+    means: Floats = sums / np.where(counts, counts, np.nan)
+    return means
+
+
 class _Ensemble(RegressorMixin, BaseEstimator):
     """Predicts ``intercept_`` plus ``weight_`` times the sum of its trees."""
 
     def fit(self, X: Any, y: Any) -> Self:
         X, y = validate_data(self, X, y, y_numeric=True, dtype=np.float64)
-        self.intercept_ = float(y.mean())
-        trees, self.weight_ = self._trees(X, y.astype(float) - self.intercept_)
-        self.features_, self.values_, self.jumps_ = map(np.concatenate, zip(*trees, strict=True))
-        self.roots_ = np.cumsum([0, *(len(nodes[0]) for nodes in trees[:-1])])
+        mean = float(y.mean())
+        self._keep(mean, *self._trees(X, y.astype(float) - mean))
         return self
 
     def predict(self, X: Any) -> Floats:
@@ -70,9 +82,14 @@ class _Ensemble(RegressorMixin, BaseEstimator):
         """The trees of a centred target, and their weight."""
         raise NotImplementedError
 
+    def _keep(self, intercept: float, trees: list[Nodes], weight: float) -> None:
+        self.intercept_, self.weight_ = intercept, weight
+        self.features_, self.values_, self.jumps_ = map(np.concatenate, zip(*trees, strict=True))
+        self.roots_ = np.cumsum([0, *(len(nodes[0]) for nodes in trees[:-1])])
 
-class _Forest(_Ensemble):
-    """The mean of fully grown trees.
+
+class RandomForest(_Ensemble):
+    """Trees of the best cuts, each on a bootstrap sample of the rows (Breiman 2001).
 
     Args:
         max_features: The share of the predictors that each split tries.
@@ -94,20 +111,11 @@ class _Forest(_Ensemble):
         self.min_samples_split = min_samples_split
         self.random_state = random_state
 
-
-class RandomForest(_Forest):
-    """Trees of the best cuts, each on a bootstrap sample of the rows (Breiman 2001)."""
-
     def out_of_bag_error(self, X: Floats, y: Floats) -> float:
         """The mean squared error of a small trial forest on the rows that its trees did not see."""
         X = np.asarray(X, dtype=np.float64)
-        sums, counts = np.zeros((2, len(X)))
-        for nodes, weights in self._bagged(X, y.astype(float), _TRIAL_TREES):
-            unseen = weights == 0
-            sums[unseen] += _leaf_sums(X[unseen], _ROOT, nodes)
-            counts += unseen
-        scored = counts > 0
-        return float(np.mean((sums[scored] / counts[scored] - y[scored]) ** 2))
+        predicted = _out_of_bag(X, self._bagged(X, y.astype(float), _TRIAL_TREES))
+        return float(np.nanmean((predicted - y) ** 2))
 
     def _trees(self, X: Floats, y: Floats) -> tuple[list[Nodes], float]:
         trees = [nodes for nodes, _ in self._bagged(X, y, self.n_estimators)]
@@ -122,12 +130,49 @@ class RandomForest(_Forest):
             yield grower.tree(y, weights), weights
 
 
-class ExtraTrees(_Forest):
-    """Trees of the best among random cuts, each on all the rows (Geurts et al. 2006)."""
+class ExtraTrees(_Ensemble):
+    """Trees of the best among random cuts, each on all the rows (Geurts et al. 2006).
+
+    Args:
+        max_features: The share of the predictors that each split tries.
+        min_samples_leaf: The fewest rows in a leaf.
+        cut_at_rows: Cut at a random row's value, not anywhere in the range, which outliers widen.
+        damping: Imaginary rows in every leaf, which hold the training mean.
+    """
+
+    def __init__(
+        self,
+        n_estimators: int = 500,
+        max_features: float = 1.0,
+        min_samples_leaf: int = 1,
+        cut_at_rows: bool = False,
+        damping: float = 0.0,
+        random_state: int | None = None,
+    ) -> None:
+        self.n_estimators = n_estimators
+        self.max_features = max_features
+        self.min_samples_leaf = min_samples_leaf
+        self.cut_at_rows = cut_at_rows
+        self.damping = damping
+        self.random_state = random_state
+
+    def fit_on_bags(self, X: Any, y: Any, bags: Bools) -> Floats:
+        """Fit a tree to each bag (trees by rows), and return the rows' out-of-bag predictions.
+
+        The target is not centred, since its mean has seen every row: damping pulls towards zero.
+        """
+        X, y = validate_data(self, X, y, y_numeric=True, dtype=np.float64, order="C")
+        grower, y = self._grower(X), y.astype(float)
+        bagged = [(grower.tree(y, bag.astype(float)), bag) for bag in bags if bag.any()]
+        self._keep(0.0, [nodes for nodes, _ in bagged], 1 / len(bagged))
+        return _out_of_bag(X, bagged)
 
     def _trees(self, X: Floats, y: Floats) -> tuple[list[Nodes], float]:
-        grower, weights = _Grower(X, vars(self), random_cuts=True), np.ones(len(X))
+        grower, weights = self._grower(X), np.ones(len(X))
         return [grower.tree(y, weights) for _ in range(self.n_estimators)], 1 / self.n_estimators
+
+    def _grower(self, X: Floats) -> _Grower:
+        return _Grower(X, vars(self), AT_ROW if self.cut_at_rows else IN_RANGE)
 
 
 class GradientBoosting(_Ensemble):

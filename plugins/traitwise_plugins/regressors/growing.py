@@ -1,8 +1,10 @@
 """Growing and walking regression trees.
 
-The rows are sorted by each predictor once per forest, and every split keeps that order, so no node
-sorts anything. A tree is three arrays over its nodes: the predictor that a node splits (−1 for a
-leaf), its threshold (a leaf's mean), and how far ahead its left child is; the right one follows it.
+For the best cuts, the rows are sorted by each predictor once per forest and every split keeps those
+orders, so no node sorts anything. Random cuts need only one list of rows, in any order.
+
+A tree is three arrays over its nodes: the predictor that a node splits (−1 for a leaf), its
+threshold (a leaf's mean), and how far ahead its left child is; the right one follows that.
 """
 
 import numpy as np
@@ -11,6 +13,12 @@ from numpy.typing import NDArray
 from traitwise import Floats, Ints, kernel
 
 Indices = NDArray[np.int32]
+#: Unsigned, which spares each look-up a test for a negative index.
+Rows = NDArray[np.uint32]
+
+#: How cuts are found: the best of all, at random in a predictor's range, or at a random row.
+BEST, IN_RANGE, AT_ROW = 0, 1, 2
+_NO_CUT, _CONSTANT = -1.0, -2.0
 
 
 @kernel
@@ -18,141 +26,147 @@ def grow(
     columns: Floats,
     y: Floats,
     weights: Floats,
-    sorted_rows: Indices,
+    orders: Rows,
+    cuts: int,
     tries: int,
     least_leaf: int,
     least_split: int,
     most_depth: int,
-    random_cuts: bool,
+    damping: float,
     rng: np.random.Generator,
-    order: Indices,
+    lists: Rows,
     spans: Ints,
+    numbers: Floats,
     features: Indices,
     values: Floats,
     jumps: Indices,
 ) -> int:
     """Grow one tree on the rows of positive weight, and return its number of nodes.
 
-    ``order`` has two rows more than ``sorted_rows``; it and ``spans`` are working space.
+    ``lists`` (two more than ``orders``), ``spans`` and ``numbers`` are working space.
     """
-    width = len(columns)
-    held, goes_left = order[width], order[width + 1]
-    count = 0
-    for feature in range(width):
+    width, count = len(columns), 0
+    for at in range(len(orders)):
         count = 0
-        for row in sorted_rows[feature]:
-            order[feature, count] = row
+        for row in orders[at]:
+            lists[at, count] = row
             count += weights[row] > 0
+    held, goes_left, excess, gathered = lists[-2], lists[-1], numbers[0], numbers[1]
     candidates = np.arange(width)
     spans[0, 0], spans[0, 1], spans[0, 2] = 0, count, 0
     node, nodes = -1, 1
     while node + 1 < nodes:
         node += 1
         start, stop, depth = spans[node, 0], spans[node, 1], spans[node, 2]
-        origin, total, weight, varies = y[order[0, start]], 0.0, 0.0, False
-        for row in order[0, start:stop]:
+        rows = lists[0, start:stop]
+        origin, total, weight, varies = y[rows[0]], 0.0, 0.0, False
+        for row in rows:
             total += weights[row] * (y[row] - origin)
             weight += weights[row]
             varies |= y[row] != origin
         mean = origin + total / weight
-        features[node], values[node], jumps[node] = -1, mean, 0
-        if (
-            not varies
-            or depth == most_depth
-            or weight < least_split
-            or stop - start < 2 * least_leaf
-        ):
+        features[node], values[node], jumps[node] = -1, mean * (weight / (weight + damping)), 0
+        if not varies or depth == most_depth or weight < least_split or len(rows) < 2 * least_leaf:
             continue
 
-        best, size, tried = -1.0, 0, 0
+        for place in range(len(rows)):
+            row = rows[place]
+            excess[np.int64(row) if cuts == BEST else place] = weights[row] * (y[row] - mean)
+        best, tried = _NO_CUT, 0
         for drawn in range(width):
             pick = drawn + int(rng.random() * (width - drawn))
             feature = candidates[pick]
             candidates[pick], candidates[drawn] = candidates[drawn], feature
-            rows, column = order[feature, start:stop], columns[feature]
-            low, high = column[rows[0]], column[rows[-1]]
-            if low == high:
-                continue
-            if random_cuts:
-                cut = low + rng.random() * (high - low)
-                gain, left = _gain_at(cut, rows, column, y, weights, mean, weight, least_leaf)
+            if cuts == BEST:
+                ordered = lists[feature, start:stop]
+                gain, cut = _best_cut(
+                    ordered, columns[feature], excess, weights, weight, least_leaf
+                )
             else:
-                gain, left = _best_gain(rows, column, y, weights, mean, weight, least_leaf)
-                below, above = column[rows[left - 1]], column[rows[left]]
-                cut = (below + above) / 2
-                cut = cut if cut < above else below
+                chance, at_row = rng.random(), cuts == AT_ROW
+                gain, cut = _random_cut(
+                    rows, columns[feature], excess, gathered, chance, at_row, least_leaf
+                )
             if gain > best:
-                best, size, features[node], values[node] = gain, left, feature, cut
-            tried += 1
-            if tried == tries:
+                best, features[node], values[node] = gain, feature, cut
+            tried += gain != _CONSTANT
+            # Any cut of two rows is as good as any other.
+            if tried == tries or (tried and len(rows) == 2):
                 break
-        if size == 0:
+        if best == _NO_CUT:
             continue
 
-        for place in range(start, stop):
-            goes_left[order[features[node], place]] = place < start + size
-        # Children that must be leaves are read through the first predictor alone.
-        are_leaves = depth + 1 == most_depth or stop - start == 2 or weight <= least_split
-        for feature in range(1 if are_leaves else width):
-            _partition(order[feature, start:stop], goes_left, held)
+        middle = start
+        for row in rows:
+            goes_left[row] = side = columns[features[node], row] <= values[node]
+            middle += side
+        # Children that must be leaves are read through the first list alone.
+        are_leaves = depth + 1 == most_depth or len(rows) <= 2 * least_leaf or weight <= least_split
+        for at in range(1 if are_leaves else len(orders)):
+            _partition(lists[at, start:stop], goes_left, held)
         jumps[node] = nodes - node
-        spans[nodes, 0], spans[nodes, 1] = start, start + size
-        spans[nodes + 1, 0], spans[nodes + 1, 1] = start + size, stop
-        spans[nodes, 2] = spans[nodes + 1, 2] = depth + 1
+        spans[nodes, 0], spans[nodes, 1], spans[nodes, 2] = start, middle, depth + 1
+        spans[nodes + 1, 0], spans[nodes + 1, 1], spans[nodes + 1, 2] = middle, stop, depth + 1
         nodes += 2
     return nodes
 
 
 @kernel
-def _best_gain(
-    rows: Indices, column: Floats, y: Floats, weights: Floats, mean: float, weight: float, leaf: int
-) -> tuple[float, int]:
-    """The most squared error that a cut removes, per unit weight, and the rows left of it."""
-    best, size, excess, left = -1.0, 0, 0.0, 0.0
-    for place in range(len(rows) - leaf):
+def _best_cut(
+    rows: Rows, column: Floats, excess: Floats, weights: Floats, weight: float, least_leaf: int
+) -> tuple[float, float]:
+    """The most squared error per unit weight that a cut of sorted rows removes, and that cut."""
+    constant = column[rows[0]] == column[rows[-1]]
+    best, size, surplus, left = _CONSTANT if constant else _NO_CUT, 0, 0.0, 0.0
+    for place in range(0 if constant else len(rows) - least_leaf):
         row = rows[place]
-        excess += weights[row] * (y[row] - mean)
+        surplus += excess[row]
         left += weights[row]
-        gain = excess * excess / (left * (weight - left))
-        if gain > best and place + 1 >= leaf and column[row] < column[rows[place + 1]]:
-            best, size = gain, place + 1
-    return best, size
+        gain = surplus * surplus / (left * (weight - left))
+        better = (gain > best) & (place + 1 >= least_leaf) & (column[row] < column[rows[place + 1]])
+        best, size = (gain if better else best), (place if better else size)
+    below, above = column[rows[size]], column[rows[size + 1]]
+    halfway = (below + above) / 2
+    return best, halfway if halfway < above else below
 
 
 @kernel
-def _gain_at(
-    cut: float,
-    rows: Indices,
+def _random_cut(
+    rows: Rows,
     column: Floats,
-    y: Floats,
-    weights: Floats,
-    mean: float,
-    weight: float,
-    leaf: int,
-) -> tuple[float, int]:
-    """As `_best_gain`, for a given cut."""
-    size, excess, left = 0, 0.0, 0.0
-    for row in rows:
-        if column[row] > cut:
-            break
-        excess += weights[row] * (y[row] - mean)
-        left += weights[row]
-        size += 1
-    allowed = leaf <= size <= len(rows) - leaf
-    return (excess * excess / (left * (weight - left)) if allowed else -1.0), size
+    excess: Floats,
+    gathered: Floats,
+    chance: float,
+    at_row: bool,
+    least_leaf: int,
+) -> tuple[float, float]:
+    """As `_best_cut`, for one random cut of rows of weight 1, with ``excess`` in their order."""
+    count = len(rows)
+    low = high = column[rows[0]]
+    for place in range(count):
+        gathered[place] = value = column[rows[place]]
+        low, high = (value if value < low else low), (value if value > high else high)
+    cut = gathered[int(chance * count)] if at_row else low + chance * (high - low)
+    left, surplus = 0, 0.0
+    for place in range(count):
+        left += gathered[place] <= cut
+        surplus += excess[place] if gathered[place] <= cut else 0.0
+    gain = surplus * surplus / (left * (count - left))
+    allowed = least_leaf <= left <= count - least_leaf
+    return (gain if allowed else _CONSTANT if low == high else _NO_CUT), cut
 
 
 @kernel
-def _partition(rows: Indices, goes_left: Indices, held: Indices) -> None:
+def _partition(rows: Rows, goes_left: Rows, held: Rows) -> None:
     """Move the rows that go left to the front, keeping their order, without branching."""
-    left = right = 0
+    left = right = np.uint64(0)
     for row in rows:
         rows[left] = held[right] = row
-        side = goes_left[row]
+        side = np.uint64(goes_left[row])
         left += side
-        right += 1 - side
+        right += np.uint64(1) - side
     for place in range(right):
-        rows[left + place] = held[place]
+        rows[left + np.uint64(place)] = held[place]
 
 
 @kernel

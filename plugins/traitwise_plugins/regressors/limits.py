@@ -9,6 +9,7 @@ from traitwise import InputError
 _LIMITS: dict[str, tuple[type, float, float]] = {
     "C": (Real, 1e-6, 1e6),
     "alpha": (Real, 0, 1e12),
+    "damping": (Real, 0, 1e6),
     "epsilon": (Real, 0, 10),
     "gamma": (Real, 1e-9, 1e6),
     "k": (Integral, 1, 10_000),

@@ -20,15 +20,25 @@ class Case:
     Attributes:
         rows: Their positions in the table as read.
         known: What a model sees of those rows when it trains on them.
-        asked: What it sees when it is tested on them.
+        among_known: What it sees when it is tested on them, if single rows are held out.
+        among_new: The same, if whole species are.
     """
 
     target: str
     scale: str
     rows: Ints
     known: pd.DataFrame
-    asked: pd.DataFrame
+    among_known: pd.DataFrame
+    among_new: pd.DataFrame
     tree: Tree | None
+
+    def asked(self, holds_out: str) -> pd.DataFrame:
+        """The rows as a model sees them when it is tested."""
+        return self.among_known if holds_out == "rows" else self.among_new
+
+    @property
+    def has_species(self) -> bool:
+        return bool(self.known.index.inferred_type == "string")
 
     @cached_property
     def observed(self) -> Floats:
@@ -70,8 +80,11 @@ def make_cases(problem: Problem, rows: Ints, seed: int) -> list[Case]:
                 f"The target {target} has only {len(measured)} values among the species in the "
                 "tree; leave it out of --targets."
             )
-        shown = revealed(data, problem.targets, target, np.random.default_rng(seed))
-        known, asked = data.iloc[measured], query(data, measured, problem.targets, shown)
-        scale = problem.scale(target)
-        cases.append(Case(target, scale, rows[measured], known, asked, problem.tree))
+        rng, targets = np.random.default_rng(seed), problem.targets
+        among_known, among_new = (
+            query(data, measured, targets, revealed(data, targets, target, rng, whole_species))
+            for whole_species in (False, True)
+        )
+        views = data.iloc[measured], among_known, among_new
+        cases.append(Case(target, problem.scale(target), rows[measured], *views, problem.tree))
     return cases

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Hashable, Sequence
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import Any, TypeVar
 
 import attrs
@@ -12,7 +12,7 @@ from sklearn.base import clone
 from traitwise import Bools, Floats, InputError, Ints
 from traitwise_plugins.studies.compare.cases import Case
 from traitwise_plugins.studies.prediction.completers import inner_groups
-from traitwise_plugins.studies.prediction.features import Features, Step
+from traitwise_plugins.studies.prediction.features import Features
 from traitwise_plugins.studies.prediction.models import Model
 
 T = TypeVar("T")
@@ -24,13 +24,13 @@ class Fold:
 
     Attributes:
         training: A bit for each of the case's rows, as there can be thousands of folds.
-        by_clade: Whether the inner folds hold out whole clades.
+        holds_out: ``"rows"``, ``"species"`` or ``"clades"``.
     """
 
     case: int
     training: bytes
     tested: Ints
-    by_clade: bool
+    holds_out: str
 
 
 @attrs.frozen(eq=False)
@@ -60,8 +60,8 @@ def fit_folds(
     cases: Sequence[Case], models: Sequence[Model], seed: int, folds: Sequence[Fold]
 ) -> list[Outcome]:
     """The outcome of each fold."""
-    fitters = {at: _Fitter(cases[at], models, seed) for at in {fold.case for fold in folds}}
-    return [fitters[fold.case].fit(fold) for fold in folds]
+    fitter = cache(lambda case, holds_out: _Fitter(cases[case], holds_out, models, seed))
+    return [fitter(fold.case, fold.holds_out).fit(fold) for fold in folds]
 
 
 class _Ledger:
@@ -85,10 +85,13 @@ class _Ledger:
 
 
 class _Fitter:
-    def __init__(self, case: Case, models: Sequence[Model], seed: int) -> None:
-        self.case, self.models = case, models
+    """Fits the models to folds of one case."""
+
+    def __init__(self, case: Case, holds_out: str, models: Sequence[Model], seed: int) -> None:
+        self.case, self.models, self.by_clade = case, models, holds_out == "clades"
+        self.asked = case.asked(holds_out)
         self.supplies: dict[str, Any] = {"tree": case.tree, "random_state": seed}
-        self.regressors: dict[int, Step] = {}
+        self.regressor = cache(lambda at: models[at].regressor(**self.supplies))
 
     def fit(self, fold: Fold) -> Outcome:
         bits = np.unpackbits(np.frombuffer(fold.training, np.uint8), count=len(self.case.rows))
@@ -98,9 +101,10 @@ class _Fitter:
         for at, model in enumerate(self.models):
             start = ledger.clock()
             try:
-                is_regressor = model.predictor.role == "regressor"
-                predict = self._regress if is_regressor else self._complete
-                predicted[at] = predict(at, fold, train, ledger)
+                if model.predictor.role == "regressor":
+                    predicted[at] = self._regress(at, train, fold.tested, ledger)
+                else:
+                    predicted[at] = self._complete(model, train, fold.tested)
                 if not np.isfinite(predicted[at]).all():
                     errors[at] = "It left gaps or predicted infinite values."
             except Exception as error:
@@ -108,23 +112,18 @@ class _Fitter:
             seconds[at] = ledger.clock() - start
         return Outcome(float(self.case.observed[train].mean()), predicted, seconds, errors)
 
-    def _complete(self, at: int, fold: Fold, train: Ints, ledger: _Ledger) -> Any:
-        case = self.case
-        completer = self.models[at].build(targets=[case.target], **self.supplies)
-        completer.fit(case.known.iloc[train])
-        return completer.transform(case.asked.iloc[fold.tested])[case.target]
+    def _complete(self, model: Model, train: Ints, tested: Ints) -> Any:
+        completer = model.build(targets=[self.case.target], **self.supplies)
+        completer.fit(self.case.known.iloc[train])
+        return completer.transform(self.asked.iloc[tested])[self.case.target]
 
-    def _regress(self, at: int, fold: Fold, train: Ints, ledger: _Ledger) -> Any:
-        model, y = self.models[at], self.case.observed[train]
-        if at not in self.regressors:
-            self.regressors[at] = model.regressor(**self.supplies)
-        regressor = self.regressors[at]
-        recipe = model.features_key
-        if not model.transforms and not regressor.takes_frame and self._gapless is not None:
-            recipe, make = "gapless", lambda: self._slices(train, fold.tested)
+    def _regress(self, at: int, train: Ints, tested: Ints, ledger: _Ledger) -> Any:
+        model, regressor, y = self.models[at], self.regressor(at), self.case.observed[train]
+        if model.transforms or regressor.takes_frame or self._gapless is None:
+            recipe, make = model.features_key, partial(self._features, model)
         else:
-            make = lambda: self._features(model, train, fold.tested)  # noqa: E731
-        X, new = ledger.once(recipe, make)
+            recipe, make = "gapless", partial(_slices, *self._gapless)
+        X, new = ledger.once(recipe, lambda: make(train, tested))
         if hasattr(regressor.estimator, "predict_grid"):
             X, new = regressor.view(X), regressor.view(new)
             return regressor.estimator.predict_grid(X, y, new, [{}])[:, 0]
@@ -132,39 +131,38 @@ class _Fitter:
         def once(key: Hashable, make: Callable[[], T]) -> T:
             return ledger.once((recipe, key), make)
 
-        groups = ledger.once("groups", lambda: self._groups(train, fold.by_clade))
+        groups = ledger.once("groups", lambda: self._groups(train))
         # Copies keep one model from changing what the next is given.
-        fitted = clone(regressor).fit(X.copy(), y, groups.copy(), once)
-        return fitted.predict(new.copy())
+        return clone(regressor).fit(X.copy(), y, groups.copy(), once).predict(new.copy())
 
-    def _groups(self, train: Ints, by_clade: bool) -> Ints:
-        if by_clade:
+    def _groups(self, train: Ints) -> Ints:
+        if self.by_clade:
             return inner_groups(self.case.known.iloc[train], self.case.tree)
         return self.case.species[train]
 
     def _features(self, model: Model, train: Ints, tested: Ints) -> tuple[Any, Any]:
-        features, case = model.features(**self.supplies), self.case
-        X = features.fit_transform(case.known.iloc[train].drop(columns=case.target))
-        return X, features.transform(case.asked.iloc[tested])
+        features = model.features(**self.supplies)
+        X = features.fit_transform(self.case.known.iloc[train].drop(columns=self.case.target))
+        return X, features.transform(self.asked.iloc[tested])
 
     @cached_property
     def _gapless(self) -> tuple[Floats, Floats, Bools] | None:
-        """The known and asked matrices and which columns are indicators, if nothing is imputed."""
-        case = self.case
+        """The known and asked matrices and which columns are indicators, if neither has gaps."""
         features = Features(None, [], keeps_categories=False)
-        known = features.fit_transform(case.known.drop(columns=case.target))
-        matrices = [np.array(X, float, order="C") for X in (known, features.transform(case.asked))]
-        is_indicator = ~known.columns.isin(case.known.columns)
-        if np.isnan(matrices).any() or is_indicator.all():
+        table = features.fit_transform(self.case.known.drop(columns=self.case.target))
+        known, asked = np.array([table, features.transform(self.asked)], float, order="C")
+        is_indicator = ~table.columns.isin(self.case.known.columns)
+        if np.isnan(known).any() or np.isnan(asked).any() or is_indicator.all():
             return None
-        return matrices[0], matrices[1], is_indicator
+        return known, asked, is_indicator
 
-    def _slices(self, train: Ints, tested: Ints) -> tuple[Floats, Floats]:
-        """What `_features` would give, without the cost of DataFrames."""
-        assert self._gapless is not None
-        known, asked, is_indicator = self._gapless
-        X, new = known.take(train, axis=0), asked.take(tested, axis=0)
-        if not is_indicator.any():
-            return X, new
-        seen = ~is_indicator | X.any(axis=0)
-        return X[:, seen], new[:, seen]
+
+def _slices(
+    known: Floats, asked: Floats, is_indicator: Bools, train: Ints, tested: Ints
+) -> tuple[Floats, Floats]:
+    """A fold's features where nothing is imputed or transformed, without the cost of DataFrames."""
+    X, new = known.take(train, axis=0), asked.take(tested, axis=0)
+    if not is_indicator.any():
+        return X, new
+    seen = ~is_indicator | X.any(axis=0)
+    return X[:, seen], new[:, seen]

@@ -65,6 +65,9 @@ def _units(trial: Trial) -> tuple[str, Ints]:
         for clade, (_, rows) in enumerate(CladeFolds(20, case.tree).split(case.known)):
             clades[rows] = clade
         return "clades", clades[trial.rows]
-    has_species = case.known.index.inferred_type == "string"
     enough = case.species.max() + 1 >= _FEWEST_SPECIES or trial.plan.splitter.holds_out != "rows"
-    return ("species", case.species[trial.rows]) if has_species and enough else ("rows", trial.rows)
+    return (
+        ("species", case.species[trial.rows])
+        if case.has_species and enough
+        else ("rows", trial.rows)
+    )

@@ -89,12 +89,11 @@ def _compare(trial: Trial, rows: Sequence[Row], seed: int) -> list[Row]:
 
 def _held_out(trial: Trial, models: Sequence[Model]) -> Iterator[pd.DataFrame]:
     case = trial.plan.case
-    has_species = case.known.index.inferred_type == "string"
     columns = {
         "scale": case.scale,
         "fold": trial.folds + 1,
         "row": case.rows[trial.rows] + 1,
-        "species": case.known.index[trial.rows] if has_species else "",
+        "species": case.known.index[trial.rows] if case.has_species else "",
         "observed": trial.observed,
     }
     for at, model in enumerate(models):

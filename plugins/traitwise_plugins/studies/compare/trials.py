@@ -18,8 +18,8 @@ from traitwise_plugins.studies.prediction.models import Model
 MOST_CELLS = 2_000_000_000
 #: Folds go to the runner in this many batches at most, since some take only microseconds.
 _BATCHES = 200
-#: A fold's case, its training rows as bits, and whether its inner folds are clades.
-_Key = tuple[int, bytes, bool]
+#: A fold's case, its training rows as bits, and the unit that is held out.
+_Key = tuple[int, bytes, str]
 
 
 @attrs.define(eq=False)
@@ -78,16 +78,15 @@ def make_plan(label: str, splitter: BaseSplitter, cases: Sequence[Case], at: int
 
 def _split(plan: Plan, at: int) -> None:
     case, count = plan.case, len(plan.case.rows)
-    has_species = case.known.index.inferred_type == "string"
-    arguments = case.known, case.observed, case.species if has_species else None
-    by_clade = plan.splitter.holds_out == "clades"
+    arguments = case.known, case.observed, case.species if case.has_species else None
+    holds_out = plan.splitter.holds_out
     plan.threshold = plan.splitter.threshold(*arguments)
     for train, tested in plan.splitter.split(*arguments):
         training = np.zeros(count, dtype=bool)
         training[train] = True
         if not training.any() or training[tested].any():
             raise ValueError("a training set is empty or holds a tested row")
-        plan.splits.append(((at, np.packbits(training).tobytes(), by_clade), np.asarray(tested)))
+        plan.splits.append(((at, np.packbits(training).tobytes(), holds_out), np.asarray(tested)))
         size = np.count_nonzero(np.bincount(case.species[train]))
         plan.training_species += [int(size)] * len(set(case.species[tested].tolist()))
         if len(plan.splits) * count > MOST_CELLS:
@@ -105,8 +104,8 @@ def run_plans(
         for key, tested in plan.splits:
             wanted[key].append(tested)
     folds = [
-        Fold(case, training, np.unique(np.concatenate(tested)), by_clade)
-        for (case, training, by_clade), tested in wanted.items()
+        Fold(case, training, np.unique(np.concatenate(tested)), holds_out)
+        for (case, training, holds_out), tested in wanted.items()
     ]
     size = max(1, math.ceil(len(folds) / _BATCHES))
     batches = [folds[start : start + size] for start in range(0, len(folds), size)]
