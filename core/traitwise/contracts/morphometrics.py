@@ -42,4 +42,8 @@ class EvolutionModel(Protocol):
     """Finds the branch lengths on which some traits evolved by Brownian motion."""
 
     def rescale(self, tree: Tree, values: Floats) -> tuple[Tree, Mapping[str, float]]:
-        """The same topology with new lengths, and the parameters fitted to tips × traits."""
+        """The same topology with new lengths, and the parameters fitted to tips × traits.
+
+        The traits are those of all blocks, each block scaled to the same total variance; a block
+        with more traits than species comes rotated to fewer columns.
+        """

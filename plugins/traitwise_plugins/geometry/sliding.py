@@ -21,8 +21,8 @@ from traitwise_plugins.geometry.superimposition import (
 
 CRITERIA = ("bending-energy", "procrustes-distance")
 
-_MOST_PASSES = 10
-_TOLERANCE = 1e-5
+#: Sliding does not converge: later passes only walk the mean along its own curves.
+_PASSES = 5
 _PATCH = 5
 _CELLS_AT_ONCE = 2**18
 
@@ -103,9 +103,8 @@ def superimpose_sliding(shapes: Floats, sliders: Sliders) -> tuple[Superimpositi
     if not len(sliders.points):
         return plain, references
     for slid in _passes(plain.aligned, references, sliders):
-        mean = unit_sized(slid.mean(axis=0))
-        if len(references) < _MOST_PASSES and np.abs(mean - references[-1]).max() > _TOLERANCE:
-            references.append(mean)
+        if len(references) < _PASSES:
+            references.append(unit_sized(slid.mean(axis=0)))
     return attrs.evolve(superimpose(slid), sizes=plain.sizes), references
 
 

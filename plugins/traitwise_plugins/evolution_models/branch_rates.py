@@ -1,0 +1,101 @@
+"""A rate for each branch, by empirical Bayes.
+
+A burst on one branch leaks into several contrasts, in every block at once, and so looks like
+integration. Lengthening that branch puts the burst back into one contrast.
+"""
+
+import numpy as np
+
+from traitwise import Floats, Ints, Tree, kernel, phylo
+
+_LOG_RATES = np.linspace(-4, 4, 17)
+#: Standard deviations of the log rate; the first stands for one rate everywhere.
+_SPREADS = np.array([1e-3, 0.25, 0.5, 0.75, 1, 1.4, 2])
+_PRIORS = np.exp(-0.5 * (_LOG_RATES / _SPREADS[:, None]) ** 2)
+_PRIORS /= _PRIORS.sum(axis=1, keepdims=True)
+#: The gain in log-likelihood without which rates stay equal.
+_EVIDENCE = 2.0
+#: Neighbouring branches each take the whole blame for one burst, so full steps overshoot.
+_DAMPING = 0.8
+
+
+def with_fitted_rates(tree: Tree, values: Floats) -> tuple[Tree, float]:
+    """The tree with each branch scaled by its rate, and the standard deviation of log rates."""
+    contrasts = phylo.contrasts(tree, values).values
+    scores, precisions = (part[1:] for part in branch_scores(tree, values))
+    # The change across each branch, as the rest of the tree sees it, in units of its variance.
+    changes = np.einsum("ij,ij->i", scores, scores) / precisions
+    changes *= len(contrasts) / np.vdot(contrasts, contrasts)
+    own_share = np.minimum(tree.lengths[1:] * precisions, 1)
+    widening = 1 + np.outer(own_share, np.expm1(_LOG_RATES))
+    logs = -0.5 * _dimensions(contrasts) * (np.log(widening) + changes[:, None] / widening)
+    likelihoods = np.exp(np.maximum(logs - logs.max(axis=1, keepdims=True), -600))
+    support = np.log(likelihoods @ _PRIORS.T).sum(axis=0)
+    best = int(support.argmax())
+    if not support[best] > support[0] + _EVIDENCE:
+        return tree, 0.0
+    posterior = likelihoods * _PRIORS[best]
+    log_rates = np.append(0, posterior @ _LOG_RATES / posterior.sum(axis=1))
+    return tree.with_lengths(tree.lengths * np.exp(_DAMPING * log_rates)), float(_SPREADS[best])
+
+
+def branch_scores(tree: Tree, values: Floats) -> tuple[Floats, Floats]:
+    """For each branch, aᵀPY and aᵀPa, where a marks its tips and P whitens and centres them.
+
+    A branch's length times its score is the expected change along it.
+    """
+    means = np.empty((tree.n_nodes, values.shape[1]))
+    means[tree.tips] = values
+    scores, precisions = np.zeros_like(means), np.zeros(tree.n_nodes)
+    spreads, work = np.where(tree.is_tip, 0.0, -1.0), np.zeros((2, tree.n_nodes))
+    _up_and_down(tree.parents, tree.lengths, means, spreads, work, scores, precisions)
+    return scores, precisions
+
+
+def _dimensions(contrasts: Floats) -> float:
+    """How many independent traits the contrasts are worth, judged by their directions alone."""
+    norms = np.linalg.norm(contrasts, axis=1)
+    directions = contrasts[norms > 0] / norms[norms > 0, None]
+    count, scatter = len(directions), directions.T @ directions
+    alike = (np.vdot(scatter, scatter) - count) / max(count * (count - 1), 1)
+    return float(1 / max(alike, 1 / contrasts.shape[1]))
+
+
+@kernel
+def _up_and_down(
+    parents: Ints,
+    lengths: Floats,
+    means: Floats,
+    spreads: Floats,
+    work: Floats,
+    scores: Floats,
+    precisions: Floats,
+) -> None:
+    """Fold each node into its parent as for contrasts, then undo the folds with derivatives."""
+    shares, left = work[0], work[1]
+    for node in range(len(parents) - 1, 0, -1):
+        parent, spread = parents[node], spreads[node] + lengths[node]
+        if spreads[parent] < 0:
+            shares[node] = 1.0
+            for trait in range(means.shape[1]):
+                means[parent, trait] = means[node, trait]
+        else:
+            precisions[node] = 1 / (spread + spreads[parent])
+            shares[node] = spreads[parent] * precisions[node]
+            for trait in range(means.shape[1]):
+                difference = means[node, trait] - means[parent, trait]
+                scores[node, trait] = difference * precisions[node]
+                means[parent, trait] += shares[node] * difference
+        spreads[parent] = shares[node] * spread
+    # Each child takes its part from its parent's running totals, which the last child empties.
+    totals = means
+    for trait in range(means.shape[1]):
+        totals[0, trait] = 0.0
+    for node in range(1, len(parents)):
+        parent, share, own = parents[node], shares[node], precisions[node]
+        for trait in range(means.shape[1]):
+            scores[node, trait] += share * totals[parent, trait]
+            totals[node, trait] = scores[node, trait]
+            totals[parent, trait] -= scores[node, trait]
+        precisions[node] = left[node] = own + share * share * left[parent]
+        left[parent] = own + (1 - share) * (1 - share) * left[parent]

@@ -1,0 +1,57 @@
+"""From a null distribution to a P-value and an effect size."""
+
+import math
+
+import attrs
+import numpy as np
+
+from traitwise import Floats
+from traitwise_plugins.evolution_models.search import maximise
+
+#: Resamples this near the observed value, relative to it, tie with it.
+_TIE = 1e-8
+
+
+@attrs.frozen(eq=False)
+class Outcome:
+    """A statistic's observed value followed by its resampled values, and which tail counts."""
+
+    values: Floats
+    lower_tail: bool = False
+
+    @property
+    def statistic(self) -> float:
+        return float(self.values[0])
+
+    @property
+    def p_value(self) -> float:
+        """The share of all the values, the observed one included, that are at least as extreme."""
+        excess = (self.values - self.statistic) * (-1 if self.lower_tail else 1)
+        return float(np.mean(excess >= -_TIE * abs(self.statistic)))
+
+    @property
+    def effect_size(self) -> float:
+        """The observed value's standard score, after a Box-Cox transform fitted without it."""
+        deviation, spread = self._deviation()
+        return deviation / spread
+
+    def versus(self, other: "Outcome") -> tuple[float, float]:
+        """The standard score of the difference from another outcome, and its two-sided P."""
+        (own, own_spread), (theirs, their_spread) = self._deviation(), other._deviation()
+        score = (own - theirs) / math.hypot(own_spread, their_spread)
+        return score, math.erfc(abs(score) / math.sqrt(2))
+
+    def _deviation(self) -> tuple[float, float]:
+        values = self.values
+        if np.ptp(values) <= _TIE * abs(self.statistic):
+            return 0.0, 1.0
+        logs = np.log(values if values.min() > 0 else values - values.min() + 1e-4)
+        # With the geometric mean at 1, the likelihood of a power depends on the variance alone.
+        null = logs[1:] - logs[1:].mean()
+        power = maximise(lambda p: -math.log(_box_cox(null, p).var() + 1e-300), -5, 5, rounds=5)
+        transformed = _box_cox(logs, power)
+        return float(transformed[0] - transformed.mean()), float(transformed.std())
+
+
+def _box_cox(logs: Floats, power: float) -> Floats:
+    return np.expm1(power * logs) / power if abs(power) > 1e-9 else logs

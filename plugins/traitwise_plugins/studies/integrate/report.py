@@ -1,0 +1,162 @@
+"""The report of an integrate study."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+
+from traitwise import Floats, phylo
+from traitwise.report import (
+    COLOURS,
+    GREY,
+    INK,
+    Block,
+    Plot,
+    Report,
+    Section,
+    Table,
+    panels,
+    themed,
+)
+from traitwise_plugins.evolution_models.branch_rates import branch_scores
+from traitwise_plugins.studies.integrate import outputs
+from traitwise_plugins.studies.integrate.findings import Findings
+from traitwise_plugins.studies.integrate.grids import grid_figure, magnification
+from traitwise_plugins.studies.integrate.wording import ALPHA, TESTS, methods
+
+Pair = tuple[int, int]
+
+_MOST_PAIRS = 6
+_MOST_NAMED = 25
+_MOST_VECTOR_POINTS = 1000
+_MOST_BARS = 20
+
+
+def make_report(findings: Findings) -> Report:
+    """Scores, the test, and what changes along the first axis of the closest pair of blocks."""
+    pairs = sorted(findings.axes, key=lambda pair: -findings.analysis.pairs[pair].statistic)
+    tables = outputs.tables(findings)
+    with themed():
+        tests: list[Block] = [_null(findings)]
+        if len(pairs) > 1:
+            tests.append(Table(tables["pairs"], "Each pair; P is not adjusted for their number."))
+        changes = _grids if findings.align else _loadings
+        axes = Table(tables["axes"], "Each axis's share of the squared covariance.", most_rows=12)
+        sections = [
+            Section("Block against block", [_scores(findings, pairs[:_MOST_PAIRS]), axes]),
+            Section("The test", tests),
+            Section("Along the first axis", changes(findings, pairs[0])),
+        ]
+        if findings.by_tree is not None:
+            sections.append(Section("Over the trees", [_spread(findings)]))
+    title = "Modularity" if findings.method.tests_modularity else "Integration"
+    return Report(title, sections, methods(findings))
+
+
+def _scores(findings: Findings, pairs: list[Pair]) -> Plot:
+    tree, names, alone = findings.analysis.tree, findings.names, len(pairs) == 1
+    figure, axes = panels(len(pairs), height=4.6 if alone else 2.8)
+    for panel, pair in zip(axes, pairs, strict=True):
+        found = findings.axes[pair]
+        points = np.column_stack([scores[:, 0] for scores in found.scores])
+        many = len(points) > _MOST_VECTOR_POINTS
+        if tree is not None:
+            changes = tree.lengths[:, None] * branch_scores(tree, points)[0]
+            nodes = phylo.sum_down(tree, changes)
+            branches = list(np.stack([nodes[1:], nodes[tree.parents[1:]]], axis=1))
+            width = 0.2 if many else 0.7
+            panel.add_collection(LineCollection(branches, colors=GREY, lw=width, rasterized=many))
+        size = 3 if many else 22 if alone else 10
+        panel.scatter(*points.T, s=size, color=COLOURS[0], zorder=3, rasterized=many)
+        if alone:
+            _name_points(panel, points, list(findings.sample.names))
+        panel.locator_params(nbins=5)
+        panel.set(xlabel=f"{names[pair[0]]}, axis 1", ylabel=f"{names[pair[1]]}, axis 1")
+        panel.set_title(f"r = {found.correlations[0]:.3f}, {found.shares[0]:.0%} of covariance")
+    caption = "Scores on the first partial least squares axes."
+    if tree is not None:
+        caption += " The tree runs through its estimated ancestors; r is that of the contrasts."
+    return Plot("scores", figure, caption)
+
+
+def _name_points(panel: Axes, points: Floats, names: list[str]) -> None:
+    """Name the outermost points, skipping names that would overlap."""
+    places = (points - points.mean(axis=0)) / np.maximum(np.ptp(points, axis=0), 1e-300)
+    named: list[int] = []
+    for row in np.argsort(-np.linalg.norm(places, axis=1))[:_MOST_NAMED]:
+        if (np.abs(places[named] - places[row]) > (0.14, 0.035)).any(axis=1).all():
+            named.append(row)
+            panel.annotate(
+                names[row].replace("_", " ")[:40],
+                tuple(points[row]),
+                xytext=(4, 3),
+                textcoords="offset points",
+                fontsize=7,
+            )
+    panel.margins(0.08)
+
+
+def _null(findings: Findings) -> Plot:
+    outcome, method = findings.analysis.outcome, findings.method
+    figure, [panel] = panels(height=2.4)
+    _histogram(panel, outcome.values[1:], outcome.statistic)
+    panel.set(xlabel=findings.symbol, ylabel="Resamples")
+    panel.set_title(
+        f"Observed {findings.symbol} = {outcome.statistic:.3f}, P = {outcome.p_value:.3g}"
+    )
+    caption = f"The observed value (line) among {method.permutations:,} {TESTS[method.test]}."
+    return Plot("null", figure, caption)
+
+
+def _spread(findings: Findings) -> Plot:
+    figure, axes = panels(3, height=2.4)
+    labels = {"statistic": findings.symbol, "effect_size": "Effect size Z", "p_value": "P"}
+    by_tree = outputs.tables(findings)["trees"]
+    for panel, (column, label) in zip(axes, labels.items(), strict=True):
+        values = by_tree[column].to_numpy()
+        _histogram(panel, values, values[0])
+        panel.locator_params(nbins=4)
+        panel.set_xlabel(label)
+    axes[0].set_ylabel("Trees")
+    axes[2].set_title(f"{(by_tree['p_value'] <= ALPHA).mean():.0%} at or below {ALPHA}")
+    return Plot("trees", figure, "The result on every tree; the line marks the first.")
+
+
+def _histogram(panel: Axes, values: Floats, marked: float) -> None:
+    low, high = min(values.min(), marked), max(values.max(), marked)
+    margin = 1e-3 * max(high - low, abs(high), 1e-6)
+    bins = np.linspace(low - margin, high + margin, 51 if len(values) > 200 else 16)
+    panel.stairs(np.histogram(values, bins)[0], bins, fill=True, color=GREY)
+    panel.axvline(marked, color=COLOURS[1])
+
+
+def _grids(findings: Findings, pair: Pair) -> list[Block]:
+    found, blocks = findings.axes[pair], [findings.sample.blocks[at] for at in pair]
+    changes = []
+    for block, loadings, scores in zip(blocks, found.loadings, found.scores, strict=True):
+        mean = block.values.mean(axis=0).reshape(-1, findings.sample.width)
+        reach = np.array([scores[:, 0].min(), scores[:, 0].max()]) - scores[:, 0].mean()
+        changes.append((mean, reach[:, None, None] * loadings[:, 0].reshape(mean.shape)))
+    factor = magnification(changes)
+    magnified = f", with the change magnified {factor} times" if factor > 1 else ""
+    return [
+        Plot(
+            f"grids-{side + 1}",
+            grid_figure(block, mean, mean + factor * ends, side),
+            f"The mean of {block.name}, bent to its lowest and its highest score{magnified}.",
+        )
+        for side, (block, (mean, ends)) in enumerate(zip(blocks, changes, strict=True))
+    ]
+
+
+def _loadings(findings: Findings, pair: Pair) -> list[Block]:
+    blocks = [findings.sample.blocks[at] for at in pair]
+    bars = min(_MOST_BARS, max(len(block.traits) for block in blocks))
+    figure, axes = panels(2, height=1 + 0.18 * bars)
+    for side, (panel, block) in enumerate(zip(axes, blocks, strict=True)):
+        loadings = findings.axes[pair].loadings[side][:, 0]
+        shown = np.argsort(-np.abs(loadings))[:bars]
+        panel.barh(range(len(shown)), loadings[shown], color=COLOURS[side])
+        panel.set_yticks(range(len(shown)), [block.traits[at][:40] for at in shown])
+        panel.axvline(0, color=INK, linewidth=0.6)
+        panel.set(title=block.name, xlabel="Loading", ylim=(bars - 0.4, -0.6))
+    return [Plot("loadings", figure, "The traits that weigh most on each block's first axis.")]

@@ -1,0 +1,110 @@
+"""From a table of traits to a sample."""
+
+from collections.abc import Sequence
+
+import attrs
+import numpy as np
+import pandas as pd
+
+from traitwise import Context, Floats, InputError, TraitTable, Trees, listing
+from traitwise_plugins.studies.integrate.options import IntegrateOptions
+from traitwise_plugins.studies.integrate.partition import read_partition
+from traitwise_plugins.studies.integrate.sample import Block, Sample
+from traitwise_plugins.studies.integrate.species import group_by_species
+
+_FOR_LANDMARKS = ("specimens", "pairs", "sliders", "surfaces", "transform")
+#: A trait with more than this share of its block's variance decides the result alone.
+_DOMINANT = 0.9
+
+
+def table_sample(
+    context: Context, options: IntegrateOptions, table: TraitTable, trees: Trees | None
+) -> Sample:
+    """The table's blocks, with individuals averaged to species if there is a tree."""
+    given = {name: getattr(options, name) for name in _FOR_LANDMARKS}
+    if misplaced := [k for k, v in given.items() if v is not None and (k != "transform" or v)]:
+        raise InputError(f"--{misplaced[0]} is for landmarks, and this is a table; remove it.")
+    numeric = table.numeric
+    partition = read_partition(context, options.blocks, numeric, "trait", ())
+    values = table.frame[numeric].to_numpy(dtype=np.float64)
+    if table.species is not None:
+        namings: dict[str, Sequence[str]] = {"species": table.species}
+    else:
+        texts = table.frame[[*table.labels, *table.categorical]].fillna("").astype(str)
+        namings = {f"column {name!r}": texts[name].tolist() for name in texts}
+    blocks = [
+        Block(name, [numeric[at] for at in columns.tolist()], values.take(columns, axis=1))
+        for name, columns in partition.items()
+    ]
+    sample = Sample(
+        _row_names(table),
+        blocks,
+        np.hstack([block.values for block in blocks]),
+        _log_sizes(options, table),
+    )
+    if grouping := group_by_species(context, options, namings, trees):
+        sample = sample.take(grouping.rows).averaged(grouping.codes, grouping.species)
+    sample = _complete(context, options, sample)
+    if options.standardise:
+        blocks = [attrs.evolve(b, values=_standardised(b.values)) for b in sample.blocks]
+        return attrs.evolve(sample, blocks=blocks, whole=_standardised(sample.whole))
+    for block in sample.blocks:
+        variances = block.values.var(axis=0)
+        if len(variances) > 1 and variances.max() > _DOMINANT * variances.sum():
+            context.note(
+                f"{block.traits[variances.argmax()]} holds {variances.max() / variances.sum():.0%} "
+                f"of the variance of {block.name}; if units differ, add --standardise."
+            )
+    return sample
+
+
+def logged_sizes(cells: pd.Series) -> Floats:
+    """The logarithms of a column of sizes; NaN where it is empty."""
+    sizes: Floats = pd.to_numeric(cells, errors="coerce").to_numpy(dtype=np.float64)
+    if (wrong := np.flatnonzero(~(sizes > 0) & (cells.notna() & (cells != "")).to_numpy())).size:
+        raise InputError(
+            f"The size {cells.name!r} is {cells.iloc[wrong[0]]} in row {wrong[0] + 1}; "
+            "give sizes as positive numbers, not as logarithms."
+        )
+    return np.log(sizes)
+
+
+def _row_names(table: TraitTable) -> Sequence[str]:
+    """The species or the first label that tells the rows apart; otherwise their numbers."""
+    rows = len(table.frame)
+    if table.species is not None and len(set(table.species)) == rows:
+        return table.species
+    labels = (table.frame[label].astype(str) for label in table.labels)
+    distinct = (names.tolist() for names in labels if names.is_unique and names.notna().all())
+    return next(distinct, [str(row + 1) for row in range(rows)])
+
+
+def _log_sizes(options: IntegrateOptions, table: TraitTable) -> Floats | None:
+    if options.size is not None:
+        return logged_sizes(table.frame[table.column(options.size)])
+    if options.allometry:
+        raise InputError("--allometry on a table needs a column of sizes; name it with --size.")
+    return None
+
+
+def _complete(context: Context, options: IntegrateOptions, sample: Sample) -> Sample:
+    traits, gaps = [t for block in sample.blocks for t in block.traits], ~np.isfinite(sample.whole)
+    if sample.log_sizes is not None:
+        traits.append(str(options.size))
+        gaps = np.column_stack([gaps, np.isnan(sample.log_sizes)])
+    if not gaps.any():
+        return sample
+    lacking = gaps.any(axis=1)
+    fault = (
+        f"Values of {listing(np.array(traits)[gaps.any(axis=0)])} are missing for "
+        f"{listing(np.array(sample.names)[lacking])}"
+    )
+    if not options.drop_incomplete or lacking.all():
+        raise InputError(f"{fault}; take those traits out of --blocks, or add --drop-incomplete.")
+    context.note(f"{fault}; they were left out.")
+    return sample.take(np.flatnonzero(~lacking))
+
+
+def _standardised(values: Floats) -> Floats:
+    scaled: Floats = values / np.where(np.ptp(values, axis=0) > 0, values.std(axis=0), 1)
+    return scaled
