@@ -1,5 +1,6 @@
 """Matching names as people type them, and suggesting the nearest when none matches."""
 
+import functools
 import unicodedata
 from collections.abc import Collection, Iterable, Sequence
 
@@ -8,14 +9,22 @@ from traitwise.errors import InputError
 
 def name_key(name: object) -> str:
     """The form in which names are compared: ``Anolis_sagrei`` is ``anolis  sagrei``."""
-    return " ".join(unicodedata.normalize("NFKC", str(name)).casefold().replace("_", " ").split())
+    return _key(str(name))
+
+
+@functools.lru_cache(maxsize=2**17)
+def _key(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())
 
 
 def match_names(names: Iterable[object], known: Sequence[str]) -> list[int]:
     """The position of each name among the known ones, or -1. Near matches never count."""
-    by_key = {name_key(name): position for position, name in enumerate(known)}
-    exact: dict[object, int] = {name: position for position, name in enumerate(known)}
-    return [exact[name] if name in exact else by_key.get(name_key(name), -1) for name in names]
+    wanted = list(names.tolist() if hasattr(names, "tolist") else names)
+    places: dict[object, int] = dict(zip(known, range(len(known)), strict=True))
+    if inexact := set(wanted) - places.keys():
+        by_key = {name_key(name): position for position, name in enumerate(known)}
+        places |= {name: by_key.get(name_key(name), -1) for name in inexact}
+    return [places[name] for name in wanted]
 
 
 def nearest(name: str, known: Collection[str], limit: int = 3) -> list[str]:

@@ -11,13 +11,13 @@ def scores(observed: ArrayLike, predicted: ArrayLike, baseline: ArrayLike) -> di
     of the baseline, which is the mean of the training fold behind each prediction.
     """
     truth, estimate = np.asarray(observed, dtype=float), np.asarray(predicted, dtype=float)
-    errors = estimate - truth
+    errors, naive = estimate - truth, np.asarray(baseline) - truth
     count, squared = len(truth), errors @ errors
     spread, estimate_spread = (v - v.sum() / max(count, 1) for v in (truth, estimate))
     return {
         "n": count,
         "r2": 1 - _ratio(squared, spread @ spread),
-        "skill": 1 - _ratio(squared, np.sum((truth - np.asarray(baseline)) ** 2)),
+        "skill": 1 - _ratio(squared, naive @ naive),
         "r": _ratio(
             spread @ estimate_spread, np.linalg.norm(spread) * np.linalg.norm(estimate_spread)
         ),

@@ -1,17 +1,22 @@
 """Learning what the mixed model gets wrong for one trait."""
 
-from typing import Self
+from typing import Any, Self
 
 import attrs
 import numpy as np
 from scipy import optimize
 
 from traitwise import Bools, Floats, Ints
-from traitwise_plugins.imputers.auto.forest import Forest, grow
 from traitwise_plugins.imputers.phylo_mixed.posterior import LeftOut
+from traitwise_plugins.regressors.forest import ExtraTrees
 
 _PENALTIES = np.array([3, 10, 30, 100, 300, 1e3, 1e9])
 _RIDGE_FOLDS = 8
+_TREES, _MOST_TRIES = 64, 32
+_FOREST: dict[str, Any] = {"min_samples_leaf": 4, "cut_at_rows": True, "damping": 2.0}
+_JITTER = 0.25
+#: Rounding keeps the noise of arithmetic from deciding where a tree splits.
+_DIGITS = 5
 #: The weights of the ridge and the forest that are assumed, and the imaginary rows behind them.
 _PRIOR_WEIGHTS, _PRIOR_ROWS = np.array([0.5, 0.6]), 20
 
@@ -28,13 +33,22 @@ class Evidence:
         mixed = LeftOut(*(part[rows] for part in self.mixed))
         return Evidence(mixed, self.shown[rows], self.indicators[rows])
 
+    def jittered(self, rng: np.random.Generator) -> "Evidence":
+        """With a little noise in what was predicted.
+
+        A mean that leaves one row out is lower the higher that row is. Among rows that are alike
+        otherwise, a forest would read the answer from its last digits.
+        """
+        values, variances, species = self.mixed
+        noise = _JITTER * np.sqrt(variances) * rng.standard_normal(values.shape)
+        return attrs.evolve(self, mixed=LeftOut(values + noise, variances, species + noise))
+
     def features(self, target: int, size_axis: Floats) -> Floats:
         """Traits as they are, apart from size, and apart from their species' means."""
         values, variances, species = self.mixed
         shape = values - np.outer(values @ size_axis, size_axis)
         own = [variances[:, target], species[:, target], self.shown, self.indicators]
-        # Rounded, so that values that are equal but for arithmetic are never split.
-        return np.column_stack([values, shape, values - species, *own]).round(6)
+        return np.column_stack([values, shape, values - species, *own]).round(_DIGITS)
 
 
 @attrs.frozen(eq=False)
@@ -45,7 +59,7 @@ class Correction:
     size_axis: Floats
     frequencies: Floats
     effects: Floats
-    forest: Forest
+    forest: ExtraTrees
     weights: Floats
 
     @classmethod
@@ -54,12 +68,17 @@ class Correction:
     ) -> Self:
         """Fit to leave-out errors, which are shared within ``groups``."""
         values, groups = evidence.mixed.values, np.unique(groups, return_inverse=True)[1]
-        errors = truth - values[:, target]
+        errors = (truth - values[:, target]).round(_DIGITS)
         size_axis = np.linalg.eigh(np.atleast_2d(np.cov(values.T)))[1][:, -1].copy()
         frequencies = evidence.indicators.mean(axis=0)
         folds = rng.permutation(groups.max() + 1)[groups] % _RIDGE_FOLDS
         effects, by_ridge = _ridge(evidence.indicators - frequencies, errors, folds)
-        forest, by_forest = grow(evidence.features(target, size_axis), errors, groups, rng)
+        features = evidence.jittered(rng).features(target, size_axis)
+        share = min(0.5, _MOST_TRIES / features.shape[1])
+        forest = ExtraTrees(max_features=share, random_state=rng.integers(2**32), **_FOREST)
+        # Each tree sees half of the groups: rows bagged singly would flatter it out of bag.
+        turns = np.tile(np.arange(_TREES) % 2 == 0, (groups.max() + 1, 1))
+        by_forest = forest.fit_on_bags(features, errors, rng.permuted(turns, axis=1)[groups].T)
         prior = np.sqrt(_PRIOR_ROWS * np.mean(errors**2))
         design = np.vstack([np.column_stack([by_ridge, by_forest]), prior * np.eye(2)])
         weights, _ = optimize.nnls(design, np.append(errors, prior * _PRIOR_WEIGHTS))
@@ -68,7 +87,7 @@ class Correction:
     def predict(self, evidence: Evidence) -> Floats:
         """What to add to the mixed model's prediction."""
         by_ridge = (evidence.indicators - self.frequencies) @ self.effects
-        by_forest = self.forest.predict(evidence.features(self.target, self.size_axis)).mean(axis=0)
+        by_forest = self.forest.predict(evidence.features(self.target, self.size_axis))
         return self.weights @ np.array([by_ridge, by_forest])
 
 

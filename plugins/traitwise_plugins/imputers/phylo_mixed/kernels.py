@@ -15,19 +15,24 @@ from traitwise import Bools, Floats, Ints, kernel
 def _add_noise(precision: Floats, noise: Floats, column: Floats) -> float:
     """Replace J by (J⁻¹ + diag(noise))⁻¹, a coordinate at a time; gives log |I + J diag(noise)|.
 
-    Infinite noise drops a coordinate, and counts as 1 in the determinant.
+    Infinite noise drops a coordinate, and counts as 1 in the determinant. Only the lower triangle
+    is kept up to date until the end.
     """
     size, log_determinant = len(noise), 0.0
     for k in range(size):
         if noise[k] > 0:
             pivot = precision[k, k] + 1 / noise[k]
+            inverse = 1 / pivot
             log_determinant += np.log(pivot if noise[k] == np.inf else pivot * noise[k])
             for j in range(size):
-                column[j] = precision[k, j]
+                column[j] = precision[max(k, j), min(k, j)]
             for i in range(size):
-                factor = column[i] / pivot
-                for j in range(size):
+                factor = column[i] * inverse
+                for j in range(i + 1):
                     precision[i, j] -= factor * column[j]
+    for i in range(size):
+        for j in range(i):
+            precision[j, i] = precision[i, j]
     return log_determinant
 
 

@@ -34,7 +34,7 @@ class Training:
     def of(cls, values: Floats, table: object) -> Self:
         codes, names = species_codes(table) or (np.zeros(len(values), dtype=np.int64), None)
         if names is None:
-            order = np.lexsort(values.T)
+            order = np.lexsort([*values.T, codes])
             return cls(values[order], order, None, codes)
         _, ranks = np.unique([name_key(name) for name in names], return_inverse=True)
         order = np.lexsort([*values.T, ranks[codes]])

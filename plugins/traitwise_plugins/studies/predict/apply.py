@@ -155,7 +155,7 @@ def _fitted(
 def _verdicts(predictions: pd.DataFrame) -> list[str]:
     if not 0 < len(predictions) <= _MOST_SPOKEN:
         return [f"{len(predictions):,} gaps filled.", *flag_counts(predictions)]
-    several = predictions["row"].max() > 1
+    several = bool(predictions["row"].max() > 1)
     return [
         f"Row {line.row}, " * several
         + f"{line.trait} = {line.estimate:.4g} (90% interval {line.lower:.4g} to {line.upper:.4g})"

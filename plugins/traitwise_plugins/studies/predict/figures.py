@@ -106,5 +106,5 @@ def importance(traits: Sequence[str], increases: pd.DataFrame) -> Figure:
         panel.barh(range(len(top)), top["error_increase"].clip(lower=0), height=0.7)
         panel.set_yticks(range(len(top)), [_short(name, 20) for name in top["predictor"]], size=8)
         panel.xaxis.set_major_locator(MaxNLocator(3))
-        panel.xaxis.set_major_formatter(PercentFormatter(1))
+        panel.xaxis.set_major_formatter(lambda share, _: f"{100 * share:.3g}%")
     return figure

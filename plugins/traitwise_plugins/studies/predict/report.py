@@ -16,7 +16,11 @@ from traitwise_plugins.studies.prediction.problem import Problem
 _MOST_PANELS = 24
 _HEADINGS = {
     **{name: name for name in ("trait", "splitter", "model", "scale", "n")},
-    "r2": "R²", "skill": "skill", "r": "r", "rmse": "RMSE", "mae": "MAE",
+    "r2": "R²",
+    "skill": "skill",
+    "r": "r",
+    "rmse": "RMSE",
+    "mae": "MAE",
     "proportional_error": "proportional error",
 }
 _SPECIES_HEADINGS = {
@@ -42,7 +46,9 @@ def report(
                 f"Each point is a measured value, predicted by a model that never saw it.{cut}",
             ),
             Table(
-                metrics[list(_HEADINGS)].rename(columns=_HEADINGS),
+                metrics[list(_HEADINGS)]
+                .round({"r2": 3, "skill": 3, "r": 3})
+                .rename(columns=_HEADINGS),
                 "Held-out scores beside the baselines. Skill is the share of squared error saved "
                 "over predicting the training mean. RMSE and MAE are on the scale shown.",
             ),

@@ -18,8 +18,6 @@ from traitwise_plugins.studies.prediction.models import Model
 from traitwise_plugins.studies.prediction.problem import Problem, pose
 
 _MOST_DRAWN_CELLS = 200_000_000
-#: The baselines, each with the imputer of its predictors.
-_BASELINES = {"mean": "species-mean", "ols": "species-mean"}
 
 
 def run(options: PredictOptions, context: Context) -> Result:
@@ -33,8 +31,8 @@ def run(options: PredictOptions, context: Context) -> Result:
             f"The file holds {len(trees):,} trees: estimates and scores use the first, and any "
             "--draws are spread over them all."
         )
-    baselines = {name: Model.of(context.registry, name, by) for name, by in _BASELINES.items()}
-    models = {model.label: model} | {k: v for k, v in baselines.items() if k != model.label}
+    models = {model.label: model}
+    models.setdefault("ols", Model.of(context.registry, "ols", "species-mean"))
     planned = folds.plan(problem, options.splitter, context)
     work = partial(_perform, models, problem.data, problem.targets, problem.tree, options.seed)
     (fitted, completion), *outcomes = context.run_folds(work, [None, *planned], "Fitting")
@@ -96,6 +94,7 @@ def _perform(
 
 
 def _held_out(problem: Problem, label: str, parts: list[pd.DataFrame]) -> pd.DataFrame:
+    """Every fold's cells, with the training mean as one more model."""
     scored = {part["trait"].iloc[0] for part in parts}
     if unscored := [trait for trait in problem.targets if trait not in scored]:
         raise InputError(
@@ -105,7 +104,10 @@ def _held_out(problem: Problem, label: str, parts: list[pd.DataFrame]) -> pd.Dat
     cells = pd.concat(parts, ignore_index=True)
     if not np.isfinite(cells["predicted"][cells["model"] == label]).all():
         raise InputError(f"The model {label} left gaps or gave infinite values; choose another.")
-    return cells
+    if label == "mean":
+        return cells
+    own = cells[cells["model"] == label]
+    return pd.concat([cells, own.assign(model="mean", predicted=own["baseline"])])
 
 
 def _draws(

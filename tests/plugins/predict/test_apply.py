@@ -1,0 +1,67 @@
+from pathlib import Path
+
+import attrs
+import numpy as np
+import pandas as pd
+import pytest
+
+import traitwise
+from traitwise import InputError, Registry, SavedModel
+
+FIXTURES = Path(__file__).parents[2] / "fixtures"
+
+
+def test_the_training_table_gets_the_same_predictions(lizards, result, folder):
+    table = lizards.table.rename(columns=str.upper).iloc[:, ::-1]
+    table["SPECIES"] = table["SPECIES"].str.replace("_", " ")
+    applied = traitwise.apply(folder / "model.traitwise", table)
+    expected = result.predictions.drop(columns="species")
+    pd.testing.assert_frame_equal(applied.predictions.drop(columns="species"), expected)
+    assert list(applied.filled) == list(table) and applied.filled["BITE_FORCE"].notna().all()
+
+
+def test_one_animal(cli, folder):
+    status, out, _ = cli("apply", folder, "--set", "svl=52", "--set", "sex=Male", "--out", "one")
+    assert status == 0 and "bite_force = " in out and "90% interval" in out
+    larger = traitwise.apply(folder, set={"svl": 80, "sex": "male"}).filled
+    assert larger["bite_force"][0] > 1.5 * pd.read_csv("one/filled.csv")["bite_force"][0]
+
+
+@pytest.mark.parametrize(
+    ("values", "message"),
+    [({"svll": 3}, "did you mean 'svl'"), ({"svl": "long"}, "long"), ({"svl": 0}, "log scale")],
+)
+def test_a_bad_value_is_named(folder, values, message):
+    with pytest.raises(InputError, match=message):
+        traitwise.apply(folder, set=values)
+
+
+def test_a_model_whose_fitted_parts_are_lost_is_refitted_and_says_so(folder, tmp_path):
+    saved = SavedModel.read(folder / "model.traitwise", Registry.installed())
+    attrs.evolve(saved, fitted=None).write(tmp_path / "bare.traitwise")
+    whole, bare = (
+        traitwise.apply(m, set={"svl": 60}) for m in (folder, tmp_path / "bare.traitwise")
+    )
+    pd.testing.assert_frame_equal(whole.predictions, bare.predictions)
+    said = ["fitted again" in " ".join(found.summary["findings"]) for found in (whole, bare)]
+    assert said == [False, True]
+
+
+@pytest.mark.parametrize("options", [{}, {"model": "ridge", "transform": "phylo-eigenvectors"}])
+def test_a_larger_tree_places_a_new_species(lizards, tmp_path, options):
+    new, tree = lizards.tree.tip_names[5], lizards.tree
+    known = lizards.table[lizards.table["species"] != new]
+    options |= {"targets": "sprint_speed", "splitter": "species(folds=3)", "jobs": 1}
+    fitted = traitwise.predict(known, tree=tree.prune(np.delete(np.arange(40), 5)), **options)
+    fitted.files["model.traitwise"](model := tmp_path / "model.traitwise")
+    animal = {"species": new, "svl": 55}
+    alone, placed = (traitwise.apply(model, set=animal, tree=t).predictions for t in (None, tree))
+    assert "not_in_tree" in alone["flags"][0] and "not_in_tree" not in placed["flags"][0]
+    assert alone["estimate"][0] != placed["estimate"][0]
+
+
+def test_a_model_of_format_1_opens():
+    """The fixture was fitted to `simulate_lizards(12, 80)`, whose bite force at 55 mm is near 5."""
+    found = traitwise.apply(FIXTURES / "predict-format-1.traitwise", set={"svl": 55}).predictions
+    assert found["trait"].tolist() == ["bite_force"]
+    assert found["lower"][0] < 5 < found["upper"][0] < 12
