@@ -45,8 +45,12 @@ class Stack(RegressorMixin, BaseEstimator):
     def fit(self, X: Any, y: Any, groups: Any = None, once: Once | None = None) -> Self:
         """Fit both layers. Stacks of the same data reuse each other's bases through ``once``."""
         X, y, groups = training_set(self, X, y, groups)
-        self.base_, out_of_fold = self.fit_bases(X, y, groups, once)
-        self.meta_ = self.fit_meta(X, out_of_fold, y, groups)
+        layer = []
+        for regressor in self._bases():
+            make = partial(_fit_base, regressor, X, y, groups)
+            layer.append(once(joblib.hash(regressor), make) if once else make())
+        self.base_ = [fitted for fitted, _ in layer]
+        self.meta_ = self.fit_meta(X, y, groups, [out_of_fold for _, out_of_fold in layer])
         return self
 
     def predict(self, X: Any) -> Floats:
@@ -57,17 +61,11 @@ class Stack(RegressorMixin, BaseEstimator):
         predicted: Floats = self.meta_.predict(self.meta_input(X, outputs))
         return predicted
 
-    def fit_bases(
-        self, X: Any, y: Floats, groups: Ints, once: Once | None = None
-    ) -> tuple[list[Any], list[Floats]]:
-        """The fitted base regressors, and their out-of-fold predictions."""
-        layer = []
-        for regressor in self._bases():
-            make = partial(_fit_base, regressor, X, y, groups)
-            layer.append(once(joblib.hash(regressor), make) if once else make())
-        return [fitted for fitted, _ in layer], [predicted for _, predicted in layer]
+    def fit_bases(self, X: Any, y: Floats, groups: Ints) -> list[Any]:
+        """The base regressors alone, fitted."""
+        return [fit_with(clone(base, safe=False), X, y, groups=groups) for base in self._bases()]
 
-    def fit_meta(self, X: Any, outputs: Sequence[Floats], y: Floats, groups: Ints) -> Any:
+    def fit_meta(self, X: Any, y: Floats, groups: Ints, outputs: Sequence[Floats]) -> Any:
         """The meta regressor, fitted to the columns of a base layer."""
         meta = NonNegativeBlend() if self.meta is None else clone(self.meta, safe=False)
         return fit_with(meta, self.meta_input(X, outputs), y, groups=groups)

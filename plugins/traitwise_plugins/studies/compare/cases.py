@@ -1,5 +1,6 @@
 """A table's targets, each with the rows on which it can be scored."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 import attrs
@@ -88,3 +89,11 @@ def make_cases(problem: Problem, rows: Ints, seed: int) -> list[Case]:
         views = data.iloc[measured], among_known, among_new
         cases.append(Case(target, problem.scale(target), rows[measured], *views, problem.tree))
     return cases
+
+
+def usual_splitters(cases: Sequence[Case]) -> list[str]:
+    """Rows; species, if some have several rows; and clades, if there is a tree."""
+    species = [case.species.max() + 1 for case in cases]
+    repeated = any(count < len(case.rows) for count, case in zip(species, cases, strict=True))
+    suits = {"species": repeated, "clade": cases[0].tree is not None}
+    return ["random", *(name for name in suits if suits[name] and min(species) > 1)]

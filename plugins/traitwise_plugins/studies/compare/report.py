@@ -19,6 +19,8 @@ _KEY = ["trait", "splitter", "model"]
 
 
 def make_report(tables: Mapping[str, pd.DataFrame]) -> Report:
+    methods = _methods(tables["metrics"].query("status == 'ok'"))
+    tables = {name: _shortened(table) for name, table in tables.items() if name != "held_out"}
     metrics, splits = tables["metrics"], tables["splits"]
     scored = metrics.query("status == 'ok'").merge(tables["timings"], on=_KEY)
     buffered = scored.merge(splits.dropna(subset="threshold"), on=_KEY[:2])
@@ -32,7 +34,12 @@ def make_report(tables: Mapping[str, pd.DataFrame]) -> Report:
         sections.append(Section("Failures", [Table(failed[[*_KEY, "error"]])]))
     folds = splits.set_index("trait").reset_index().rename(columns=lambda c: c.replace("_", " "))
     sections.append(Section("Folds", [Table(folds, "Only measured species are counted.")]))
-    return Report("Model comparison", sections, _methods(scored, buffered))
+    return Report("Model comparison", sections, methods)
+
+
+def _shortened(table: pd.DataFrame) -> pd.DataFrame:
+    short = {f"phylo-buffer(level={level})": f"{level} buffer" for level in ("moderate", "strong")}
+    return table.replace({"splitter": short | {"phylo-buffer(level=none)": "no buffer"}})
 
 
 def _leaderboard(scored: pd.DataFrame) -> list[Block]:
@@ -53,14 +60,19 @@ def _leaderboard(scored: pd.DataFrame) -> list[Block]:
     caption = f"Pooled predictive R² with its 95% interval, cut off at {_FLOOR:g}."
     order = scored.groupby(_KEY[:2], sort=False).ngroup()
     ranked = scored.assign(order=order).sort_values(["order", "rmse"], kind="stable")
-    names = {"r2": "R²", "rmse": "RMSE", "mae": "MAE", "seconds": "CPU seconds"}
-    columns = [*_KEY, "scale", "n", "r2", "skill", "r", "rmse", "mae", "seconds"]
+    names = {"r2": "R²", "rmse": "RMSE", "mae": "MAE"}
+    columns = [*_KEY[1:], "r2", "skill", "r", "rmse", "mae", "seconds"]
+    ranked = ranked.round({"r2": 3, "skill": 3, "r": 3, "seconds": 2})
     explained = (
-        "Best first. Skill is the share of the training mean's squared error that a model removes. "
-        "Seconds are for all folds, had the model run alone."
+        "The best model of each splitter comes first. Skill is the share of the training mean's "
+        "squared error that a model removes. Seconds are processor time for all folds, had the "
+        "model run alone."
     )
-    table = Table(ranked[columns].rename(columns=names), explained)
-    return [Plot("leaderboard", figure, caption), table]
+    tables = [
+        Table(rows[columns].rename(columns=names), f"{trait}, on the {scale} scale.")
+        for (trait, scale), rows in ranked.groupby(["trait", "scale"], sort=False)
+    ]
+    return [Plot("leaderboard", figure, caption), explained, *tables]
 
 
 def _curves(buffered: pd.DataFrame) -> Plot:
@@ -83,9 +95,8 @@ def _curve(panel: Axes, rows: pd.DataFrame, colours: Mapping[str, str]) -> None:
     for at, (model, colour) in enumerate(colours.items()):
         own = rows[rows.model == model]
         control = np.where(own.threshold > 0, own.control_r2, own.r2).clip(_FLOOR)
-        style = {"color": colour, "marker": _marker(at), "ms": 4}
-        panel.plot(own.threshold, control, ls="--", lw=1, mfc="white", **style)  # type: ignore[arg-type]
-        panel.plot(own.threshold, own.r2.clip(_FLOOR), lw=1.5, **style)  # type: ignore[arg-type]
+        panel.plot(own.threshold, control, f"{_marker(at)}--", c=colour, ms=4, lw=1, mfc="white")
+        panel.plot(own.threshold, own.r2.clip(_FLOOR), f"{_marker(at)}-", c=colour, ms=4)
     panel.axhline(0, color=GREY, lw=0.8, zorder=0)
 
 
@@ -102,34 +113,36 @@ def _legend(figure: Figure, colours: Mapping[str, str], *others: Line2D) -> None
         Line2D([], [], color=colour, marker=_marker(at), ms=4, label=model[:60])
         for at, (model, colour) in enumerate(colours.items())
     ]
-    columns = max(1, min(5, 100 // (max(map(len, colours)) + 6)))
+    columns = max(1, min(5, 110 // (max(map(len, colours)) + 6)))
     figure.legend(handles=[*marks, *others], loc="outside lower center", ncols=columns)
 
 
 def _differences(differences: pd.DataFrame) -> Table:
     leaders = differences.groupby(_KEY[:2]).model.transform("first")
-    names = {"model": "leader", "r2_difference": "gain in R²", "r2_lower": "from", "r2_upper": "to"}
-    columns = [*_KEY, "other", "r2_difference", "r2_lower", "r2_upper", "resampled"]
+    rows = differences[differences.model == leaders]
+    gains = [
+        f"{r.r2_difference:.3f} ({r.r2_lower:.3f} to {r.r2_upper:.3f})" for r in rows.itertuples()
+    ]
     return Table(
-        differences.loc[differences.model == leaders, columns].rename(columns=names),
+        rows[[*_KEY, "other"]].rename(columns={"model": "leader"}).assign(**{"gain in R²": gains}),
         "The leader against each other model, with 95% intervals. The leader was picked on the "
         "same scores, so narrow wins flatter it. differences.csv has every pair.",
     )
 
 
-def _methods(scored: pd.DataFrame, buffered: pd.DataFrame) -> str:
+def _methods(scored: pd.DataFrame) -> str:
     logged = scored.trait[scored.scale == "log"].unique()
     sentences = [
         f"We compared {listing(scored.model.unique(), 200)} at predicting "
         f"{listing(scored.trait.unique(), 50)}, on identical folds from "
         f"{listing(scored.splitter.unique(), 50)}.",
-        f"{listing(logged, 50)} were log-transformed and scored on that scale." * bool(len(logged)),
+        f"We modelled and scored {listing(logged, 50)} on the log scale." * bool(len(logged)),
         "Only rows with the target measured were trained on or scored. Imputation, transforms, "
         "tuning and stacking were refitted in every training set, on at most five inner folds of "
         "whole species, or of whole clades where clades were held out; random forests were tuned "
         "out of bag.",
         "Each buffer was repeated with random exclusions of the same sizes."
-        * bool(buffered.control_r2.notna().any()),
+        * bool(scored.control_r2.notna().any()),
         "Held-out predictions were pooled and then scored. Intervals are Student's t intervals on "
         f"the standard deviation over {RESAMPLES} paired resamples of the held-out species or "
         "clades.",

@@ -31,8 +31,7 @@ class Resamples:
 
     def interval(self, estimate: float, resampled: Floats) -> tuple[float, float]:
         """The 95% interval about an estimate."""
-        usable = resampled[np.isfinite(resampled)]
-        reach = self.factor * float(usable.std()) if len(usable) else np.nan
+        reach = self.factor * float(resampled.std())
         return estimate - reach, estimate + reach
 
 
@@ -47,8 +46,11 @@ def resample(trial: Trial, seed: int) -> Resamples:
     draws = (rng.integers(units, size=units) for _ in range(RESAMPLES))
     totals = np.array([np.bincount(draw, minlength=units) @ sums for draw in draws])
     count, total, squares, errors = *totals.T[:3, :, None], totals[:, 3:]
-    spread = squares - total**2 / count
-    r2 = 1 - errors / np.where(spread > 1e-9 * squares, spread, np.nan)
+    # R² is taken to first order, since a resample of one narrow clade would send it to -inf.
+    variance = float(centred.var()) or np.nan
+    unexplained = sums[:, 3:].sum(axis=0) / len(codes) / variance
+    variances = squares / count - (total / count) ** 2
+    r2 = 1 - unexplained - (errors / count - unexplained * variances) / variance
     # Few units, or very unequal ones, understate the spread; Student's t makes up for it.
     effective = sums[:, 0].sum() ** 2 / np.sum(sums[:, 0] ** 2)
     freedom = max(effective - 1, 1) if units > 1 else np.nan

@@ -10,7 +10,7 @@ import pandas as pd
 from traitwise import Context, InputError, Result, listing
 from traitwise_plugins.splitters.adapter import adapted
 from traitwise_plugins.splitters.base import BaseSplitter
-from traitwise_plugins.studies.compare.cases import Case, make_cases, read_problem
+from traitwise_plugins.studies.compare.cases import Case, make_cases, read_problem, usual_splitters
 from traitwise_plugins.studies.compare.options import CompareOptions
 from traitwise_plugins.studies.compare.tables import make_tables
 from traitwise_plugins.studies.compare.trials import Plan, make_plan, run_plans
@@ -94,14 +94,6 @@ def _splitters(
     return {c.label: adapted(c.build(tree=tree, random_state=options.seed)) for c in choices}
 
 
-def usual_splitters(cases: Sequence[Case]) -> list[str]:
-    """Rows; species, if some have several rows; and clades, if there is a tree."""
-    species = [case.species.max() + 1 for case in cases]
-    repeated = any(count < len(case.rows) for count, case in zip(species, cases, strict=True))
-    suits = {"species": repeated, "clade": cases[0].tree is not None}
-    return ["random", *(name for name in suits if suits[name] and min(species) > 1)]
-
-
 def _inverted_buffers(plans: Sequence[Plan]) -> Iterator[str]:
     widths: dict[tuple[str, Any], float] = {
         (plan.case.target, getattr(plan.splitter, "level", None)): plan.threshold
@@ -117,21 +109,21 @@ def _inverted_buffers(plans: Sequence[Plan]) -> Iterator[str]:
 
 
 def _verdicts(tables: dict[str, pd.DataFrame]) -> Iterator[str]:
-    scored = tables["metrics"].query("status == 'ok'")
-    for (trait, splitter), rows in scored.groupby(["trait", "splitter"], sort=False):
-        best, pairs = rows.loc[rows.rmse.idxmin()], tables["differences"]
-        pairs = pairs[(pairs.trait == trait) & (pairs.splitter == splitter)]
-        close = pairs.other[(pairs.model == best.model) & ~(pairs.r2_lower > 0)].tolist()
-        scores = f"R² {best.r2:.2f}, skill {best.skill:.2f}"
-        if not best.skill > 0:
-            outcome = f"no model beats the training mean (at best {scores})"
-        elif len(rows) == 1:
-            outcome = f"{best.model} scores {scores}"
-        elif close:
-            outcome = f"{best.model} leads ({scores}), but not clearly over {listing(close, 4)}"
-        else:
-            outcome = f"{best.model} is clearly best ({scores})"
-        yield f"{trait} under {splitter}: {outcome}."
+    scored, pairs = tables["metrics"].query("status == 'ok'"), tables["differences"]
+    for trait, rows in scored.groupby("trait", sort=False):
+        leads, clear = [], []
+        for best in rows.loc[rows.groupby("splitter", sort=False).rmse.idxmin()].itertuples():
+            useless = "" if best.skill > 0 else ", no better than the training mean"
+            leads.append(f"{best.r2:.2f} under {best.splitter} ({best.model}{useless})")
+            own = (pairs.trait == trait) & (pairs.splitter == best.splitter)
+            margins = pairs.r2_lower[own & (pairs.model == best.model)]
+            clear += [best.splitter] if len(margins) and (margins > 0).all() else []
+        verdict = f"{trait}: the best held-out R² is {listing(leads)}."
+        if clear:
+            verdict += f" The lead over every other model is clear under {listing(clear)}."
+        elif rows.model.nunique() > 1:
+            verdict += " No model is clearly ahead of all others."
+        yield verdict
 
 
 def _failures(failed: pd.DataFrame) -> Iterator[str]:

@@ -1,0 +1,88 @@
+"""The protocol of Lailvaux et al. (2022), leaks and all. Only scores leave this module.
+
+The whole table is imputed, the base layer is cross-validated over it, and then the meta layer is
+cross-validated over the base layer's output.
+"""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import attrs
+import numpy as np
+import pandas as pd
+
+from traitwise import Context, Floats, InputError, Ints
+from traitwise.validation import scores
+from traitwise_plugins.studies.compare.trials import Plan
+from traitwise_plugins.studies.prediction.features import Features, Step
+from traitwise_plugins.studies.prediction.models import Model
+
+
+@attrs.frozen(eq=False)
+class _Completed:
+    """One target of the completed table, with its predictors and each row's fold."""
+
+    X: Any
+    y: Floats
+    folds: Ints
+    stack: Step
+
+    def base_layer(self, fold: int) -> Floats:
+        """Base regressors by the fold's rows."""
+        tested = self.folds == fold
+        bases = self.stack.estimator.fit_bases(
+            self.X[~tested], self.y[~tested], self.folds[~tested]
+        )
+        return np.array([base.predict(self.X[tested]) for base in bases])
+
+    def meta_layer(self, outputs: Floats, fold: int) -> Floats:
+        """For the fold's rows: predictions from residuals, from predictions, and the mean."""
+        stack, tested = self.stack.estimator, self.folds == fold
+        known = self.X[~tested], self.y[~tested], self.folds[~tested]
+        found = []
+        # The leak: a tested row's residual is made from its own answer.
+        for columns in (self.y - outputs, outputs):
+            meta = stack.fit_meta(*known, columns[:, ~tested])
+            found.append(meta.predict(stack.meta_input(self.X[tested], columns[:, tested])))
+        return np.array([*found, np.full(tested.sum(), self.y[~tested].mean())])
+
+
+def leaky_scores(
+    context: Context,
+    data: pd.DataFrame,
+    rows: Ints,
+    plans: Sequence[Plan],
+    model: Model,
+    supplies: dict[str, Any],
+) -> list[dict[str, dict[str, float]]]:
+    """For each plan, the scores of each leaky protocol on some rows of a table.
+
+    Measured rows keep the plan's folds, and the imputed ones are dealt among them.
+    """
+    filling = model.features(**supplies).filling
+    table = Features(filling, [], keeps_categories=False).fit_transform(data.iloc[rows])
+    if table.isna().any(axis=None) or table.shape[1] < 2:
+        raise InputError("audit needs predictors, and an --imputer that fills all their gaps.")
+    rng, stack = np.random.default_rng(context.options.seed), model.regressor(**supplies)
+    found = []
+    for plan in plans:
+        target, count = plan.case.target, len(plan.splits)
+        measured, folds = rows.searchsorted(plan.case.rows), rng.permutation(len(rows)) % count
+        for fold, (_, tested) in enumerate(plan.splits):
+            folds[measured[tested]] = fold
+        y = table[target].to_numpy(float)
+        completed = _Completed(stack.view(table.drop(columns=target)), y, folds, stack)
+        unsort = np.argsort(np.argsort(folds, kind="stable"))
+        parts = context.run_folds(completed.base_layer, range(count), f"{target}, leaky base")
+        work = partial(completed.meta_layer, np.hstack(parts)[:, unsort])
+        parts = context.run_folds(work, range(count), f"{target}, leaky meta")
+        by_residuals, by_predictions, mean = np.hstack(parts)[:, unsort]
+        found.append(
+            {
+                "published": scores(y, by_residuals, mean),
+                "no-residuals": scores(y, by_predictions, mean),
+                "measured-only": scores(y[measured], by_predictions[measured], mean[measured]),
+            }
+        )
+    return found
