@@ -29,6 +29,8 @@ def pack(value: Any, packer: Packer) -> list[Any] | None:
             return ["histogram-tree", packer.store(value.nodes.tobytes())]
         case "sklearn", "Bunch":
             return ["bunch", packer.pack(dict(value))]
+        case "sklearn", "_PassthroughScorer":
+            return ["tuple"]  # A search's own scorer, which predicting does not use.
         case "sklearn", name if name in _PLAIN_LOSSES:
             return ["loss", name]
         case "lightgbm", "Booster":

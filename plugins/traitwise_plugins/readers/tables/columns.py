@@ -101,10 +101,12 @@ class ColumnReader:
         if missing:
             present &= [cell not in missing for cell in distinct]
         cells = distinct[present].tolist()
+        if not (cells or forced or set(distinct) <= numbers.GAPS | set(missing)):
+            return None
         parsed = numbers.parse(cells, self.decimal, self.marks)
         counts = np.bincount(codes, minlength=len(distinct))[present]
         is_text = ~np.isfinite(parsed.values) & ~parsed.ambiguous
-        if not forced and not self._mostly_numbers(name, counts, is_text, distinct):
+        if not forced and not self._mostly_numbers(name, counts, is_text, parsed.values):
             return None
 
         def rows(which: Any) -> Ints:
@@ -131,18 +133,17 @@ class ColumnReader:
         values[present] = np.where(is_text, np.nan, parsed.values)
         return Column("number", values[codes], unit)
 
-    def _mostly_numbers(self, name: str, counts: Ints, is_text: Any, distinct: Texts) -> bool:
+    def _mostly_numbers(self, name: str, counts: Ints, is_text: Any, values: Floats) -> bool:
         n_text, n_numbers = counts[is_text].sum(), counts[~is_text].sum()
-        if not n_numbers:
-            return not n_text and set(distinct) <= numbers.GAPS
-        if not n_text:
-            return True
+        if not n_numbers or not n_text:
+            return not n_text
         if headings.names_identifier(name) or headings.names_codes(name):
             return False
         own_gap_word = is_text.sum() <= 2 and (~is_text).sum() > 10
-        if n_numbers >= 4 * n_text or (n_text == 1 and n_numbers > 1) or own_gap_word:
+        measured = (values[~is_text] % 1 > 0).any() and n_numbers >= n_text / 2
+        if n_numbers >= 4 * n_text or (n_text == 1 and n_numbers > 1) or own_gap_word or measured:
             return True
-        if n_numbers >= n_text / 2:
+        if n_numbers >= n_text / 10:
             self._noted["Part numbers, part text, so not read as numbers (see --numbers)"] += [name]
         return False
 

@@ -3,8 +3,10 @@
 import csv
 import io
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 
 from traitwise import LIMITS, InputError
@@ -22,6 +24,9 @@ _GUARD = re.compile(r"""'(?='*+\s*+[=@+-]|[\d.,]++\Z)(.*)|="([^"]*)"\Z""", re.DO
 
 def split_text(text: str) -> Grid:
     """The cells of a text, with whichever delimiter gives the most regular rows."""
+    text = unicodedata.normalize("NFC", text)
+    if text.startswith("```"):
+        text = re.sub(r"(?m)^```\w*", "", text)
     for character in _INVISIBLE:
         text = text.replace(character, "")
     if declared := _DECLARED.match(text):
@@ -75,10 +80,10 @@ def _delimiter(text: str) -> str:
 
 def _sample(text: str, delimiter: str) -> list[list[str]]:
     lines = (line for line in _lines(text) if line.strip() and not line.startswith("# "))
-    try:
-        return list(islice(csv.reader(lines, delimiter=delimiter), _SAMPLE_ROWS))
-    except csv.Error:
-        return []
+    rows: list[list[str]] = []
+    with suppress(csv.Error):
+        rows.extend(islice(csv.reader(lines, delimiter=delimiter), _SAMPLE_ROWS))
+    return rows
 
 
 def _fit(rows: list[list[str]]) -> float:

@@ -55,8 +55,10 @@ def _repeat_merged_names(rows: list[list[Any]], merged: list[Any]) -> None:
     for (top, left), (bottom, right) in merged:
         inside = 0 < top < len(rows) and left == right < len(rows[top])
         if inside and isinstance(rows[top][left], str):
-            for row in rows[top + 1 : bottom + 1]:
-                row[left] = rows[top][left]
+            for row in range(top + 1, min(bottom + 1, len(rows))):
+                if rows[row][left] != "":
+                    break
+                rows[row][left] = rows[top][left] or " "
 
 
 def _check_expansion(path: Path) -> None:

@@ -1,6 +1,7 @@
 """What the name of a column says about it."""
 
 import re
+from collections.abc import Collection
 
 #: Best first.
 SPECIES = (
@@ -16,6 +17,7 @@ _THING = {"specimen", "individual", "indiv", "ind", "catalog", "catalogue", "rec
 _MARK = {"ring", "band", "tag", "sample", "animal", "field", "row", "index", "obs", "x", "unnamed"}
 _NUMBERING = {"no", "nr", "num", "number", "#", "code", "name", "label", "0"}
 _NOTE = {"note", "comment", "remark", "reference", "ref", "citation", "doi", "url", "filename"}
+_NOTE |= {"date", "timestamp"}
 _CODE = {"code", "group", "category", "type", "sex", "site", "plot", "batch", "population", "pop"}
 _CODE |= {"treatment", "observer", "measurer", "study", "source", "locality", "morph", "replicate"}
 _AMOUNT = {"n", "no", "num", "number", "count", "per", "mean", "max", "min", "total", "size"}
@@ -37,9 +39,21 @@ def is_heading(cell: str) -> bool:
     return 0 < len(found) <= 2 and not found[-1].isdigit() and not _HEADER.isdisjoint(found)
 
 
+def heads(cell: str, below: Collection[str]) -> bool:
+    """Whether a cell is a usual heading, and not one of a series such as block A, block B."""
+    if not is_heading(cell) or cell in below:
+        return False
+    first, *rest = words(cell)
+    return not (rest and len(below) and all(words(c)[:1] == [first] for c in below))
+
+
 def names_notes(name: str) -> bool:
+    """``notes``, ``date`` or ``data_citation``, whatever the cells look like."""
     found = words(name)
-    return bool(found) and found[-1].removesuffix("s") in _NOTE and _AMOUNT.isdisjoint(found)
+    if not found or found[-1].removesuffix("s") not in _NOTE or not _AMOUNT.isdisjoint(found):
+        return False
+    # With another word, these may be traits: laying_date, song_notes, mass_ref.
+    return len(found) == 1 or found[-1].removesuffix("s") not in ("date", "note", "ref")
 
 
 def names_identifier(name: str) -> bool:

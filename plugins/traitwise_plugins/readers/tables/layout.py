@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from traitwise import Bools, InputError, Ints, listing
 from traitwise_plugins.readers.tables.grid import Grid, Texts
-from traitwise_plugins.readers.tables.headings import is_heading
+from traitwise_plugins.readers.tables.headings import heads, is_heading
 from traitwise_plugins.readers.tables.numbers import UNIT, is_gap, looks_numeric
 
 _TOP_ROWS, _TOP_COLUMNS = 80, 100
@@ -141,8 +141,7 @@ class _Top:
 
     def _has_heading(self, row: int) -> bool:
         below = self.cells[row + 1 :]
-        cells = enumerate(self.cells[row])
-        return any(is_heading(cell) and cell not in below[:, at] for at, cell in cells)
+        return any(heads(cell, below[:, at]) for at, cell in enumerate(self.cells[row]))
 
     def is_header(self, row: int) -> bool:
         if self.is_word[row, self.numeric].any():
@@ -157,6 +156,8 @@ class _Top:
     def is_units(self, row: int) -> bool:
         if row >= len(self.cells) - 1 or self.is_number[row].any():
             return False
+        if set(self.cells[row]) <= {"", "-"}:
+            return True
         over_numbers = self.cells[row, self.numeric & self.is_word[row]]
         known = [cell[0] in "([" or bool(UNIT.fullmatch(cell.lower())) for cell in over_numbers]
         others = self.cells[row, ~self.numeric & self.is_word[row]]

@@ -14,7 +14,7 @@ GAPS = {"", "NA", "na", "N/A", "n/a", "N.A.", "n.a.", "#N/A", "<NA>", "NaN", "na
 GAPS |= {"?", ".", "-", "--", "–", "—", "-999", "-9999"}
 #: Further gaps among numbers, in lower case.
 _NUMERIC_GAPS = {gap.lower() for gap in GAPS if "9" not in gap}
-_NUMERIC_GAPS |= {"none", "nd", "n.d.", "n/d", "missing", "unknown", "no data", "*", "x", "..."}
+_NUMERIC_GAPS |= {"nd", "n.d.", "n/d", "missing", "unknown", "no data", "..."}
 _NUMERIC_GAPS |= {"#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
 
 _UNIT = (

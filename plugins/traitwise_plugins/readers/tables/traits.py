@@ -97,7 +97,7 @@ class TableReader:
             )
         if self.columns and len(self.columns) != width:
             raise InputError(
-                f"it has {width:,} columns but --columns names {len(self.columns):,}; name each once."
+                f"it has {width:,} columns but --columns has {len(self.columns):,}; name each."
             )
         return column_names(list(self.columns or cells.names or ()))
 

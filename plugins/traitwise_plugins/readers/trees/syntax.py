@@ -3,7 +3,7 @@
 tree    = subtree ";"
 subtree = [ "(" subtree { "," subtree } ")" ] [ label ] [ ":" branch ]
 
-A label may be quoted, with '' for an apostrophe. A branch is a word or, in SIMMAP, text in {braces}.
+A label may be quoted, with '' for an apostrophe. A branch is a word or, in SIMMAP, in {braces}.
 Comments in [brackets] may stand anywhere, and may hold one further level of brackets.
 """
 
@@ -100,7 +100,8 @@ def scan_tree(text: str, position: int) -> tuple[RawTree, int]:
     node, fresh, most = 0, True, LIMITS.tree_nodes
     while position < len(text) and text[position] != ";":
         if (match := _NODE.match(text, position)) is None:
-            fail(text, position, "a quote or comment is not closed, or a mark is out of place")
+            fault = "a quote or comment is not closed, or a mark is out of place"
+            fail(text, skip(text, position + 1), fault)
         mark, before, label, after, leading, branch, trailing = match.groups("")
         if mark == "(" and not fresh:
             fail(text, position, "a comma or semicolon is missing, or a name needs quotes")
