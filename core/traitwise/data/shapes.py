@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 from typing import TYPE_CHECKING, ClassVar
 
 import attrs
@@ -95,6 +96,13 @@ class Shapes:
     def fixed(self) -> int:
         """The number of landmarks that are not points of a curve."""
         return int(self.coordinates.shape[1]) - sum(self.curves)
+
+    @property
+    def sliders(self) -> Ints:
+        """The inner points of the curves as rows of (before, point, after), counted from 1."""
+        ends = self.fixed + np.cumsum([0, *self.curves])
+        inner = [np.arange(start + 2, stop) for start, stop in pairwise(ends)]
+        return np.concatenate([np.arange(0), *inner])[:, None] + np.arange(-1, 2)
 
     @property
     def missing(self) -> Bools:

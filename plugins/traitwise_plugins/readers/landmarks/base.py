@@ -1,13 +1,18 @@
 """What every landmark reader shares."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import attrs
 
-from traitwise import InputError, Shapes
+from traitwise import Floats, InputError, Shapes
 from traitwise.option import Source
-from traitwise_plugins.readers.landmarks.numbers import Codes
+from traitwise_plugins.readers.landmarks.numbers import mask_codes
 from traitwise_plugins.readers.landmarks.screening import screened
+
+
+def _codes(given: object) -> tuple[str, ...]:
+    return tuple(map(str, given if isinstance(given, list | tuple) else [given]))
 
 
 @attrs.frozen(kw_only=True)
@@ -15,10 +20,18 @@ class LandmarkReader:
     """Parses a format, then names what looks wrong.
 
     Attributes:
-        missing: The code, or list of codes, of a missing landmark, in place of the usual ones.
+        missing: Further numbers that mark a missing landmark.
+        usual_codes: Whether -1, -999, 9999 and -9999 do.
+        screen: Whether to compare the specimens now; a study that joins files does so afterwards.
     """
 
-    missing: Codes = None
+    missing: Sequence[str] = attrs.field(default=(), converter=_codes)
+    usual_codes: bool = True
+    screen: bool = True
+
+    def mask(self, points: Floats) -> list[str]:
+        """Set the landmarks that have a missing code to NaN, and say which codes were met."""
+        return mask_codes(points, self.missing, self.usual_codes)
 
     def recognises(self, source: object) -> bool:
         raise NotImplementedError
@@ -28,9 +41,10 @@ class LandmarkReader:
         raise NotImplementedError
 
     def read(self, source: Source) -> Shapes:
-        if not (self.recognises(source) or (isinstance(source, Path) and source.is_file())):
+        if not (isinstance(source, Path) and source.is_file()) and not self.recognises(source):
             raise InputError(f"{origin(source)} is not in this reader's format; omit --reader.")
-        return screened(self.parse(source))
+        shapes = self.parse(source)
+        return screened(shapes) if self.screen else shapes
 
 
 def origin(source: Source) -> str:

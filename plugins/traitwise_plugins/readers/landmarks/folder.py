@@ -49,8 +49,8 @@ class FolderReader(LandmarkReader):
 
     def _readers(self) -> Iterator[LandmarkReader]:
         for reader in (FcsvReader, MarkupsReader, NtsReader, MorphologikaReader):
-            yield reader(missing=self.missing)
-        yield TpsReader(self.curves, missing=self.missing)
+            yield reader(missing=self.missing, usual_codes=self.usual_codes)
+        yield TpsReader(self.curves, missing=self.missing, usual_codes=self.usual_codes)
 
 
 def _files(folder: Path) -> list[Path]:

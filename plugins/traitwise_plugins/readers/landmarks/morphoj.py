@@ -13,7 +13,6 @@ import attrs
 from traitwise import Shapes
 from traitwise.option import Source
 from traitwise_plugins.readers.landmarks.base import LandmarkReader, find_dimensions
-from traitwise_plugins.readers.landmarks.numbers import mask_codes
 from traitwise_plugins.readers.landmarks.tables import cell_numbers, labelled, top_rows
 
 _EXPORTED = re.compile(r"(RawCoord|ProcCoord) ?\d+", re.IGNORECASE)
@@ -25,23 +24,24 @@ class MorphoJReader(LandmarkReader):
     """Reads `Shapes`; ``dimensions`` is needed when both 2 and 3 divide the columns."""
 
     dimensions: int | None = None
+    sheet: str | None = None
 
     def recognises(self, source: object) -> bool:
-        first = next(iter(top_rows(source)), [])
+        first = next(iter(top_rows(source, self.sheet)), [])
         return any(map(_EXPORTED.fullmatch, first)) or _is_specimen(first)
 
     def parse(self, source: Source) -> Shapes:
         from traitwise_plugins.readers.tables.cells import read_cells
 
-        first = next(iter(top_rows(source)), [])
-        cells = read_cells(source, header=not _is_specimen(first))
+        first = next(iter(top_rows(source, self.sheet)), [])
+        cells = read_cells(source, not _is_specimen(first), self.sheet)
         exported = list(filter(None, (_EXPORTED.fullmatch(str(name)) for name in cells)))
         raw = [match[0] for match in exported if match[1].lower() == "rawcoord"]
         superimposed = [match[0] for match in exported if match[0] not in raw]
         chosen = raw or superimposed or list(cells)[1:]
         dimensions = find_dimensions(len(chosen), self.dimensions, source, "morphoj")
         points = cell_numbers(cells[chosen], source).reshape(len(cells), -1, dimensions)
-        findings = mask_codes(points, self.missing)
+        findings = self.mask(points)
         described = cells.drop(columns=[*chosen, *(superimposed if raw else [])])
         if not exported:
             described = described.set_axis(["id"], axis=1)

@@ -15,7 +15,6 @@ import attrs
 from traitwise import InputError, Shapes, read_head, read_text
 from traitwise_plugins.readers.landmarks.base import LandmarkReader
 from traitwise_plugins.readers.landmarks.numbers import (
-    mask_codes,
     split_numbers,
     to_numbers,
     unix_lines,
@@ -43,7 +42,7 @@ class MorphologikaReader(LandmarkReader):
         file.require("rawpoints", len(words), count * each, "numbers")
         numbers = to_numbers(words, lambda at: f"{source}, [rawpoints], specimen {at // each + 1}")
         points = numbers.reshape(count, landmarks, dimensions)
-        findings = mask_codes(points, self.missing)
+        findings = self.mask(points)
         names = file.lines.get("names") or [str(row + 1) for row in range(count)]
         file.require("names", len(names), count, "lines")
         labels = file.groups(count) | file.labels(count)

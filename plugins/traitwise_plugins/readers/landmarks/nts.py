@@ -15,7 +15,7 @@ import numpy as np
 
 from traitwise import InputError, Shapes, read_head, read_text
 from traitwise_plugins.readers.landmarks.base import LandmarkReader, find_dimensions
-from traitwise_plugins.readers.landmarks.numbers import mask_codes, to_numbers, unix_lines
+from traitwise_plugins.readers.landmarks.numbers import to_numbers, unix_lines
 
 _HEADER = re.compile(
     r"""(?:\s*+["'][^\n]*+)*+ \s*+ 1 [ \t]++
@@ -57,7 +57,7 @@ class NtsReader(LandmarkReader):
             points = numbers.reshape(-1, columns // dimensions, dimensions)
             numbered = [str(row + 1) for row in range(len(points))]
             ids, landmarks = names or ([source.stem] if len(points) == 1 else numbered), []
-        findings = mask_codes(points, self.missing)
+        findings = self.mask(points)
         return Shapes(points, ids, landmark_names=tuple(landmarks), findings=tuple(findings))
 
 

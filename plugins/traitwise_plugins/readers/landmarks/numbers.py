@@ -11,9 +11,6 @@ _GAPS = frozenset(["", "na", "n/a", "#n/a", "nan", "null", "none", "missing", "?
 #: Squares of larger numbers, summed, could overflow.
 _LARGEST = 1e100
 
-#: A reader's ``missing`` parameter: a code, a list of codes, or None for the usual ones.
-Codes = float | Sequence[float] | None
-
 
 def unix_lines(text: str) -> str:
     """Text with any line ends as newlines, and without a DOS end-of-file mark."""
@@ -56,16 +53,13 @@ def _lenient(word: str) -> float:
         return np.nan if word.casefold() in _GAPS else np.inf
 
 
-def mask_codes(points: Floats, codes: Codes) -> list[str]:
+def mask_codes(points: Floats, further: Sequence[str], usual: bool) -> list[str]:
     """Set to NaN the landmarks that have a missing code on every axis, and say which codes."""
-    try:
-        wanted = np.array(Shapes.missing_codes if codes is None else codes, dtype=float).ravel()
-    except (TypeError, ValueError):
-        raise InputError(f"missing={codes!r} is not a code; give a number or a list.") from None
+    stated = [code for code in map(_lenient, further) if np.isfinite(code)]
     found = []
-    for code in wanted:
+    for code in dict.fromkeys([*stated, *(Shapes.missing_codes if usual else ())]):
         coded = (points == code).all(axis=-1)
-        if coded.any() and not (codes is None and code == -1 and _is_centred_grid(points[~coded])):
+        if coded.any() and (code in stated or code != -1 or not _is_centred_grid(points[~coded])):
             points[coded] = np.nan
             found.append(f"{code:g}")
     if not found:

@@ -1,6 +1,7 @@
 """Naming what looks wrong in a set of specimens, before any analysis."""
 
 from collections import Counter
+from itertools import pairwise
 
 import attrs
 import numpy as np
@@ -9,11 +10,15 @@ from traitwise import Shapes, listing
 from traitwise_plugins.readers.landmarks.suspects import Suspects, find_suspects
 
 
-def screened(shapes: Shapes) -> Shapes:
-    """The shapes with their mirror images marked, and findings on gaps, scales and suspects."""
-    suspects = find_suspects(shapes.coordinates, shapes.sizes_comparable)
-    names = shapes.distinct_names()
-    findings = [*shapes.findings, *_gaps(shapes), *_repeats(shapes), *_named(suspects, names)]
+def screened(shapes: Shapes, references: int = 0) -> Shapes:
+    """The shapes with their mirror images marked, and findings on gaps, scales and suspects.
+
+    Any ``references`` at the start are the standard for the rest, and are not returned.
+    """
+    suspects = find_suspects(shapes.coordinates, shapes.sizes_comparable and not references)
+    if references:
+        shapes, suspects = shapes.take(range(references, len(shapes))), suspects.after(references)
+    findings = [*shapes.findings, *_gaps(shapes), *_repeats(shapes), *_named(suspects, shapes)]
     return attrs.evolve(shapes, mirrored=suspects.mirrored, findings=tuple(dict.fromkeys(findings)))
 
 
@@ -50,19 +55,29 @@ def _repeats(shapes: Shapes) -> list[str]:
     return findings
 
 
-def _named(suspects: Suspects, names: tuple[str, ...]) -> list[str]:
+def _swap(first: int, second: int, shapes: Shapes) -> str:
+    ends = shapes.fixed + np.cumsum([0, *shapes.curves])
+    for curve, (start, stop) in enumerate(pairwise(ends), 1):
+        if (first, second) == (start, stop - 1):
+            return f"the ends of curve {curve}"
+    return f"{first + 1} with {second + 1}"
+
+
+def _named(suspects: Suspects, shapes: Shapes) -> list[str]:
+    names = shapes.distinct_names()
     kinds = {
         "Mirror images of the other specimens": [
             names[row] for row in np.flatnonzero(suspects.mirrored)
         ],
         "Landmarks that look swapped": [
-            f"{a + 1} with {b + 1} in {names[row]}" for row, (a, b) in suspects.swapped.items()
+            f"{_swap(*pair, shapes)} in {names[row]}" for row, pair in suspects.swapped.items()
         ],
         "Shapes far from the others": [
             f"{names[row]} (most at landmark {at + 1})" for row, at in suspects.outlying.items()
         ],
         "Sizes far from the others, as from a wrong scale or unit": [
-            f"{names[row]} ({ratio:.2g} × the median)" for row, ratio in suspects.sized.items()
+            f"{names[row]} ({float(f'{ratio:.2g}'):g} × the median)"
+            for row, ratio in suspects.sized.items()
         ],
         "Too few distinct landmarks to have a shape": [
             names[row] for row in np.flatnonzero(suspects.shapeless)

@@ -17,7 +17,7 @@ import numpy as np
 
 from traitwise import Floats, InputError, Shapes, read_head, read_text
 from traitwise_plugins.readers.landmarks.base import LandmarkReader
-from traitwise_plugins.readers.landmarks.numbers import Codes, mask_codes, to_numbers
+from traitwise_plugins.readers.landmarks.numbers import to_numbers
 
 _TO_LPS = {"LPS": (1, 1, 1), "1": (1, 1, 1), "RAS": (-1, -1, 1), "0": (-1, -1, 1)}
 _MILLIMETRES = {"nm": 1e-6, "um": 1e-3, "µm": 1e-3, "mm": 1.0, "cm": 10.0, "m": 1e3}
@@ -54,7 +54,7 @@ class FcsvReader(LandmarkReader):
                 )
         words = ["" if p.get("status") in _UNPLACED else p[a] for p in points for a in "xyz"]
         names = [point.get("label", "") for point in points]
-        positions = _positions(source, words, header.get("coordinatesystem", "RAS"), self.missing)
+        positions = _positions(source, words, header.get("coordinatesystem", "RAS"), self)
         return _specimen(source, [positions], names)
 
 
@@ -92,17 +92,17 @@ class MarkupsReader(LandmarkReader):
         if unit not in _MILLIMETRES:
             raise InputError(f"{path}: the unit {unit!r} is unknown; save it in mm.")
         frame = markup.get("coordinateSystem", "LPS")
-        points, findings = _positions(path, words, frame, self.missing)
+        points, findings = _positions(path, words, frame, self)
         return points * _MILLIMETRES[unit], findings
 
 
 def _positions(
-    path: Path, words: list[str], frame: str, missing: Codes
+    path: Path, words: list[str], frame: str, reader: LandmarkReader
 ) -> tuple[Floats, list[str]]:
     if frame.upper() not in _TO_LPS:
         raise InputError(f"{path}: the frame {frame[:40]!r} is unknown; save it as LPS or RAS.")
     points = to_numbers(words, lambda at: f"{path}, point {at // 3 + 1}").reshape(-1, 3)
-    findings = mask_codes(points, missing)
+    findings = reader.mask(points)
     signs = _TO_LPS[frame.upper()]
     if min(signs) < 0:
         findings.append("Coordinates in Slicer's RAS frame were turned to LPS (x and y negated).")

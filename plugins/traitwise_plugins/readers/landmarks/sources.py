@@ -18,7 +18,7 @@ def read_shapes_or_table(
 
 
 def holds_shapes(context: Context, source: Source) -> bool:
-    """Whether a source is to be read as landmarks. A bare ``--reader table`` says that it is not."""
+    """Whether to read a source as landmarks; a bare ``--reader table`` says not to."""
     if isinstance(source, Shapes | TraitTable):
         return isinstance(source, Shapes)
     registry = context.registry
@@ -28,7 +28,8 @@ def holds_shapes(context: Context, source: Source) -> bool:
     names = [e.component.name for e in registry.entries("reader") if _reads_shapes(e.component)]
     if any(choice.label == "table" for choice in named):
         names = [name for name in names if name not in ("coordinates", "morphoj")]
-    return any(registry.choose("reader", name).build().recognises(source) for name in names)
+    supplies = context.options.reading()
+    return any(registry.choose("reader", n).build(**supplies).recognises(source) for n in names)
 
 
 def prepared(context: Context, shapes: Shapes, mirrored: str) -> Shapes:

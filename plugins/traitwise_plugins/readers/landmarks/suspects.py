@@ -37,6 +37,16 @@ class Suspects:
     outlying: dict[int, int] = attrs.Factory(dict)
     sized: dict[int, float] = attrs.Factory(dict)
 
+    def after(self, count: int) -> "Suspects":
+        """Those after some first specimens, whose hand is the right one however few they are."""
+        flipped = self.mirrored[:count].mean() > 0.5
+        return Suspects(
+            self.mirrored[count:] ^ flipped,
+            self.shapeless[count:],
+            {row - count: pair for row, pair in self.swapped.items() if row >= count},
+            {row - count: worst for row, worst in self.outlying.items() if row >= count},
+        )
+
 
 def find_suspects(coordinates: Floats, sizes_comparable: bool) -> Suspects:
     """Examine specimens × landmarks × dimensions, with NaN for a missing landmark."""

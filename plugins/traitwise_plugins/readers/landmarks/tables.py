@@ -17,8 +17,7 @@ import numpy as np
 from traitwise import Floats, InputError, Shapes, name_key, read_head
 from traitwise.option import Source
 from traitwise_plugins.readers.landmarks.base import LandmarkReader, origin
-from traitwise_plugins.readers.landmarks.numbers import mask_codes, to_numbers
-from traitwise_plugins.readers.landmarks.screening import screened
+from traitwise_plugins.readers.landmarks.numbers import to_numbers
 from traitwise_plugins.readers.landmarks.specimens import id_columns
 
 if TYPE_CHECKING:
@@ -38,29 +37,28 @@ _TOP_ROWS = 10
 class CoordinatesReader(LandmarkReader):
     """Reads `Shapes` from a wide or a long table."""
 
-    def recognises(self, source: object) -> bool:
-        return any(_is_wide(row) or _long_columns(row) for row in top_rows(source))
+    sheet: str | None = None
 
-    def read(self, source: Source) -> Shapes:
-        return screened(self.parse(source))
+    def recognises(self, source: object) -> bool:
+        return any(_is_wide(row) or _long_columns(row) for row in top_rows(source, self.sheet))
 
     def parse(self, source: Source) -> Shapes:
         from traitwise_plugins.readers.tables.cells import read_cells
 
-        cells = read_cells(source)
+        cells = read_cells(source, sheet=self.sheet)
         long = _long_columns(list(cells))
         described, names, points = _long(cells, long, source) if long else _wide(cells, source)
-        return labelled(points, described, mask_codes(points, self.missing), names)
+        return labelled(points, described, self.mask(points), names)
 
 
-def top_rows(source: object) -> list[list[str]]:
+def top_rows(source: object, sheet: str | None) -> list[list[str]]:
     """The first rows of what may be a table, roughly split, which is enough to recognise it."""
     if not isinstance(source, Path):
         return [list(map(str, getattr(source, "columns", [])))]
     if source.suffix.lower() in _SPREADSHEETS:
         from traitwise_plugins.readers.tables.cells import read_cells
 
-        return [list(read_cells(source))]
+        return [list(map(str, read_cells(source, None, sheet)))]
     lines = [line for line in read_head(source).splitlines() if line.strip(" ,;\t")][:_TOP_ROWS]
     separators = [next((mark for mark in "\t;," if mark in line), None) for line in lines]
     return [

@@ -19,7 +19,6 @@ import numpy as np
 from traitwise import InputError, Shapes, listing, read_head, read_text
 from traitwise_plugins.readers.landmarks.base import LandmarkReader
 from traitwise_plugins.readers.landmarks.numbers import (
-    mask_codes,
     split_numbers,
     to_numbers,
     unix_lines,
@@ -50,7 +49,7 @@ class TpsReader(LandmarkReader):
         each = len(records[0].words)
         numbers = to_numbers(words, lambda at: records[at // each].place(source))
         points = numbers.reshape(len(records), -1, records[0].dimensions)
-        findings = mask_codes(points, self.missing)
+        findings = self.mask(points)
         scales = np.array([record.scale(source) for record in records])
         labels = [record.labels() for record in records]
         names = dict.fromkeys(name for found in labels for name in found)

@@ -1,0 +1,117 @@
+"""Linear discriminant analysis on the first k variables, for every k at once.
+
+With the within-group scatter factored as LLᵀ, the first k whitened variables depend only on the
+first k original ones. So squared distances are running sums, and leaving a specimen out is a
+rank-one downdate of those sums. *Evidence* is a log likelihood, up to a constant per specimen.
+"""
+
+from collections.abc import Iterator
+
+import attrs
+import numpy as np
+
+from traitwise import Floats, Ints
+from traitwise_plugins.transformers.projections.subspaces import group_means
+
+#: Lets a variable be constant within groups.
+_RIDGE = 1e-13
+_CELLS_AT_ONCE = 2**16
+
+
+@attrs.frozen(eq=False)
+class Discriminant:
+    """Gaussian groups that share a covariance.
+
+    Attributes:
+        whitening: The upper triangular matrix that makes the within-group scatter the identity.
+        means: The groups' means, whitened.
+        residuals: Variables × specimens: deviations from their own groups' means, whitened.
+        leverages: Each specimen's weight in its own fitted value.
+        freedom: The degrees of freedom within groups; the scatter over this is the covariance.
+    """
+
+    groups: Ints
+    sizes: Ints
+    whitening: Floats
+    means: Floats
+    residuals: Floats
+    leverages: Floats
+    freedom: float
+
+    @classmethod
+    def fit(
+        cls,
+        values: Floats,
+        groups: Ints,
+        count: int,
+        removed: Floats | None = None,
+        shrink: bool = False,
+    ) -> "Discriminant":
+        """From rows in groups numbered below a count; a group may be empty.
+
+        ``removed`` holds, as orthonormal columns, any within-group contrasts whose effects were
+        projected out of the values. That makes each specimen's values give away its group, so
+        leaving one out treats them as covariates, which takes the hint back. With
+        ``shrink``, the covariance is drawn towards a sphere.
+        """
+        means, sizes = group_means(values, groups, count), np.bincount(groups, minlength=count)
+        removed = values[:, :0] if removed is None else removed
+        leverages = 1 / sizes[groups] + (removed**2).sum(axis=1)
+        freedom = float(max(len(groups) - np.count_nonzero(sizes) - removed.shape[1], 1))
+        residuals = values - means[groups]
+        scatter = residuals.T @ residuals
+        share = _shrinkage(scatter, freedom) if shrink else 0
+        ridge = share / (1 - share) * scatter.diagonal().mean()
+        spread = len(values) * values.var(axis=0)
+        scatter += np.diag(ridge + _RIDGE * np.where(spread > 0, spread, 1))
+        whitening = np.triu(np.linalg.inv(np.linalg.cholesky(scatter).T))
+        whitened = means @ whitening, whitening.T @ residuals.T
+        return cls(groups, sizes, whitening, *whitened, leverages, freedom / (1 - share))
+
+    def evidence(self, values: Floats, k: int) -> Floats:
+        """Rows × groups for new specimens: −½ the squared Mahalanobis distance."""
+        points, means = values[:, :k] @ self.whitening[:k, :k], self.means[:, :k]
+        lengths = np.add.outer((points**2).sum(axis=1), (means**2).sum(axis=1))
+        return np.where(self.sizes > 0, self.freedom * (points @ means.T - lengths / 2), -np.inf)
+
+    def left_out(self, k: int) -> Floats:
+        """Specimens × groups, each from the fit without that specimen."""
+        residuals, means = self.residuals[:k], self.means[:, :k]
+        products, gram = means @ residuals, means @ means.T
+        along = products[self.groups, np.arange(len(self.groups))] - products
+        gaps = np.add.outer(gram.diagonal(), gram.diagonal()) - 2 * gram
+        own = (residuals**2).sum(axis=0)
+        return self._downdated(own[None], along[:, None], gaps[:, None, self.groups])[:, 0].T
+
+    def sweep(self) -> Iterator[Floats]:
+        """`left_out` for k = 1, 2 and so on, in blocks of groups × values of k × specimens."""
+        step = max(1, _CELLS_AT_ONCE // (len(self.groups) * len(self.sizes)))
+        own = np.cumsum(self.residuals**2, axis=0)
+        along = gaps = np.zeros((1, 1, 1))
+        for start in range(0, len(own), step):
+            some = slice(start, start + step)
+            offsets = self.means[:, some].T - self.means[:, some, None]
+            steps = offsets[:, :, self.groups] * self.residuals[some]
+            along = along[:, -1:] + (steps.cumsum(axis=1) if step > 1 else steps)
+            gaps = gaps[:, -1:] + np.cumsum(offsets**2, axis=1)
+            yield self._downdated(own[some], along, gaps[:, :, self.groups])
+
+    def _downdated(self, own: Floats, along: Floats, gaps: Floats) -> Floats:
+        """From r·r, r·d and d·d, for residual r and d from each group's mean to the own one."""
+        members = self.sizes[self.groups]
+        stretch = 1 / np.maximum(1 - self.leverages, 1e-6)
+        reach = stretch * (1 - 1 / members)
+        gain = stretch / np.maximum(1 - stretch * own, 1e-12)
+        distances = gain * (reach * own + along) ** 2 + 2 * reach * along + gaps + reach**2 * own
+        to_own = np.where(members > 1, stretch * gain * own, np.inf)
+        distances[self.groups, :, np.arange(len(members))] = to_own.T
+        distances[self.sizes == 0] = np.inf
+        distances *= -max(self.freedom - 1, 1) / 2
+        return distances
+
+
+def _shrinkage(scatter: Floats, freedom: float) -> float:
+    """A sphere's share of the covariance: oracle approximating shrinkage (Chen et al. 2010)."""
+    width, total, squares = len(scatter), scatter.trace() ** 2, np.sum(scatter**2)
+    excess = (freedom + 1 - 2 / width) * (squares - total / width)
+    return float(min(((1 - 2 / width) * squares + total) / excess, 0.95)) if excess > 0 else 0.95

@@ -1,0 +1,44 @@
+"""Random forests as probability machines (Malley et al. 2012)."""
+
+import numpy as np
+
+from traitwise import Floats, Ints
+from traitwise_plugins.classifiers.base import GroupClassifier
+from traitwise_plugins.regressors.forest import RandomForest
+
+
+class ProbabilityForest(GroupClassifier):
+    """A regression forest on membership of each class. For two classes, this is the Gini forest.
+
+    Args:
+        max_features: The share of the variables that each split tries; by default, as many as
+            the root of their number.
+    """
+
+    def __init__(
+        self,
+        n_estimators: int = 100,
+        max_features: float | None = None,
+        min_samples_leaf: int = 1,
+        random_state: int | None = None,
+    ) -> None:
+        self.n_estimators = n_estimators
+        self.max_features = max_features
+        self.min_samples_leaf = min_samples_leaf
+        self.random_state = random_state
+
+    def _learn(self, values: Floats, groups: Ints) -> None:
+        settings = self.get_params() | {
+            "max_features": self.max_features or values.shape[1] ** -0.5
+        }
+        count = len(self.classes_)
+        self.forests_ = [
+            RandomForest(**settings).fit(values, (groups == group).astype(float))
+            for group in range(count == 2, count)
+        ]
+
+    def _probabilities(self, values: Floats) -> Floats:
+        shares = [forest.predict(values) for forest in self.forests_]
+        votes = np.column_stack([1 - shares[0], *shares] if len(self.classes_) == 2 else shares)
+        votes = np.maximum(votes, 1e-9)
+        return np.asarray(votes / votes.sum(axis=1, keepdims=True))

@@ -1,0 +1,216 @@
+"""Sorting specimens into references and unknowns, with their groups, individuals and priors."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import attrs
+import numpy as np
+import pandas as pd
+
+from traitwise import Bools, Context, Floats, InputError, Ints, find_name, listing, name_key
+from traitwise_plugins.readers.tables.traits import TableReader
+from traitwise_plugins.studies.assign.inputs import Specimens, individual_column
+from traitwise_plugins.studies.assign.options import AssignOptions
+from traitwise_plugins.studies.assign.protocol import Sample
+from traitwise_plugins.studies.assign.sweeps import Rules
+from traitwise_plugins.studies.assign.variables import Traits
+
+_UNKNOWN = ("unknown", "unk", "unassigned", "undetermined", "indet", "indet.")
+#: Log centroid sizes closer than this come from coordinates that were already superimposed.
+_LEAST_SIZE_SPREAD = 1e-3
+
+
+def split_specimens(
+    specimens: Specimens, options: AssignOptions, context: Context
+) -> tuple[Sample, Bools]:
+    """The references, and which specimens are the unknowns."""
+    columns = list(specimens.described)
+    group = find_name(options.group, columns, "column for --group")
+    removed = [find_name(name, columns, "column for --remove") for name in options.remove]
+    individual = individual_column(options, columns)
+    if group in removed:
+        raise InputError(f"{group} cannot be both --group and --remove; choose one.")
+    others = [name for name in columns if name not in removed]
+    reader = TableReader(labels=others, missing=options.missing)
+    told = reader.read(specimens.described).frame
+    groups = _categories(told[group], context)
+    names = np.array(specimens.names, dtype=object)
+    empty = (groups != "") & np.isnan(specimens.measured).reshape(len(names), -1).all(axis=1)
+    if empty.any():
+        context.note(f"References left out, as nothing was measured: {listing(names[empty])}.")
+    known = (groups != "") & ~empty
+    keys = told[individual].fillna("").to_numpy() if individual else np.full(len(names), "")
+    everyone = _individuals(specimens, groups, keys)
+    known &= _in_usable_groups(groups, known, everyone, group, options.min_group, context)
+    _, firsts, individuals = np.unique(everyone[known], return_index=True, return_inverse=True)
+    if len(firsts) < known.sum():
+        context.note(
+            f"The {known.sum():,} references are {len(firsts):,} individuals; the copies of each "
+            "are averaged after alignment, and held out together."
+        )
+    group_names, codes = np.unique(groups[known][firsts], return_inverse=True)
+    confounders, levels = {}, {}
+    for name in removed:
+        values, found = _confounder(told[name][known], names[known], context)
+        confounders[name] = values[firsts]
+        levels |= {name: found} if found else {}
+    sample = Sample(
+        specimens.kind,
+        specimens.measured[known],
+        tuple(names[known]),
+        individuals,
+        codes,
+        tuple(group_names),
+        confounders,
+        levels,
+    )
+    if specimens.shapes is not None and not specimens.shapes.take(known).sizes_comparable:
+        if options.allometry == "on":
+            specimens.shapes.take(known).require_sizes("--allometry")
+        sample = attrs.evolve(sample, sized=False)
+    _note_traits(sample, context)
+    return sample, groups == ""
+
+
+def make_rules(sample: Sample, options: AssignOptions, context: Context) -> Rules:
+    """The priors, and the corrections that the inner loop may choose between."""
+    allometry = {"auto": (False, True), "on": (True,), "off": (False,)}[str(options.allometry)]
+    if True in allometry and (obstacle := _why_no_allometry(sample)):
+        if options.allometry == "on":
+            raise InputError(f"Allometry cannot be removed, as {obstacle}; omit --allometry.")
+        context.note(f"No correction for allometry was tried, as {obstacle}.")
+        allometry = (False,)
+    return Rules(_priors(options.priors, sample), allometry, options.components, options.seed)
+
+
+def _why_no_allometry(sample: Sample) -> str:
+    if not sample.sized:
+        return "only some references have a SCALE"
+    if isinstance(sample.kind, Traits) and sample.kind.logged.sum() < 2:
+        return "size needs two or more positive traits"
+    references, _ = sample.everyone()
+    return "" if references.log_sizes.std() > _LEAST_SIZE_SPREAD else "all sizes are the same"
+
+
+def _categories(column: pd.Series, context: Context) -> np.ndarray:
+    """Text in one spelling for each category, and "" where it is not known."""
+    counts = Counter(column.fillna(""))
+    spellings: dict[str, str] = {}
+    merged = {}
+    for text, _ in counts.most_common():
+        key = name_key(text)
+        is_genotype = len(key) == 2 and key[0] == key[1]
+        merged[text] = (
+            "" if key in _UNKNOWN else spellings.setdefault(text if is_genotype else key, text)
+        )
+    if changed := [f"{a!r} as {repr(b) if b else 'empty'}" for a, b in merged.items() if a != b]:
+        context.note(f"In {column.name}, read {listing(changed)}.")
+    return np.array([merged[text] for text in column.fillna("")], dtype=object)
+
+
+def _individuals(specimens: Specimens, groups: np.ndarray, keys: np.ndarray) -> Ints:
+    """Within a group, specimens are one individual if they share its name, an id or every digit."""
+    rows = specimens.measured.reshape(len(groups), -1)
+    # A few traits can agree by chance.
+    long_enough = (~np.isnan(rows)).sum(axis=1) >= 6
+    digits = [
+        row.tobytes() if enough else b"" for row, enough in zip(rows, long_enough, strict=True)
+    ]
+    leader = list(range(len(groups)))
+
+    def root(row: int) -> int:
+        while leader[row] != row:
+            row = leader[row]
+        return row
+
+    for marks in (list(map(name_key, keys)), specimens.names, digits):
+        first: dict[object, int] = {}
+        for row, mark in enumerate(marks):
+            if mark:
+                low, high = sorted([root(row), root(first.setdefault((groups[row], mark), row))])
+                leader[high] = low
+    return np.array([root(row) for row in range(len(groups))])
+
+
+def _in_usable_groups(
+    groups: np.ndarray,
+    known: Bools,
+    individuals: Ints,
+    column: str,
+    least: int | None,
+    context: Context,
+) -> Bools:
+    sizes = Counter(groups[np.unique(individuals[known])])
+    small = [name for name, size in sizes.items() if size < (least or 2)]
+    if small and least is None:
+        raise InputError(
+            f"In {column}, {listing(map(repr, small))} has only one reference individual, which "
+            "cannot be both learnt from and tested; add another, correct the name, or leave such "
+            "groups out with --min-group 2."
+        )
+    if small:
+        context.note(f"Groups left out, with fewer than {least} references: {listing(small)}.")
+    if len(usable := sizes.keys() - set(small)) < 2:
+        raise InputError(
+            f"Assignment needs two or more groups, but {column} has {listing(usable) or 'none'}; "
+            "add references, or name another column with --group."
+        )
+    return np.array([name in usable for name in groups])
+
+
+def _confounder(
+    column: pd.Series, names: np.ndarray, context: Context
+) -> tuple[Floats | Ints, tuple[str, ...]]:
+    is_measured = column.dtype.kind == "f" and column.nunique() > 2
+    texts = column if column.dtype.kind != "f" else column.map("{:g}".format, na_action="ignore")
+    values = column.to_numpy() if is_measured else _categories(texts, context)
+    if (absent := np.isnan(values) if is_measured else values == "").any():
+        raise InputError(
+            f"{column.name} is to be removed, but is not given for the references "
+            f"{listing(names[absent])}; fill it in, or leave them or --remove out."
+        )
+    if is_measured:
+        context.note(f"{column.name} was removed as a linear trend.")
+        return values, ()
+    levels, codes = np.unique(values, return_inverse=True)
+    if len(levels) > len(values) / 2:
+        raise InputError(
+            f"{column.name} has {len(levels):,} levels among {len(values):,} references, too many "
+            "to estimate their effects; merge some, or leave it out of --remove."
+        )
+    return codes, tuple(levels)
+
+
+def _note_traits(sample: Sample, context: Context) -> None:
+    if not isinstance(sample.kind, Traits):
+        return
+    traits = np.array(sample.kind.names, dtype=object)
+    frame = pd.DataFrame(sample.measured)
+    constant = frame.nunique().to_numpy() < 2
+    fixed = (frame.groupby(sample.groups[sample.individuals]).nunique() < 2).all().to_numpy()
+    kinds = {
+        "Traits used on the log scale": sample.kind.logged & ~constant,
+        "Traits used as they are": ~sample.kind.logged & ~constant,
+        "Traits left out, as they do not vary among the references": constant,
+        "Traits that never vary within a group, so may be codes for it (see --traits)": fixed
+        & ~constant,
+    }
+    context.note(*(f"{kind}: {listing(traits[f], 30)}." for kind, f in kinds.items() if f.any()))
+
+
+def _priors(given: Sequence[str], sample: Sample) -> Floats:
+    sizes = np.bincount(sample.groups).astype(float)
+    if len(given) == 1 and "=" not in given[0]:
+        equal = find_name(given[0], ("proportional", "equal"), "kind of --priors") == "equal"
+        weights = np.ones(len(sizes)) if equal else sizes
+    else:
+        pairs = (entry.rpartition("=") for entry in given)
+        stated = {find_name(n, sample.group_names, "group for --priors"): v for n, _, v in pairs}
+        numbers = pd.to_numeric(pd.Series(stated).reindex(sample.group_names), errors="coerce")
+        weights = numbers.to_numpy(float)
+        if (wrong := ~((weights > 1e-12) & (weights < 1e12))).any():
+            raise InputError(
+                f"--priors has no positive number for {listing(numbers.index[wrong])}; give one "
+                "for every group, as in A=0.8,B=0.2."
+            )
+    return np.asarray(weights / weights.sum())

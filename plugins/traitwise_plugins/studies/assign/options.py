@@ -1,0 +1,79 @@
+"""The options of ``assign``."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+import attrs
+
+from traitwise import TableOptions, option
+
+
+@attrs.frozen
+class AssignOptions(TableOptions):
+    """Specimens, their groups, and what to correct for."""
+
+    data: Annotated[
+        option.Source,
+        option.File("Landmark files or folders, or tables of traits.", positional=True, many=True),
+    ]
+    specimens: Annotated[
+        option.Source, option.File("A table with each specimen's id, group and confounders.")
+    ] = None
+    group: Annotated[
+        str, option.Text("The column of groups; specimens that have none are the unknowns.")
+    ] = "group"
+    remove: Annotated[
+        Sequence[str], option.Names("Confounders, such as sex, whose effects to project out.")
+    ] = ()
+    allometry: Annotated[
+        str | bool,
+        option.OneOf(
+            "Whether to project out allometry; with auto, the inner loop decides.",
+            ("auto", "on", "off"),
+            bare="on",
+        ),
+    ] = attrs.field(
+        default="auto", converter=lambda v: {True: "on", False: "off"}[v] if type(v) is bool else v
+    )
+    classifier: Annotated[
+        option.ComponentSpec,
+        option.Component("The first one assigns; all are compared.", "classifier", many=True),
+    ] = ("lda",)
+    priors: Annotated[
+        Sequence[str],
+        option.Names("proportional to the references, equal, or as in A=0.8,B=0.2."),
+    ] = ("proportional",)
+    components: Annotated[
+        int | None, option.Integer("Use this many components; do not choose.", 1, 10_000)
+    ] = None
+    individual: Annotated[
+        str | None, option.Text("The column that says which specimens are one individual.")
+    ] = None
+    traits: Annotated[
+        Sequence[str], option.Names("The measurements of a table to use; if not given, all.")
+    ] = ()
+    min_group: Annotated[
+        int | None, option.Integer("Leave out groups with fewer references.", 2, 10**6)
+    ] = None
+    folds: Annotated[
+        int | None,
+        option.Integer("Outer folds; if not given, leave-one-out where quick, or 10.", 2, 10_000),
+    ] = None
+    shuffles: Annotated[
+        int | None,
+        option.Integer("Label shuffles for the chance level; if not given, 2 to 20.", 0, 10_000),
+    ] = None
+    pairs: Annotated[
+        option.Source, option.File("Left and right landmarks, to fill missing ones by symmetry.")
+    ] = None
+    sliders: Annotated[
+        option.Source, option.File("Curve semilandmarks, as rows of before, slide, after.")
+    ] = None
+    surfaces: Annotated[option.Source, option.File("Semilandmarks to slide over a surface.")] = None
+    slide_by: Annotated[
+        str,
+        option.OneOf("What sliding minimises.", ("bending-energy", "procrustes-distance", "none")),
+    ] = "bending-energy"
+    mirrored: Annotated[
+        str, option.OneOf("What to do with mirror images.", ("reflect", "keep"))
+    ] = "reflect"

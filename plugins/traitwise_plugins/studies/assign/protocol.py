@@ -1,0 +1,133 @@
+"""The whole procedure, from specimens as measured to posteriors, and its nested validation."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import attrs
+import numpy as np
+
+from traitwise import Bools, Choice, Context, Floats, InputError, Ints
+from traitwise_plugins.studies.assign.references import Confounders, References
+from traitwise_plugins.studies.assign.sweeps import Rules, Sweep, deal_folds, sweep
+from traitwise_plugins.studies.assign.variables import Landmarks, Traits
+from traitwise_plugins.transformers.projections.subspaces import group_means
+
+_MOST_NEAR_BEST = 12
+
+
+@attrs.frozen(eq=False)
+class Sample:
+    """The reference specimens as measured.
+
+    Attributes:
+        individuals: Each specimen's individual, numbered from 0.
+        groups: Each individual's group, as a position in ``group_names``.
+        confounders: For each individual.
+        levels: The names of the levels of those confounders that have any.
+        sized: Whether the specimens' sizes are in one unit.
+    """
+
+    kind: Landmarks | Traits
+    measured: Floats
+    names: tuple[str, ...]
+    individuals: Ints
+    groups: Ints
+    group_names: tuple[str, ...]
+    confounders: Confounders
+    levels: dict[str, tuple[str, ...]]
+    sized: bool = True
+
+    def everyone(self, others: Floats | None = None) -> tuple[References, Floats]:
+        """`references`, with none left out."""
+        others = self.measured[:0] if others is None else others
+        return self.references(np.ones(len(self.groups), dtype=bool), others)
+
+    def references(self, kept: Bools, others: Floats) -> tuple[References, Floats]:
+        """Some individuals, each the mean of its copies, and other specimens in their frame."""
+        rows = kept[self.individuals]
+        measured = np.concatenate([self.measured[rows], others])
+        training = np.arange(len(measured)) < rows.sum()
+        values, log_sizes = self.kind.variables(measured, training)
+        both = np.column_stack([log_sizes, values])[training]
+        means = group_means(both, self.individuals[rows], len(kept))
+        everyone = References(means[:, 1:], means[:, 0], self.groups, self.confounders)
+        return everyone.take(kept), values[~training]
+
+
+@attrs.frozen(eq=False)
+class Tuned:
+    """The corrections and number of components that the inner loop chose, among its ``sweeps``."""
+
+    sweeps: list[Sweep]
+    chosen: Sweep
+    k: int
+
+    def probabilities(self, values: Floats) -> Floats:
+        return self.chosen.probabilities(values, self.k)
+
+    def near_best(self) -> Ints:
+        """The positions of the values of k within one standard error of the fewest errors."""
+        errors, ranked = self.chosen.errors, self.chosen.ranked()
+        least = errors.min()
+        margin = max(1, np.sqrt(least * (1 - least / self.chosen.individuals)))
+        return np.sort(ranked[errors[ranked] <= least + margin][:_MOST_NEAR_BEST])
+
+
+def tune(references: References, classifier: Choice, rules: Rules) -> Tuned:
+    """Choose the corrections and k by errors and then Brier score; ties go to the simpler."""
+    tried = (sweep(references, classifier, rules, allometry) for allometry in rules.allometry)
+    sweeps = list(filter(None, tried))
+    if not sweeps:
+        raise InputError(
+            "Nothing varies among the references once the corrections are made; give more "
+            "variables or specimens, or leave out --remove and --allometry."
+        )
+
+    def best(found: Sweep) -> tuple[int, float, bool, int]:
+        forced = rules.components
+        at = found.ranked()[0] if forced is None else np.abs(found.ks - forced).argmin()
+        return found.errors[at], found.brier[at].round(9), found.allometry, int(found.ks[at])
+
+    chosen = min(sweeps, key=best)
+    return Tuned(sweeps, chosen, best(chosen)[-1])
+
+
+@attrs.frozen(eq=False)
+class HeldOut:
+    """For each reference specimen, what a run that never saw its individual made of it."""
+
+    probabilities: Floats
+    components: Ints
+    allometry: Bools
+
+
+def held_out(
+    context: Context,
+    sample: Sample,
+    rules: Rules,
+    runs: Sequence[tuple[Choice, Ints]],
+    folds: int,
+    label: str,
+) -> tuple[list[HeldOut], Ints]:
+    """Validate classifiers, each with its individuals' groups, on the same folds, also returned."""
+    dealt = deal_folds(sample.groups, folds, rules.seed)
+    work = partial(_fold, sample, rules, runs)
+    results = context.run_folds(work, [dealt == fold for fold in np.unique(dealt)], label)
+    restore = np.argsort(np.argsort(dealt[sample.individuals], kind="stable"))
+    pooled = [
+        HeldOut(*(np.concatenate(part)[restore] for part in zip(*run, strict=True)))
+        for run in zip(*results, strict=True)
+    ]
+    return pooled, dealt[sample.individuals]
+
+
+def _fold(
+    sample: Sample, rules: Rules, runs: Sequence[tuple[Choice, Ints]], tested: Bools
+) -> list[tuple[Floats, Ints, Bools]]:
+    references, values = sample.references(~tested, sample.measured[tested[sample.individuals]])
+    results = []
+    for classifier, groups in runs:
+        tuned = tune(attrs.evolve(references, groups=groups[~tested]), classifier, rules)
+        choices = np.full(len(values), tuned.k), np.full(len(values), tuned.chosen.allometry)
+        results.append((tuned.probabilities(values), *choices))
+    return results

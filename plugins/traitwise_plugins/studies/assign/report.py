@@ -1,0 +1,219 @@
+"""The report of ``assign``, and of applying its model."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from traitwise import listing
+from traitwise.report import Block, Plot, Report, Section, Table, themed
+from traitwise_plugins.studies.assign import figures
+from traitwise_plugins.studies.assign.protocol import Sample, Tuned
+from traitwise_plugins.studies.assign.references import References
+from traitwise_plugins.studies.assign.sweeps import Rules
+from traitwise_plugins.studies.assign.unknowns import Unknowns
+from traitwise_plugins.studies.assign.variables import Traits
+
+Tables = Mapping[str, pd.DataFrame]
+Summary = Mapping[str, Any]
+
+_TITLE = "Assignment of specimens"
+_MOST_GROUP_COLUMNS = 8
+_MOST_ROWS = 200
+
+
+def build_report(
+    sample: Sample,
+    references: References,
+    tuned: Tuned,
+    unknowns: Unknowns,
+    tables: Tables,
+    summary: Summary,
+    rules: Rules,
+) -> Report:
+    with themed():
+        sections = [
+            _assignments(sample, references, tuned, unknowns, tables, summary),
+            _validation(tables, summary),
+            _choice(tables, summary),
+            _differences(sample, references),
+        ]
+    methods = [_preparation(sample, summary), _selection(summary, rules), _assignment(summary)]
+    return Report(_TITLE, sections, " ".join(methods))
+
+
+def build_applied_report(
+    sample: Sample,
+    references: References,
+    tuned: Tuned,
+    unknowns: Unknowns,
+    tables: Tables,
+    summary: Summary,
+) -> Report:
+    with themed():
+        section = _assignments(sample, references, tuned, unknowns, tables, summary)
+    return Report(_TITLE, [section], f"{_preparation(sample, summary)} {_assignment(summary)}")
+
+
+def _assignments(
+    sample: Sample,
+    references: References,
+    tuned: Tuned,
+    unknowns: Unknowns,
+    tables: Tables,
+    summary: Summary,
+) -> Section:
+    assignments = tables["assignments"]
+    figure = figures.discriminant_figure(sample, references, tuned, unknowns, assignments["flags"])
+    cells = f"group and {references.factor}" if references.factor else "group"
+    caption = (
+        f"The specimens on the discriminant axes of {cells}. The axes were fitted to these "
+        "references, so they look better separated than new specimens would."
+    )
+    blocks: list[Block] = [Plot("discriminant_axes", figure, caption)]
+    if assignments.empty:
+        return Section("The references", blocks)
+    shown = assignments.head(_MOST_ROWS + 1).copy()
+    posteriors = [f"p_{name}" for name in sample.group_names]
+    if len(posteriors) > _MOST_GROUP_COLUMNS:
+        shown.insert(2, "posterior", shown[posteriors].max(axis=1))
+        shown, posteriors = shown.drop(columns=posteriors), ["posterior"]
+    shown[[*posteriors, "typicality"]] = shown[[*posteriors, "typicality"]].map(_chance)
+    shown["stability"] = shown["stability"].map("{:.0%}".format, na_action="ignore")
+    blocks += [
+        Table(
+            shown,
+            f"Posteriors assume that a specimen is from one of the groups, with priors of "
+            f"{_priors(summary)}. Typicality is the chance that a true member would look as "
+            "unusual. Stability is the share of near-best numbers of components that agree.",
+            _MOST_ROWS,
+        ),
+        Table(
+            _by_components(tables["assignments_by_components"], len(tuned.near_best())),
+            "Each assignment and its posterior at the near-best numbers of components, whose "
+            "leave-out errors are in brackets.",
+            _MOST_ROWS,
+        ),
+    ]
+    return Section("Assignments", blocks)
+
+
+def _by_components(long: pd.DataFrame, width: int) -> pd.DataFrame:
+    long = long.head(width * (_MOST_ROWS + 1))
+    first = long.head(width)
+    heads = [
+        f"{k} ({e:.0%})" for k, e in zip(first["components"], first["error_rate"], strict=True)
+    ]
+    cells = [f"{a} {_chance(p)}" for a, p in zip(long["assigned"], long["posterior"], strict=True)]
+    columns = {head: cells[at::width] for at, head in enumerate(heads)}
+    return pd.DataFrame({"id": list(long["id"][::width]), **columns})
+
+
+def _validation(tables: Tables, summary: Summary) -> Section:
+    compared = tables["classifiers"]
+    interval = compared["error_lower"].map("{:.1%} to ".format) + compared["error_upper"].map(
+        "{:.1%}".format
+    )
+    shown = pd.DataFrame(
+        {
+            "classifier": compared["classifier"],
+            "error rate": compared["error_rate"].map("{:.1%}".format),
+            "95% interval": interval,
+            "balanced accuracy": compared["balanced_accuracy"].map("{:.1%}".format),
+            "Brier score": compared["brier"],
+            "components": compared["components"],
+        }
+    )
+    caption = "Nested validation: each reference was assigned by a run that never saw it."
+    if len(shown) > 1:
+        shown["P against the first"] = compared["p_against_first"]
+        caption += (
+            " All classifiers had the same folds, and P is from McNemar's test. Picking the best "
+            "of them makes its error rate a little optimistic."
+        )
+    blocks: list[Block] = [Table(shown, caption)]
+    if len(summary["priors"]) <= 2 * _MOST_GROUP_COLUMNS:
+        confusion = tables["confusion"].rename(columns=lambda name: name.replace("_", " ", 1))
+        blocks.append(Table(confusion, "Where the held-out references of each group went."))
+    else:
+        wrong = tables["held_out"].query("group != assigned").value_counts(["group", "assigned"])
+        blocks.append(Table(wrong.reset_index(), "The commonest confusions.", 20))
+    return Section("How far to trust them", blocks)
+
+
+def _choice(tables: Tables, summary: Summary) -> Section:
+    curves = tables["error_by_components"]
+    figure = figures.error_figure(curves, summary["removed"], summary["error_rate"])
+    caption = (
+        f"The inner loop's errors. Their lowest, {summary['lowest_inner_error_rate']:.1%}, is the "
+        f"best of many tries; the nested {summary['error_rate']:.1%} is the one to quote."
+    )
+    return Section("The number of components", [Plot("error_by_components", figure, caption)])
+
+
+def _differences(sample: Sample, references: References) -> Section:
+    which = "largest groups" if len(sample.group_names) >= _MOST_GROUP_COLUMNS else "groups"
+    if isinstance(sample.kind, Traits):
+        figure = figures.trait_figure(sample, references, sample.kind.names)
+        plot = Plot("trait_difference", figure, f"The traits in which the {which} differ most.")
+    else:
+        figure, factor = figures.shape_figure(sample, references)
+        caption = f"The uncorrected mean shapes of the {which}, with differences drawn × {factor}."
+        plot = Plot("shape_difference", figure, caption)
+    return Section("How the groups differ", [plot])
+
+
+def _preparation(sample: Sample, summary: Summary) -> str:
+    if isinstance(sample.kind, Traits):
+        start = (
+            f"The {len(sample.kind.names):,} traits were standardised, positive ones as "
+            "logarithms, and any gaps set to their expectation given the specimen's other traits."
+        )
+    else:
+        _, landmarks, dimensions = sample.measured.shape
+        filling = "by symmetry or else " if len(sample.kind.pairs) else ""
+        sliders = sample.kind.sliders
+        sliding = f", sliding semilandmarks by {sliders.criterion.replace('-', ' ')}"
+        start = (
+            f"Specimens of {landmarks:,} landmarks in {dimensions}D, with any missing ones "
+            f"estimated {filling}by thin-plate spline, were superimposed on the references' "
+            f"Procrustes mean{sliding if len(sliders.points) else ''}."
+        )
+    removed = ["allometry (by Burnaby's method)"] * summary["allometry"] + list(sample.confounders)
+    corrected = f" The effects of {listing(removed)} were projected out." if removed else ""
+    return (
+        f"{start}{corrected} The classifier {summary['classifier']} was fitted to the first "
+        f"{summary['components']:,} principal components of {len(sample.groups):,} reference "
+        f"individuals in {len(sample.group_names):,} groups."
+    )
+
+
+def _selection(summary: Summary, rules: Rules) -> str:
+    free = ["the number of components"] * (rules.components is None)
+    free += ["whether to correct for allometry"] * (len(rules.allometry) > 1)
+    chosen = f"Inner cross-validation chose {listing(free)}. " if free else ""
+    alone = summary["folds"] == summary["references"]
+    scheme = "leave-one-out" if alone else f"{summary['folds']}-fold"
+    chance = f" The chance level is that of lda over {summary['shuffles']:,} label shuffles."
+    return (
+        f"{chosen}The error rate is from {scheme} validation that repeated every step without the "
+        f"individuals being scored, with Wilson's interval.{chance if summary['shuffles'] else ''}"
+    )
+
+
+def _assignment(summary: Summary) -> str:
+    return (
+        f"Posteriors use priors of {_priors(summary)}, and were calibrated on held-out references. "
+        "A specimen is atypical if the predictive probability of its uncorrected distance from the "
+        "nearest group is below 0.01."
+    )
+
+
+def _priors(summary: Summary) -> str:
+    return listing(f"{share:.0%} for {name}" for name, share in summary["priors"].items())
+
+
+def _chance(value: float) -> str:
+    if pd.isna(value):
+        return ""
+    return "<0.1%" if value < 0.001 else ">99.9%" if value > 0.999 else f"{value:.1%}"

@@ -1,0 +1,211 @@
+"""Saved references, and ``apply``.
+
+A model holds the references as measured and the choices made. Fitting it again takes a moment, so
+that is how it is opened, and it does not depend on any library's classes.
+"""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import attrs
+import numpy as np
+import pandas as pd
+
+from traitwise import (
+    Context,
+    Floats,
+    InputError,
+    Result,
+    SavedModel,
+    Shapes,
+    TraitTable,
+    find_name,
+    listing,
+    match_names,
+    option,
+)
+from traitwise_plugins.geometry.side_files import read_pairs, read_sliders
+from traitwise_plugins.readers.landmarks.base import origin
+from traitwise_plugins.readers.landmarks.joining import joined
+from traitwise_plugins.readers.landmarks.screening import screened
+from traitwise_plugins.readers.landmarks.sources import prepared
+from traitwise_plugins.readers.landmarks.specimens import describe_specimens
+from traitwise_plugins.studies.apply.options import ApplyOptions
+from traitwise_plugins.studies.assign.inputs import completed_by_symmetry, row_names
+from traitwise_plugins.studies.assign.protocol import Sample, tune
+from traitwise_plugins.studies.assign.sweeps import Rules
+from traitwise_plugins.studies.assign.unknowns import (
+    Unknowns,
+    assignment_tables,
+    assignment_verdicts,
+)
+from traitwise_plugins.studies.assign.variables import Landmarks, Traits
+
+if TYPE_CHECKING:
+    from traitwise.report import Report
+
+_CARRIED = ("error_rate", "error_lower", "error_upper", "components", "allometry", "priors")
+
+
+def write_model(
+    context: Context,
+    sample: Sample,
+    shapes: Shapes | None,
+    classifier: option.ComponentSpec,
+    rules: Rules,
+    summary: Mapping[str, Any],
+    path: Path,
+) -> None:
+    """Save the references with the choices that were made."""
+    kind = sample.kind
+    recipe = {key: summary[key] for key in (*_CARRIED, "classifier")}
+    recipe |= {"seed": rules.seed, "levels": sample.levels, "forced": rules.components is not None}
+    if isinstance(kind, Traits):
+        recipe["traits"] = dict(zip(kind.names, kind.logged.tolist(), strict=True))
+    elif shapes is not None:
+        recipe["landmarks"] = {
+            "dimensions": shapes.coordinates.shape[2],
+            "names": shapes.landmark_names,
+            "pairs": kind.pairs + 1,
+            "sliders": kind.sliders.curves + 1,
+            "surfaces": kind.sliders.surfaces + 1,
+            "slide_by": kind.sliders.criterion,
+            "mirrored": getattr(context.options, "mirrored", "reflect"),
+        }
+    measured = pd.DataFrame(sample.measured.reshape(len(sample.names), -1)).rename(columns=str)
+    confounders = {f"remove {name}": values for name, values in sample.confounders.items()}
+    tables = {
+        "measurements": measured,
+        "specimens": pd.DataFrame({"id": sample.names, "individual": sample.individuals}),
+        "individuals": pd.DataFrame({"group": sample.groups, **confounders}),
+    }
+    instance = None if isinstance(classifier, str) else classifier
+    SavedModel("assign", recipe, tables, instance).write(path)
+    context.say(f"{path.name} contains the reference specimens; share it only as you would them.")
+
+
+def apply(saved: SavedModel, options: ApplyOptions, context: Context) -> Result:
+    """Assign every specimen given to the groups of a saved model."""
+    try:
+        sample, rules = _restored(saved)
+        summary = {key: saved.recipe[key] for key in (*_CARRIED, "classifier")}
+        expected = (
+            f"In validation, {summary['error_rate']:.1%} of the references were assigned wrongly "
+            f"(95% interval {summary['error_lower']:.1%} to {summary['error_upper']:.1%})."
+        )
+        k, settings = int(summary["components"]), saved.recipe.get("landmarks", {})
+    except (LookupError, TypeError, ValueError, AttributeError):
+        raise InputError(f"{options.model} is damaged; run assign again.") from None
+    spec = str(summary["classifier"]) if saved.fitted is None else saved.fitted
+    classifier = context.choose("classifier", spec)
+    if isinstance(sample.kind, Traits):
+        names, measured, gaps = _new_traits(sample.kind, options, context)
+    else:
+        names, measured, gaps = _new_shapes(sample, sample.kind, settings, options, context)
+    references, values = sample.everyone(measured)
+    tuned = tune(references, classifier, rules)
+    tuned = attrs.evolve(tuned, k=k) if k in tuned.chosen.ks else tuned
+    unknowns = Unknowns(names, values, gaps)
+    tables = assignment_tables(sample, references, tuned, unknowns)
+
+    def make_report() -> "Report":
+        from traitwise_plugins.studies.assign.report import build_applied_report
+
+        return build_applied_report(sample, references, tuned, unknowns, tables, summary)
+
+    verdicts = [*assignment_verdicts(tables["assignments"]), expected]
+    return Result(tables, summary | {"unknowns": len(names)}, verdicts, make_report)
+
+
+def _restored(saved: SavedModel) -> tuple[Sample, Rules]:
+    recipe, tables = saved.recipe, saved.tables
+    measured = tables["measurements"].to_numpy(float)
+    kind: Traits | Landmarks
+    if "traits" in recipe:
+        kind = Traits(
+            tuple(recipe["traits"]), np.array(list(recipe["traits"].values()), dtype=bool)
+        )
+        measured = measured.reshape(len(measured), len(kind.names))
+    else:
+        given = recipe["landmarks"]
+        measured = Shapes(measured.reshape(len(measured), -1, given["dimensions"])).coordinates
+        # As arrays, so that a model file cannot name a path to read.
+        pairs, curves, surfaces = (
+            np.array(given[k], int) for k in ("pairs", "sliders", "surfaces")
+        )
+        count = measured.shape[1]
+        sliders = read_sliders(curves, surfaces[:, None], count, given["slide_by"])
+        kind = Landmarks(read_pairs(pairs, count), sliders)
+    individuals = tables["specimens"]["individual"].to_numpy(int)
+    groups, priors = tables["individuals"]["group"].to_numpy(int), recipe["priors"]
+    if (
+        len(individuals) != len(measured)
+        or set(individuals) != set(range(len(groups)))
+        or set(groups) != set(range(len(priors)))
+    ):
+        raise ValueError
+    removed = tables["individuals"].drop(columns="group")
+    sample = Sample(
+        kind,
+        measured,
+        tuple(tables["specimens"]["id"]),
+        individuals,
+        groups,
+        tuple(priors),
+        {name.removeprefix("remove "): removed[name].to_numpy() for name in removed},
+        {name: tuple(levels) for name, levels in recipe["levels"].items()},
+    )
+    forced = int(recipe["components"]) if recipe["forced"] else None
+    shares = np.array(list(priors.values()), dtype=float)
+    return sample, Rules(shares, (bool(recipe["allometry"]),), forced, int(recipe["seed"]))
+
+
+def _new_shapes(
+    sample: Sample,
+    kind: Landmarks,
+    settings: Mapping[str, Any],
+    options: ApplyOptions,
+    context: Context,
+) -> tuple[tuple[str, ...], Floats, Floats]:
+    if options.table is None:
+        raise InputError("This model is of landmarks; give a landmark file in place of --set.")
+    new = context.read(Shapes, options.table, screen=False)
+    names, _ = describe_specimens(context, new, options.specimens)
+    known = Shapes(sample.measured, sample.names, landmark_names=tuple(settings.get("names", ())))
+    both = joined({"the model": known, origin(options.table): new})
+    shapes = screened(both, references=len(known))
+    context.note(*shapes.findings)
+    shapes = prepared(context, shapes, settings.get("mirrored", "reflect"))
+    return names, completed_by_symmetry(shapes, kind), shapes.missing.sum(axis=1)
+
+
+def _new_traits(
+    kind: Traits, options: ApplyOptions, context: Context
+) -> tuple[tuple[str, ...], Floats, Floats]:
+    source = options.table
+    if options.set:
+        given = {find_name(n, kind.names, "trait in the model"): v for n, v in options.set.items()}
+        source = pd.DataFrame([given])
+    table = context.read(TraitTable, source)
+    columns = list(table.frame)
+    found = dict(zip(kind.names, match_names(kind.names, columns), strict=True))
+    present = {name: columns[at] for name, at in found.items() if at >= 0}
+    if texts := [column for column in present.values() if column not in table.numeric]:
+        raise InputError(f"{listing(texts)} must be numbers; correct them, or leave them empty.")
+    if not present:
+        raise InputError(
+            f"{origin(source)} has none of the traits {listing(kind.names)}; add some."
+        )
+    if absent := [name for name in kind.names if name not in present]:
+        context.note(f"Traits of the model that were not given: {listing(absent, 30)}.")
+    frame = table.frame[list(present.values())].set_axis(list(present), axis=1)
+    values = frame.reindex(columns=kind.names).to_numpy(float)
+    names = row_names(table)
+    if (impossible := np.argwhere((values <= 0) & kind.logged)).size:
+        row, trait = impossible[0]
+        raise InputError(
+            f"{kind.names[trait]} is {values[row, trait]:g} for specimen {names[row]}, but the "
+            "model takes its logarithm; correct it, or leave it empty."
+        )
+    return names, values, np.isnan(values).sum(axis=1)

@@ -1,0 +1,70 @@
+"""What is said of each unknown: its posteriors, their stability, and its typicality."""
+
+import attrs
+import numpy as np
+import pandas as pd
+
+from traitwise import Floats, listing
+from traitwise_plugins.studies.assign.protocol import Sample, Tuned
+from traitwise_plugins.studies.assign.references import References
+from traitwise_plugins.studies.assign.typicality import ATYPICAL, typicality
+
+
+@attrs.frozen(eq=False)
+class Unknowns:
+    """The specimens to assign, as variables in the references' frame, and their counts of gaps."""
+
+    names: tuple[str, ...]
+    values: Floats
+    gaps: Floats
+
+
+def assignment_tables(
+    sample: Sample, references: References, tuned: Tuned, unknowns: Unknowns
+) -> dict[str, pd.DataFrame]:
+    """``assignments``, and ``assignments_by_components`` for the near-best values of k."""
+    groups, sweep = np.array(sample.group_names, dtype=object), tuned.chosen
+    shares, near = tuned.probabilities(unknowns.values), tuned.near_best()
+    tried = np.array([sweep.probabilities(unknowns.values, k) for k in sweep.ks[near].tolist()])
+    typical = typicality(references, unknowns.values)
+    assignments = pd.DataFrame(
+        {
+            "id": unknowns.names,
+            "assigned": groups[shares.argmax(axis=1)],
+            **{f"p_{name}": shares[:, at] for at, name in enumerate(groups)},
+            "typicality": typical,
+            "stability": (tried.argmax(axis=2) == shares.argmax(axis=1)).mean(axis=0),
+            "flags": np.where(typical < ATYPICAL, "atypical", ""),
+            "missing": unknowns.gaps,
+        }
+    )
+    count = len(unknowns.names)
+    by_components = pd.DataFrame(
+        {
+            "id": np.repeat(np.array(unknowns.names, dtype=object), len(near)),
+            "components": np.tile(sweep.ks[near], count),
+            "error_rate": np.tile(sweep.errors[near] / sweep.individuals, count),
+            "assigned": groups[tried.argmax(axis=2).T.ravel()],
+            "posterior": tried.max(axis=2).T.ravel(),
+        }
+    )
+    unmeasured = unknowns.gaps == sample.measured.shape[1]
+    assignments.loc[unmeasured, "assigned":"stability"] = np.nan
+    assignments.loc[unmeasured, "flags"] = "unmeasured"
+    by_components = by_components[~np.repeat(unmeasured, len(near))]
+    return {"assignments": assignments, "assignments_by_components": by_components}
+
+
+def assignment_verdicts(assignments: pd.DataFrame) -> list[str]:
+    """The unknowns in a sentence or two."""
+    if assignments.empty:
+        return ["No specimen has an empty group, so there were no unknowns to assign."]
+    counts = assignments["assigned"].value_counts()
+    verdicts = [f"Assigned {listing(f'{n:,} to {name}' for name, n in counts.items()) or 'none'}."]
+    doubts = {
+        "Unlike every group, so the posteriors mean little": assignments["flags"] == "atypical",
+        "Assigned otherwise at some near-best number of components": assignments["stability"] < 1,
+        "Not assigned, as nothing was measured": assignments["flags"] == "unmeasured",
+    }
+    named = ((doubt, assignments["id"][rows]) for doubt, rows in doubts.items())
+    return verdicts + [f"{doubt}: {listing(ids)}." for doubt, ids in named if len(ids)]
