@@ -1,0 +1,59 @@
+"""Holding a component to its role's contract."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import suppress
+
+import attrs
+
+from traitwise.components import Choice, load
+from traitwise.hookspecs import ROLES
+from traitwise.names import find_name
+from traitwise.registry import Registry
+from traitwise.testing import commands, estimators, morphometrics, phenome, splitters
+from traitwise.testing.general import GENERAL
+from traitwise.testing.rules import Rule, Subject, Verdict
+from traitwise.validation.threads import one_thread
+
+_METHODS = estimators.RULES | splitters.RULES | morphometrics.RULES | phenome.RULES
+RULES: dict[str, list[Rule]] = {
+    role: [*GENERAL, *rules] for role, rules in _METHODS.items()
+} | commands.RULES
+
+
+def check(role: str, component: object, registry: Registry | None = None) -> list[Verdict]:
+    """The verdict under each rule that applies to a component.
+
+    Args:
+        role: Such as ``"regressor"``.
+        component: Its name, a spec such as ``"ridge(alpha=2)"``, or an instance.
+        registry: Where to look it up; among the installed plugins if not given.
+    """
+    registry = registry or Registry.installed()
+    role = find_name(role.replace("-", "_"), ROLES, "role")
+    subject = Subject(_with_examples(registry.choose(role, component)), registry)
+    with one_thread(), warnings.catch_warnings(action="ignore"):
+        return list(_verdicts(subject, RULES[role]))
+
+
+def assert_contract(role: str, component: object, registry: Registry | None = None) -> None:
+    """`check`, for a test: an AssertionError says which rules broke and how to mend them."""
+    __tracebackhide__ = True
+    if broken := [verdict for verdict in check(role, component, registry) if not verdict.passed]:
+        raise AssertionError("\n".join([f"The {role} {component}:", *map(str, broken)]))
+
+
+def _with_examples(choice: Choice) -> Choice:
+    """Add the ``example_parameters`` of a class that cannot work with its defaults alone."""
+    with suppress(Exception):  # The first rule says why a factory cannot be loaded.
+        examples = load(choice.component.factory).example_parameters
+        return attrs.evolve(choice, parameters={**examples, **choice.parameters})
+    return choice
+
+
+def _verdicts(subject: Subject, rules: list[Rule]) -> Iterator[Verdict]:
+    for rule in rules:
+        if rule.applies(subject):
+            yield (verdict := rule.judge(subject))
+            if rule.essential and not verdict.passed:
+                return

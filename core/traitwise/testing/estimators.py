@@ -1,0 +1,256 @@
+"""The rules of the roles that learn from rows: regressors, classifiers, transformers, imputers."""
+
+from collections.abc import Callable
+from typing import Any
+
+import attrs
+import cloudpickle
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+
+from traitwise import contracts
+from traitwise.data.arrays import Floats
+from traitwise.data.tree import Tree
+from traitwise.testing.general import protocol
+from traitwise.testing.rules import (
+    Rule,
+    Subject,
+    close,
+    expect,
+    expect_finite,
+    harmless,
+    repeatable,
+    rule,
+)
+from traitwise.testing.samples import sample
+
+_TRAINING_ROWS = 70
+
+
+@attrs.frozen(eq=False)
+class Trial:
+    """Training rows with their answers, and new rows, some of species that training lacks."""
+
+    known: pd.DataFrame
+    answers: Any
+    new: pd.DataFrame
+
+    def changed(self, change: Callable[[pd.DataFrame], pd.DataFrame]) -> "Trial":
+        return Trial(change(self.known), self.answers, change(self.new))
+
+
+def _trial(role: str) -> Trial:
+    data = sample()
+    traits, answers = data.traits, data.target
+    if role == "meta_regressor":
+        traits = (traits - traits.mean()).iloc[:, :3] * 5 + answers[:, None]
+    if role == "imputer":
+        traits = _with_gaps(traits.iloc[:, :4])
+    if role == "classifier":
+        answers = np.array(["low", "middle", "high"])[answers.argsort().argsort() // 30]
+    order = np.argsort(traits.index.isin(data.tree.tip_names[::10]), kind="stable")
+    known, new = order[:_TRAINING_ROWS], order[_TRAINING_ROWS:]
+    return Trial(traits.iloc[known], answers[known], traits.iloc[new])
+
+
+def _with_gaps(frame: pd.DataFrame) -> pd.DataFrame:
+    rows, columns = np.indices(frame.shape)
+    return frame.mask((rows + 3 * columns) % (2 * frame.shape[1] + 1) == 0)
+
+
+def _with_category(frame: pd.DataFrame) -> pd.DataFrame:
+    levels = ["female", "male"] if len(frame) == _TRAINING_ROWS else ["male", "juvenile"]
+    return frame.assign(sex=np.resize(levels, len(frame)))
+
+
+def _method(subject: Subject) -> str:
+    role = subject.choice.role
+    if role.endswith("regressor"):
+        return "predict"
+    return "predict_proba" if role == "classifier" else "transform"
+
+
+def _fit(subject: Subject, trial: Trial, estimator: Any = None) -> Any:
+    estimator = subject.build() if estimator is None else estimator
+    answers = None if subject.choice.role == "imputer" else trial.answers.copy()
+    fitted = estimator.fit(subject.given(trial.known), answers)
+    expect(fitted is estimator, "fit did not return self")
+    return fitted
+
+
+def _ask(subject: Subject, fitted: Any, rows: pd.DataFrame) -> Floats:
+    output = getattr(fitted, _method(subject))(subject.given(rows))
+    if isinstance(output, pd.DataFrame):
+        output = output.select_dtypes("number")
+    return np.asarray(output, dtype=float)
+
+
+def _run(subject: Subject, trial: Trial | None = None, estimator: Any = None) -> Floats:
+    trial = trial or _trial(subject.choice.role)
+    return _ask(subject, _fit(subject, trial, estimator), trial.new)
+
+
+def _expect_sound(subject: Subject, trial: Trial, estimator: Any = None) -> None:
+    role, count = subject.choice.role, len(trial.new)
+    fitted = _fit(subject, trial, estimator)
+    output, what = _ask(subject, fitted, trial.new), f"the result of {_method(subject)}"
+    numbers = trial.new.select_dtypes("number").to_numpy()
+    if role == "transformer":
+        expect(output.ndim == 2, f"{what} has shape {output.shape}, not rows by columns")
+        # A transformer that accepts gaps may pass them on.
+        checked = np.nan_to_num(output) if np.isnan(numbers).any() else output
+        expect_finite(checked, (count, output.shape[1]), what)
+    elif role == "imputer":
+        expect_finite(output, numbers.shape, what)
+        measured = ~np.isnan(numbers)
+        expect((output == numbers)[measured].all(), "transform changed measured cells")
+    elif role == "classifier":
+        expect_finite(output, (count, 3), what)
+        expect(close(output.sum(axis=1), np.ones(count)), "probabilities do not sum to 1")
+        expect(output.min() >= 0, "a probability is negative")
+        expect(set(fitted.classes_) == set(trial.answers), "classes_ is not the training labels")
+        predicted = fitted.predict(subject.given(trial.new))
+        expect(set(predicted) <= set(trial.answers), "predict gave labels that it never saw")
+    else:
+        expect_finite(output, (count,), what)
+
+
+@rule(
+    "shapes",
+    "return self from fit, and then finite numbers, a row for each row given, as the role's "
+    "protocol in traitwise.contracts says. X is a numeric matrix; for a DataFrame indexed by "
+    'species, declare needs={"species"}.',
+    essential=True,
+)
+def shapes(subject: Subject) -> None:
+    _expect_sound(subject, _trial(subject.choice.role))
+
+
+def _calls(subject: Subject) -> list[tuple[Callable[..., Any], tuple[Any, ...]]]:
+    trial, estimator = _trial(subject.choice.role), subject.build()
+    answers = None if subject.choice.role == "imputer" else trial.answers
+    return [
+        (estimator.fit, (subject.given(trial.known), answers)),
+        (getattr(estimator, _method(subject)), (subject.given(trial.new),)),
+    ]
+
+
+@rule(
+    "fresh in every fold",
+    "extend sklearn.base.BaseEstimator, store each parameter unchanged under its own name in "
+    "__init__, and let fit replace all that an earlier fit learned.",
+)
+def fresh(subject: Subject) -> None:
+    trial = _trial(subject.choice.role)
+    reused = _fit(subject, trial.changed(lambda frame: frame[::-1] * 2), clone(subject.build()))
+    expect(close(_run(subject, trial, reused), _run(subject)), "an earlier fit affects a later one")
+    cloudpickle.dumps(reused)
+
+
+@rule(
+    "new rows stand alone",
+    "learn means, scales and the like in fit, and work out each new row from those and itself.",
+)
+def stand_alone(subject: Subject) -> None:
+    trial = _trial(subject.choice.role)
+    fitted = _fit(subject, trial)
+    whole = _ask(subject, fitted, trial.new)
+    backwards = _ask(subject, fitted, trial.new[::-1])[::-1]
+    expect(close(whole, backwards), f"{_method(subject)} depends on the order of the new rows")
+    # An imputer may let new individuals of one species inform each other.
+    if subject.choice.role != "imputer":
+        alone = _ask(subject, fitted, trial.new[:1])
+        expect(close(whole[:1], alone), "a row's result depends on the other new rows")
+
+
+@rule(
+    "row order",
+    "treat the training rows as a set: do not use their positions, or take the first or last few.",
+)
+def row_order(subject: Subject) -> None:
+    trial = _trial(subject.choice.role)
+    order = np.argsort(trial.known.iloc[:, 0].to_numpy())
+
+    def result(rows: Any, seed: int = 0) -> Floats:
+        ordered = Trial(trial.known.iloc[rows], trial.answers[rows], trial.new)
+        output = _run(subject, ordered, subject.build(random_state=seed))
+        if subject.choice.role == "transformer":  # Its axes may turn or flip.
+            output = np.linalg.norm(output[:, None] - output, axis=2)
+        return output
+
+    rising, falling = result(order), result(order[::-1])
+    change, allowed = (rising - falling).std(), 0.02 * rising.std(axis=0).mean() + 1e-9
+    change = max(change, abs((rising - falling).mean()))
+    if change > allowed and "random_state" in subject.component.parameters():
+        # A random method draws other rows, so it may change as much as another seed changes it.
+        allowed += 3 * (rising - result(order, seed=1)).std()
+    expect(change <= allowed, "the result changed when the training rows were reversed")
+
+
+@rule(
+    "accepts missing values",
+    'handle NaN in fit and afterwards, or remove "missing" from accepts so that gaps are imputed.',
+    applies=lambda s: "missing" in s.component.accepts and s.choice.role != "imputer",
+)
+def accepts_missing(subject: Subject) -> None:
+    _expect_sound(subject, _trial(subject.choice.role).changed(_with_gaps))
+
+
+@rule(
+    "accepts categories",
+    'handle text columns, with levels that fit never saw, or remove "categories" from accepts.',
+    applies=lambda subject: "categories" in subject.component.accepts,
+)
+def accepts_categories(subject: Subject) -> None:
+    _expect_sound(subject, _trial(subject.choice.role).changed(_with_category))
+
+
+@rule(
+    "uses the tree",
+    'find each row\'s tip with tree.locate(X.index), or remove "tree" from needs.',
+    applies=lambda subject: "tree" in subject.component.needs,
+)
+def uses_tree(subject: Subject) -> None:
+    other = sample(seed=1).tree
+    other = Tree(other.parents, other.lengths, other.tip_names[1::2] + other.tip_names[::2])
+    usual, moved = _run(subject), _run(subject, estimator=subject.build(tree=other))
+    expect(not close(usual, moved), "another tree gave the same result")
+
+
+@rule(
+    "species outside the tree",
+    "tree.locate gives -1 for a species that the tree lacks; treat it as having no relatives.",
+    applies=lambda subject: subject.component.needs,
+)
+def strangers(subject: Subject) -> None:
+    trial = _trial(subject.choice.role)
+    names = {trial.known.index[0]: "Not in the tree", trial.new.index[-1]: "Nor is this"}
+    _expect_sound(subject, trial.changed(lambda frame: frame.rename(index=names)))
+
+
+@rule(
+    "grid",
+    "list in the grid only parameters of the estimator, with values that it can be fitted with.",
+    applies=lambda subject: subject.component.grid,
+)
+def grid(subject: Subject) -> None:
+    for end in (0, -1):
+        settings = {name: values[end] for name, values in subject.component.grid.items()}
+        _expect_sound(subject, _trial(subject.choice.role), subject.build().set_params(**settings))
+
+
+def _rules(kind: type) -> list[Rule]:
+    return [
+        *(protocol(kind), shapes, repeatable(_run), harmless(_calls), fresh, stand_alone),
+        *(row_order, accepts_missing, accepts_categories, uses_tree, strangers, grid),
+    ]
+
+
+RULES = {
+    "imputer": _rules(contracts.Imputer),
+    "regressor": _rules(contracts.Regressor),
+    "meta_regressor": _rules(contracts.Regressor),
+    "classifier": _rules(contracts.Classifier),
+    "transformer": _rules(contracts.Transformer),
+}
