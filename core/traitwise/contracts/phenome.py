@@ -1,1 +1,110 @@
 """The contracts of the roles that reconstruct discrete characters."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Literal, Protocol, runtime_checkable
+
+import attrs
+
+from traitwise.data.arrays import Bools, Floats, Ints
+from traitwise.data.histories import Histories
+from traitwise.data.timeline import Timeline
+from traitwise.data.tree import Tree
+
+__all__ = [
+    "CharacterFit",
+    "CharacterModel",
+    "Embedding",
+    "Evidence",
+    "RateEstimator",
+    "Rates",
+    "RootPrior",
+    "Timeline",
+]
+
+#: Equal odds, the process's equilibrium, odds in proportion to the likelihood, or probabilities.
+RootPrior = Literal["flat", "stationary", "fitzjohn"] | Sequence[float]
+
+
+@attrs.frozen(eq=False)
+class CharacterFit:
+    """A Markov process fitted to one character. Ancestral states and histories follow from it.
+
+    Attributes:
+        tips: Tips by states: whether the tip may be in that state.
+        rates: The matrix Q, from row to column per unit of branch length; its rows sum to zero.
+        root: The prior probability of each state at the root.
+        log_likelihood: The log probability of the tips.
+        n_parameters: How many parameters were fitted.
+    """
+
+    tips: Bools
+    rates: Floats
+    root: Floats
+    log_likelihood: float
+    n_parameters: int
+
+    @property
+    def aic(self) -> float:
+        return 2 * (self.n_parameters - self.log_likelihood)
+
+
+@runtime_checkable
+class CharacterModel(Protocol):
+    """A family of Markov processes for one discrete character."""
+
+    def n_parameters(self, n_states: int) -> int:
+        """How many parameters it fits to a character with so many states."""
+
+    def fit(self, tree: Tree, tips: Bools, root: RootPrior = "flat") -> CharacterFit:
+        """The best process for tips by states, in the tree's order; a gap allows every state."""
+
+
+@attrs.frozen(eq=False)
+class Evidence:
+    """What is known about the characters of one region.
+
+    Attributes:
+        timeline: The tree, cut into the pieces for which rates are wanted.
+        fits: Each character's process at a constant rate; empty if the histories were imported.
+        histories: Gives the imported histories, or draws them under ``fits``.
+        simplest: If known, each character's fit by the candidate model with the fewest parameters.
+    """
+
+    timeline: Timeline
+    fits: Sequence[CharacterFit]
+    histories: Callable[[], Histories]
+    simplest: Sequence[CharacterFit] = ()
+
+
+@attrs.frozen(eq=False)
+class Rates:
+    """A region's changes per unit of branch length, summed over its characters.
+
+    Attributes:
+        estimate: The rate on each piece of the timeline.
+        draws: Draws by pieces: whole sets of rates that the data allow. All intervals come from
+            them, so their spread must not depend on the number of maps.
+        summary: Numbers and words for ``summary.json``.
+        fits: If the estimator refits the characters, their processes at the tree's mean rate. The
+            study then draws histories and ancestral states with each Q following ``estimate``.
+    """
+
+    estimate: Floats
+    draws: Floats
+    summary: Mapping[str, object] = attrs.field(factory=dict)
+    fits: Sequence[CharacterFit] = ()
+
+
+@runtime_checkable
+class RateEstimator(Protocol):
+    """Estimates how a rate of change varies over a tree. Its factory may take ``random_state``."""
+
+    def estimate(self, evidence: Evidence) -> Rates: ...
+
+
+@runtime_checkable
+class Embedding(Protocol):
+    """Places phenotypes in a plane, near each other if they differ in few characters."""
+
+    def embed(self, states: Ints) -> Floats:
+        """Points by two coordinates, from points by characters; states are unordered codes."""

@@ -1,0 +1,19 @@
+"""Readers of character matrices, stochastic maps and anatomical ontologies."""
+
+from traitwise import Reader, hookimpl
+
+
+@hookimpl
+def traitwise_readers() -> list[Reader]:
+    formats = [
+        ("nexus-characters", "A NEXUS character matrix.", "nexus:MatrixReader", "Characters"),
+        ("simmap", "Stochastic maps from phytools.", "histories:SimmapReader", "Histories"),
+        ("revbayes", "Stochastic maps from RevBayes.", "histories:RevBayesReader", "Histories"),
+        ("obo", "An OBO ontology.", "ontologies:OboReader", "Anatomy"),
+        ("part-table", "A table of children and parents.", "ontologies:PartReader", "Anatomy"),
+        ("character-table", "A table of characters.", "table:CharacterTableReader", "Characters"),
+    ]
+    return [
+        Reader(name, summary, f"{__name__}.{path}", produces=kind, fallback=name.endswith("table"))
+        for name, summary, path, kind in formats
+    ]

@@ -1,0 +1,133 @@
+"""Mk models, which differ only in which changes share a rate."""
+
+import math
+
+import attrs
+import numpy as np
+from scipy.optimize import minimize, minimize_scalar
+
+from traitwise import Bools, Floats, InputError, Ints, Tree
+from traitwise.contracts import CharacterFit, RootPrior
+from traitwise_plugins.markov.process import Process, with_diagonal
+
+#: The bounds on a rate: changes over the whole tree, and changes on a branch of mean length.
+_FEWEST, _MOST_PER_BRANCH = 1e-10, 20.0
+
+
+@attrs.frozen
+class Mk:
+    """A model fitted by maximum likelihood. A subclass gives its `pattern`.
+
+    Attributes:
+        starts: From how many points several rates are climbed; by default, more for more rates.
+    """
+
+    starts: int | None = attrs.field(default=None)
+
+    @starts.validator
+    def _check(self, _: object, value: object) -> None:
+        if value is not None and value not in range(1, 1001):
+            raise InputError(f"starts must be a whole number from 1 to 1,000, got {value!r}.")
+
+    def pattern(self, n_states: int) -> Ints:
+        """From by to: the number, from 1, of each change's rate; 0 if it cannot happen."""
+        raise NotImplementedError
+
+    def n_parameters(self, n_states: int) -> int:
+        return int(self.pattern(n_states).max())
+
+    def fit(self, tree: Tree, tips: Bools, root: RootPrior = "flat") -> CharacterFit:
+        pattern = self.pattern(tips.shape[1])
+        # Rates are searched as changes over the whole tree, so its units do not matter.
+        unit = 1 / float(tree.lengths.sum())
+        most = _MOST_PER_BRANCH * (tree.n_nodes - 1)
+        shape = with_diagonal(unit * (pattern > 0))
+        process = Process(tree, tips, shape, root)
+        process.require_possible()
+        if count := int(pattern.max()):
+            shared = _best_shared_rate(process, shape, most)
+            process.set_rates(shared * shape)
+            if count > 1:
+                starts = self.starts or min(1 + count, 10)
+                process.set_rates(_best_rates(process, pattern, unit, shared, most, starts))
+        return CharacterFit(tips, process.rates, process.root, process.log_likelihood, count)
+
+
+def _best_shared_rate(process: Process, shape: Floats, most: float) -> float:
+    """Scan, because the likelihood ends in a plateau that may hide a peak, and then refine."""
+
+    def loss(log_rate: float) -> float:
+        return -process.set_rates(math.exp(log_rate) * shape)
+
+    grid = [math.log(_FEWEST), *np.arange(-3, math.log(most), 1.2).tolist(), math.log(most)]
+    losses = [loss(point) for point in grid]
+    best = int(np.argmin(np.round(losses, 10)))
+    bounds = grid[max(best - 1, 0)], grid[min(best + 1, len(grid) - 1)]
+    found = minimize_scalar(loss, bounds=bounds, method="bounded", options={"xatol": 1e-6})
+    return math.exp(found.x if found.fun < losses[best] else grid[best])
+
+
+def _best_rates(
+    process: Process, pattern: Ints, unit: float, shared: float, most: float, starts: int
+) -> Floats:
+    """Climb the rates' square roots, on which a rate of zero is an ordinary optimum."""
+    count, best = int(pattern.max()), (process.log_likelihood, process.rates)
+
+    def loss(roots: Floats) -> tuple[float, Floats]:
+        nonlocal best
+        rates = with_diagonal(unit * np.append(0, roots**2 + _FEWEST)[pattern])
+        if process.set_rates(rates) > best[0]:
+            best = process.log_likelihood, rates
+        slopes = np.bincount(pattern.ravel(), process.gradient().ravel())[1:]
+        return -process.log_likelihood, -2 * unit * roots * slopes
+
+    # The starts are a fixed design, so a fit does not depend on the study's seed.
+    rng = np.random.default_rng(0)
+    centre, limit = min(max(shared, 0.1), most / 100), math.sqrt(most)
+    for start in range(starts):
+        if start == 0:
+            spread = np.zeros(count)
+        elif count == 2 and start < 3:
+            spread = np.roll([2.0, -2.0], start)
+        else:
+            spread = rng.normal(0.5, 2, count)
+        minimize(
+            loss,
+            np.minimum(np.sqrt(centre * np.exp(spread)), limit),
+            jac=True,
+            method="L-BFGS-B",
+            bounds=[(-limit, limit)] * count,
+            options={"ftol": 1e-11, "gtol": 1e-6, "maxiter": 200, "maxcor": 20},
+        )
+    return best[1]
+
+
+class EqualRates(Mk):
+    """All changes share one rate."""
+
+    def pattern(self, n_states: int) -> Ints:
+        return 1 - np.eye(n_states, dtype=np.int64)
+
+
+class Symmetric(Mk):
+    """A change and its reverse share a rate."""
+
+    def pattern(self, n_states: int) -> Ints:
+        upper = np.zeros((n_states, n_states), dtype=np.int64)
+        upper[np.triu_indices(n_states, 1)] = 1 + np.arange(math.comb(n_states, 2))
+        return upper + upper.T
+
+
+class AllDifferent(Mk):
+    """Every change has its own rate."""
+
+    def pattern(self, n_states: int) -> Ints:
+        possible = 1 - np.eye(n_states, dtype=np.int64)
+        return possible * possible.cumsum().reshape(possible.shape)
+
+
+class Ordered(Mk):
+    """Changes lead only to an adjacent state, at one rate."""
+
+    def pattern(self, n_states: int) -> Ints:
+        return np.eye(n_states, k=1, dtype=np.int64) + np.eye(n_states, k=-1, dtype=np.int64)

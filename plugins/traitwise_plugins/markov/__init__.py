@@ -1,0 +1,1 @@
+"""Markov processes on a tree, shared by the character models and the rate estimators."""

@@ -1,0 +1,220 @@
+"""Pruning, its reverse, and stochastic mapping, all by uniformisation.
+
+With a rate μ no lower than any state's rate of leaving, R = I + Q/μ is a matrix of probabilities,
+and the process jumps by R a Poisson number of times: P(t) = Σ Poisson(n; μt) Rⁿ. No term is
+negative, so the tiny probabilities of short branches keep all their digits.
+
+``spans`` is each branch's μt. ``allowed`` has a bit for each state that a node may be in.
+``powers`` holds Rⁿ, or just I and R where R² = R. ``partials`` is the likelihood of what lies below
+a node given its state, and ``messages`` the same given its parent's state.
+"""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from traitwise import Floats, Ints, kernel
+
+_NEGLIGIBLE = 1e-15
+_RESCALE_BELOW = 1e-30
+#: Beyond this span the chance of no jump underflows.
+_LONG = 500.0
+
+
+@kernel
+def most_terms(spans: Floats, states: int) -> int:
+    """How many terms the series can need on any branch."""
+    longest = 0.0
+    for span in spans:
+        longest = max(longest, span)
+    return int(longest + 10 * math.sqrt(longest)) + 20 + states
+
+
+@kernel
+def jump_powers(jump: Floats, states: int, count: int) -> Floats:
+    """R⁰, R¹ and so on."""
+    powers = np.empty((count, states, states))
+    for n in range(count):
+        for i in range(states):
+            for j in range(states):
+                total = 1.0 if n == 0 and i == j else 0.0
+                for via in range(states if n else 0):
+                    total += powers[n - 1, i, via] * jump[via, j]
+                powers[n, i, j] = total
+    return powers
+
+
+@kernel
+def _first_term(span: float) -> tuple[int, float]:
+    """The fewest jumps that matter, and their probability."""
+    if span < _LONG:
+        return 0, math.exp(-span)
+    n = int(span - 9 * math.sqrt(span))
+    return n, math.exp(n * math.log(span) - span - math.lgamma(n + 1.0))
+
+
+@kernel
+def prune(
+    parents: Ints,
+    allowed: Ints,
+    spans: Floats,
+    powers: Floats,
+    partials: Floats,
+    messages: Floats,
+    quiet: Floats,
+) -> float:
+    """Fill the last three (``quiet`` is the chance of no jump); gives the log of the root's scale."""
+    states = powers.shape[1]
+    for node in range(len(parents)):
+        for i in range(states):
+            partials[node, i] = allowed[node] >> i & 1
+    scale = 0.0
+    for node in range(len(parents) - 1, 0, -1):
+        span, parent = spans[node], parents[node]
+        if len(powers) == 2:
+            some = -math.expm1(-span) if span < 1e-3 else 1 - math.exp(-span)
+            quiet[node], mixed = 1 - some, 0.0
+            for j in range(states):
+                mixed += powers[1, 0, j] * partials[node, j]
+            for i in range(states):
+                messages[node, i] = (1 - some) * partials[node, i] + some * mixed
+        else:
+            n, weight = _first_term(span)
+            quiet[node] = 0.0 if n else weight
+            for i in range(states):
+                messages[node, i] = 0.0
+            # A far state may take states - 1 jumps to reach, however unlikely they are.
+            spare = states
+            while spare and n < len(powers):
+                for i in range(states):
+                    total = 0.0
+                    for j in range(states):
+                        total += powers[n, i, j] * partials[node, j]
+                    messages[node, i] += weight * total
+                n += 1
+                weight *= span / n
+                spare -= weight < _NEGLIGIBLE and n > span
+        largest = 0.0
+        for i in range(states):
+            partials[parent, i] *= messages[node, i]
+            largest = max(largest, partials[parent, i])
+        if 0 < largest < _RESCALE_BELOW:
+            scale += math.log(largest)
+            for i in range(states):
+                partials[parent, i] /= largest
+    return scale
+
+
+@kernel
+def unprune(
+    parents: Ints,
+    spans: Floats,
+    powers: Floats,
+    partials: Floats,
+    messages: Floats,
+    posteriors: Floats,
+    by_power: Floats,
+) -> None:
+    """Pass the root's posterior down, and add the log-likelihood's gradient by each Rⁿ."""
+    states = powers.shape[1]
+    for node in range(1, len(parents)):
+        span = spans[node]
+        first, first_weight = _first_term(span)
+        for i in range(states):
+            if messages[node, i] <= 0:
+                continue
+            outside = posteriors[parents[node], i] / messages[node, i]
+            n, weight, spare = first, first_weight, states
+            while spare and n < len(by_power):
+                power = min(n, len(powers) - 1)
+                for j in range(states):
+                    share = outside * weight * partials[node, j]
+                    by_power[n, i, j] += share
+                    posteriors[node, j] += share * powers[power, i, j]
+                n += 1
+                weight *= span / n
+                spare -= weight < _NEGLIGIBLE and n > span
+
+
+@kernel
+def by_jump(powers: Floats, by_power: Floats, gradient: Floats) -> None:
+    """Add the gradient by R, given that by each Rⁿ = Rⁿ⁻¹R, which is overwritten."""
+    states = powers.shape[1]
+    for n in range(len(by_power) - 1, 0, -1):
+        before = min(n - 1, len(powers) - 1)
+        for i in range(states):
+            for via in range(states):
+                for j in range(states):
+                    gradient[via, j] += powers[before, i, via] * by_power[n, i, j]
+                    by_power[n - 1, i, via] += by_power[n, i, j] * powers[1, via, j]
+
+
+@kernel
+def draw_maps(
+    parents: Ints,
+    spans: Floats,
+    powers: Floats,
+    partials: Floats,
+    messages: Floats,
+    quiet: Floats,
+    prior: Floats,
+    rng: np.random.Generator,
+    roots: NDArray[np.uint8],
+    offsets: Ints,
+    nodes: NDArray[np.int32],
+    positions: NDArray[np.float32],
+    new_states: NDArray[np.uint8],
+    changes: Floats,
+    hazards: Floats,
+) -> None:
+    """Draw a map for each entry of ``roots``, keeping as many changes as ``nodes`` has room for.
+
+    For the last map, ``changes`` gets each branch's count and ``hazards`` the mean along it of the
+    chance that a jump would be a change.
+    """
+    states, top = powers.shape[1], len(powers) - 1
+    reached = np.empty(len(parents), dtype=np.int64)
+    count, total = 0, 0.0
+    for i in range(states):
+        total += prior[i] * partials[0, i]
+    for number in range(len(roots)):
+        left = rng.random() * total
+        for i in range(states):
+            if left >= 0 and prior[i] * partials[0, i] > 0:
+                left -= prior[i] * partials[0, i]
+                reached[0] = i
+        roots[number] = reached[0]
+        for node in range(1, len(parents)):
+            state = end = reached[parents[node]]
+            left = rng.random() * messages[node, state] - quiet[node] * partials[node, state]
+            jumps, before = 0, count
+            if left >= 0:
+                n, weight = _first_term(spans[node])
+                while left >= 0 and weight > 0:
+                    n += 1
+                    weight *= spans[node] / n
+                    for j in range(states):
+                        share = weight * powers[min(n, top), state, j] * partials[node, j]
+                        if left >= 0 and share > _NEGLIGIBLE * messages[node, state]:
+                            left -= share
+                            jumps, end = n, j
+            position, hazard = 0.0, 0.0
+            for rest in range(jumps - 1, -1, -1):
+                step = (1 - position) * (1 - rng.random() ** (1 / (rest + 1)))
+                position += step
+                hazard += step * (1 - powers[1, state, state])
+                left, chosen = rng.random() * powers[min(rest + 1, top), state, end], end
+                for j in range(states):
+                    share = powers[1, state, j] * powers[min(rest, top), j, end]
+                    if left >= 0 and share > 0:
+                        left -= share
+                        chosen = j
+                if chosen != state:
+                    if count < len(nodes):
+                        nodes[count], positions[count], new_states[count] = node, position, chosen
+                    count += 1
+                    state = chosen
+            reached[node], changes[node] = end, count - before
+            hazards[node] = hazard + (1 - position) * (1 - powers[1, end, end])
+        offsets[number + 1] = count

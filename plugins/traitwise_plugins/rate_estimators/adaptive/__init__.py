@@ -1,0 +1,1 @@
+"""The adaptive rate estimator: a Bayesian average over the ways in which a rate can vary."""

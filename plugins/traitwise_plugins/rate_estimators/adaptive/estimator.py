@@ -1,0 +1,120 @@
+"""The Markov chain over patterns, and its summary."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import attrs
+import numpy as np
+
+from traitwise import Floats, InputError, Tree
+from traitwise.contracts import Evidence, Rates
+from traitwise_plugins.rate_estimators.adaptive.noise import NONE, draw_noise, log_likelihood
+from traitwise_plugins.rate_estimators.adaptive.patterns import Pattern, Patterns, accepts
+from traitwise_plugins.rate_estimators.adaptive.sources import Imported, Remapped, Sweep
+
+_MOST_DRAWS = 300
+_BURN_IN = 0.25
+
+
+@attrs.frozen
+class Adaptive:
+    """Rate multipliers that a region's characters share, with as much variation as they support.
+
+    The characters are mapped again under the current rates in every sweep, so a real shift is not
+    flattened by maps that assumed there was none.
+
+    Attributes:
+        sweeps: The length of the chain; by default 1,000, and as few as 200 for large matrices,
+            where each sweep tries more changes to the pattern.
+    """
+
+    sweeps: int | None = None
+    random_state: int | None = None
+
+    def __attrs_post_init__(self) -> None:
+        if self.sweeps is not None and self.sweeps not in range(20, 100_001):
+            raise InputError(f"adaptive takes 20 to 100,000 sweeps, got {self.sweeps!r}.")
+
+    def estimate(self, evidence: Evidence) -> Rates:
+        timeline, tree = evidence.timeline, evidence.timeline.tree
+        rng = np.random.default_rng(self.random_state)
+        patterns = Patterns(timeline, rng)
+        source = (
+            Remapped(evidence, patterns, rng)
+            if evidence.fits
+            else Imported(evidence.histories(), rng)
+        )
+        cells = tree.n_nodes * max(len(evidence.fits), 1)
+        sweeps = int(self.sweeps or np.clip(2e7 // cells, 200, 1000))
+        first = int(_BURN_IN * sweeps)
+        kept = set(np.linspace(first, sweeps - 1, _MOST_DRAWS).astype(int).tolist())
+        draws = np.empty((len(kept), len(timeline.nodes)))
+        visited: list[tuple[Pattern, float]] = []
+        pattern, shape, noise = patterns.constant(), NONE, np.ones(tree.n_nodes)
+        for number in range(sweeps):
+            # Noise and lopsided models wait for the shifts to settle, or they would stand in for them.
+            settled = number >= first // 2
+            sweep = source.sweep(pattern, noise, settled)
+            pattern = _vary(patterns, sweep, shape, int(np.clip(2000 // sweeps, 2, 10)), rng)
+            if settled:
+                shape, noise = draw_noise(sweep.counts, pattern.lengths * sweep.hazards, rng)
+            if number in kept:
+                relative = patterns.multipliers(pattern, noise)
+                changes = (pattern.lengths * noise) @ sweep.hazards
+                draws[len(visited)] = relative * changes / (relative @ timeline.lengths)
+                visited.append((pattern, shape))
+                if isinstance(source, Remapped):
+                    source.record()
+        fits = source.fits() if isinstance(source, Remapped) else []
+        return Rates(_tamed_mean(draws), draws, _summary(tree, patterns, visited), fits)
+
+
+def _vary(
+    patterns: Patterns, sweep: Sweep, shape: float, rounds: int, rng: np.random.Generator
+) -> Pattern:
+    """Update the pattern given the changes, with the noise between branches integrated out."""
+    pattern, counts, hazards = sweep
+    moves = [
+        lambda now: patterns.reshift(now, counts, hazards, shape),
+        patterns.toggle,
+        patterns.resize,
+    ]
+    score = log_likelihood(counts, pattern.lengths * hazards, shape)
+    for move in moves * rounds:
+        new, ratio = move(pattern)
+        if new is not pattern:
+            new_score = log_likelihood(counts, new.lengths * hazards, shape)
+            if accepts(new_score - score + ratio, rng):
+                pattern, score = new, new_score
+    return pattern
+
+
+def _tamed_mean(draws: Floats) -> Floats:
+    """The winsorised mean: where tips cannot bound a rate, a few huge draws would decide a mean."""
+    low, high = np.quantile(draws, [0.05, 0.95], axis=0)
+    return np.asarray(np.clip(draws, low, high).mean(axis=0))
+
+
+def _summary(
+    tree: Tree, patterns: Patterns, visited: Sequence[tuple[Pattern, float]]
+) -> dict[str, object]:
+    sizes = defaultdict(list)
+    for pattern, _ in visited:
+        here: dict[int, float] = defaultdict(float)
+        for size, clade in pattern.shifts:
+            here[int(patterns.crowns[clade])] += size
+        for node, size in here.items():
+            sizes[node].append(size)
+    shifts = [
+        {
+            "clade": tree.describe_node(node),
+            "factor": float(np.exp(np.median(sizes[node]))),
+            "probability": len(sizes[node]) / len(visited),
+        }
+        for node in sorted(sizes, key=lambda node: -len(sizes[node]))
+        if len(sizes[node]) >= len(visited) / 4
+    ]
+    present = [(p.trend.slope or p.trend.steps, p.shifts, shape < NONE) for p, shape in visited]
+    chances = np.mean([list(map(bool, parts)) for parts in present], axis=0).tolist()
+    names = ["p_trend", "p_shift", "p_branch_noise"]
+    return {**dict(zip(names, chances, strict=True)), "shifts": shifts}

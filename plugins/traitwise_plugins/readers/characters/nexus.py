@@ -1,0 +1,215 @@
+"""The matrix of a NEXUS file's DATA or CHARACTERS block.
+
+matrix = { name { cell } }, a row to a line; rows may wrap, or be interleaved
+cell   = symbol | "(" symbols ")" | "{" symbols "}" | missing | gap | match
+
+Names come from CHARSTATELABELS, CHARLABELS and STATELABELS, and ordered characters from a TYPESET.
+"""
+
+import re
+import string
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+import attrs
+import pandas as pd
+
+from traitwise import Characters, InputError, listing, name_key, read_head, read_text
+from traitwise_plugins.readers.characters.screening import with_findings
+from traitwise_plugins.readers.tables.cells import naming
+from traitwise_plugins.readers.tables.species import read_synonyms
+from traitwise_plugins.readers.trees.nexus import is_nexus
+from traitwise_plugins.readers.trees.syntax import COMMENT, fail, unquote
+
+# An apostrophe inside a word is not a quote.
+_QUOTED = r"(?<!\w)'(?:[^']++|'')*+'"
+_PIECE = re.compile(rf"({COMMENT})|{_QUOTED}|(?<=\w)'|[^\[';]++|;")
+_WORD = re.compile(rf"{_QUOTED}|[,/]|[^\s,/]++")
+_ROW = re.compile(rf"""({_QUOTED}|"[^"]*+"|\S++)(.*)""")
+_CELL = re.compile(r"[({][^(){}]*+[)}]|\S")
+_SETTING = re.compile(r"""(\w++)(?:\s*+=\s*+("[^"]*+"|'[^']*+'|\S++))?""")
+_BLOCK = re.compile(r"(?i)\bbegin\s++(data|characters)\b")
+_RANGE = re.compile(r"(\d{1,9})(?:\s*+-\s*+(\d{1,9}|\.)(?:\s*+\\\s*+([1-9]\d{0,8}))?)?")
+
+Block = dict[str, str]
+
+
+@attrs.frozen
+class MatrixReader:
+    """Reads `Characters` of the standard data type."""
+
+    synonyms: Path | pd.DataFrame | None = None
+
+    def recognises(self, source: object) -> bool:
+        if not isinstance(source, Path) or not is_nexus(head := read_head(source)):
+            return False
+        # A long list of taxa can push the block past the head.
+        return bool(_BLOCK.search(head) or _BLOCK.search(read_text(source)))
+
+    def read(self, source: Path) -> Characters:
+        text, synonyms = read_text(source), read_synonyms(self.synonyms)
+        with naming(source):
+            found = parse_matrix(text)
+            species = [synonyms.get(name_key(name), name) for name in found.species]
+            return attrs.evolve(found, species=species)
+
+
+def parse_matrix(text: str) -> Characters:
+    """The first matrix of discrete characters in a NEXUS text."""
+    blocks = list(_blocks(text))
+    matrices = [block for block in blocks if "matrix" in block and "dimensions" in block]
+    kinds = [_settings(block).get("datatype", "standard").lower() for block in matrices]
+    usable = [
+        b for b, kind in zip(matrices, kinds, strict=True) if kind in ("standard", "restriction")
+    ]
+    if not usable:
+        held = f" (it has {listing(kinds)})" if kinds else ""
+        raise InputError(f"it has no complete MATRIX of DATATYPE=STANDARD{held}; export one.")
+    block, settings = usable[0], _settings(usable[0])
+    if odd := [key for key in ("transpose", "tokens", "nolabels", "equate") if _on(settings, key)]:
+        raise InputError(f"FORMAT {odd[0].upper()} is not read; export the matrix without it.")
+    if not re.fullmatch(r"[1-9][0-9]{0,8}", settings.get("nchar", "")):
+        raise InputError("DIMENSIONS gives no NCHAR; add the number of characters.")
+    count, symbols = int(settings["nchar"]), "".join(settings.get("symbols", "").split())
+    rows = _rows(block["matrix"], count, _on(settings, "interleave"))
+    if settings.get("ntax", str(len(rows))) != str(len(rows)):
+        raise InputError(
+            f"NTAX is {settings['ntax'][:20]} but there are {len(rows):,} rows; mend it."
+        )
+    symbols = symbols if _on(settings, "respectcase") else symbols.upper()
+    symbols = "".join(
+        dict.fromkeys(symbols + string.digits + string.ascii_uppercase * (not symbols))
+    )
+    columns = _columns(rows, settings, symbols)
+    seen = [sorted(set().union(*filter(None, set(c))), key=symbols.index) for c in columns]
+    names, labels = _labels(block, count)
+    found = Characters.from_sets(list(rows), names, seen, columns)
+    states = [_state_names(used, symbols, labels.get(at, [])) for at, used in enumerate(seen, 1)]
+    ordered = tuple(names[number - 1] for number in _ordered(blocks, count))
+    notes = [f"The file has {len(matrices)} matrices; the first of discrete characters was read."]
+    found = attrs.evolve(found, states=states, ordered=ordered)
+    return with_findings(found, *notes[: len(matrices) > 1])
+
+
+def _blocks(text: str) -> Iterator[Block]:
+    """Each block's commands by name, without comments."""
+    block: Block = {}
+    position, parts = 0, list[str]()
+    while position < len(text):
+        if (piece := _PIECE.match(text, position)) is None:
+            fail(text, position, "a quote or comment is not closed")
+        position = piece.end()
+        if piece[0] != ";":
+            parts.append("" if piece[1] else piece[0])
+            continue
+        command, *rest = "".join(parts).split(None, 1) or [""]
+        if command.lower() in ("begin", "#nexus"):
+            yield block
+            block = {}
+        # A star marks the set that is in force.
+        if command.lower() != "typeset" or "".join(rest).startswith("*"):
+            block[command.lower()] = "".join(rest)
+        parts = []
+    yield block
+
+
+def _settings(block: Block) -> dict[str, str]:
+    pairs = _SETTING.findall(f"{block['dimensions']} {block.get('format', '')}")
+    return {key.lower(): value.strip("\"'") for key, value in pairs}
+
+
+def _on(settings: Mapping[str, str], key: str) -> bool:
+    return settings.get(key, "no").lower() != "no"
+
+
+def _rows(matrix: str, count: int, interleaved: bool) -> dict[str, list[str]]:
+    rows: dict[str, list[str]] = {}
+    name, written = "", 0
+    for line in filter(None, map(str.strip, matrix.splitlines())):
+        if rows and not interleaved and len(rows[name]) < count:
+            written = len(rows[name])
+        elif row := _ROW.match(line):
+            name, line, written = unquote(row[1]), row[2], 0
+            if len(rows.setdefault(name, [])) >= count:
+                raise InputError(f"{name} has two rows in the matrix; keep one.")
+        rows[name] += _CELL.findall(line)
+        if len(rows[name]) > count:
+            break
+    wrong = [name] if len(rows.get(name, ())) > count else [n for n in rows if len(rows[n]) < count]
+    if wrong or not rows:
+        fault = (
+            f"{wrong[0]} has {written or len(rows[wrong[0]]):,} cells" if wrong else "it is empty"
+        )
+        raise InputError(
+            f"NCHAR is {count:,} but in the matrix {fault}; mend that row, or quote its name."
+        )
+    return rows
+
+
+def _columns(
+    rows: Mapping[str, list[str]], settings: Mapping[str, str], symbols: str
+) -> list[list[frozenset[str] | None]]:
+    missing, gap = settings.get("missing", "?"), settings.get("gap", "-")
+    match = settings.get("matchchar", ".")
+    meanings: dict[str, frozenset[str] | None] = {"?": frozenset(), missing: frozenset(), gap: None}
+    columns = []
+    for number, cells in enumerate(zip(*rows.values(), strict=True), 1):
+        column = [cells[0] if cell == match else cell for cell in cells]
+        for cell in set(column) - meanings.keys():
+            text = cell if _on(settings, "respectcase") else cell.upper()
+            states = frozenset(re.sub(r"[\s,/&]", "", text[1:-1]) if len(text) > 1 else text)
+            # "Inapplicable or 1" says nothing certain about the state.
+            vague = states & {missing, gap}
+            if not states or not states - vague <= set(symbols):
+                raise InputError(
+                    f"{list(rows)[column.index(cell)]} has {cell[:20]!r} for character {number:,}, "
+                    "which is not among the SYMBOLS; mend the cell, or the length of its row."
+                )
+            meanings[cell] = frozenset() if vague else states
+        columns.append([meanings[cell] for cell in column])
+    return columns
+
+
+def _labels(block: Block, count: int) -> tuple[list[str], dict[int, list[str]]]:
+    """The characters' names, made distinct, and the names of their states by character number."""
+    names = dict(enumerate(_WORD.findall(block.get("charlabels", "")), 1))
+    states = {}
+    for command in ("statelabels", "charstatelabels"):
+        entries: list[list[str]] = [[]]
+        for word in _WORD.findall(block.get(command, "")):
+            if word == ",":
+                entries.append([])
+            else:
+                entries[-1].append(word)
+        for first, *words in filter(None, entries):
+            if not re.fullmatch(r"[0-9]{1,9}", first):
+                raise InputError(f"{command.upper()} has {first[:20]!r} for a number; mend it.")
+            if command == "charstatelabels":
+                slash = [*words, "/"].index("/")
+                names[int(first)], words = " ".join(words[:slash]), words[slash + 1 :]
+            states[int(first)] = words
+    given = [_label(names.get(number, "")) or f"C{number}" for number in range(1, count + 1)]
+    times = Counter(map(name_key, given))
+    distinct = [n if times[name_key(n)] == 1 else f"{n} ({at})" for at, n in enumerate(given, 1)]
+    return distinct, states
+
+
+def _label(word: str) -> str:
+    return "" if word in ("", "_") else unquote(word).strip()
+
+
+def _state_names(used: list[str], symbols: str, labels: list[str]) -> tuple[str, ...]:
+    known = dict(zip(symbols, map(_label, labels), strict=False))
+    names = tuple(known.get(symbol) or symbol for symbol in used)
+    return names if len(set(names)) == len(names) else tuple(used)
+
+
+def _ordered(blocks: list[Block], count: int) -> list[int]:
+    numbers: set[int] = set()
+    for typeset in [block["typeset"] for block in blocks if "typeset" in block][:1]:
+        for listed in re.findall(r"(?i)\bord\s*+:([^,]*+)", typeset):
+            for first, last, step in _RANGE.findall(listed.lower().replace("all", "1-.")):
+                stop = count if last == "." else min(int(last or first), count)
+                numbers.update(range(max(int(first), 1), stop + 1, int(step or 1)))
+    return sorted(numbers)

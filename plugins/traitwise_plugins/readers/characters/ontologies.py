@@ -1,0 +1,67 @@
+"""Anatomy, from an OBO file or from a table with the columns child, parent and perhaps label."""
+
+import io
+import re
+from pathlib import Path
+
+import pandas as pd
+
+from traitwise import Anatomy, InputError, name_key, read_head, read_text
+from traitwise_plugins.readers.tables.cells import naming, read_cells
+from traitwise_plugins.readers.tables.numbers import GAPS
+
+_NESTING = {"is_a", "part_of", "BFO:0000050", "OBO_REL:part_of"}
+_CHILD, _PARENT = ("child", "term", "part", "id"), ("parent", "part of", "whole", "region")
+
+
+class OboReader:
+    """Reads the terms that are not obsolete, with their ``is_a`` and ``part_of`` links."""
+
+    def recognises(self, source: object) -> bool:
+        head = read_head(source) if isinstance(source, Path) else ""
+        return bool(re.search(r"(?:\A|[\r\n])(?:format-version:|\[Term\])", head))
+
+    def read(self, source: Path) -> Anatomy:
+        import obonet
+
+        lines = [line.strip() for line in read_text(source).splitlines()]
+        # The parser wants a header with a name, and a blank line before each stanza.
+        text = "\n".join(["ontology: anatomy", *filter(None, lines)]).replace("\n[", "\n\n[")
+        try:
+            graph = obonet.read_obo(io.StringIO(text))
+        except (ValueError, KeyError) as error:
+            fault = " ".join(str(error).split())[:120]
+            raise InputError(f"{source} is not valid OBO ({fault}); download it again.") from None
+        if not graph:
+            raise InputError(f"{source} holds no terms; check that it is the file you meant.")
+        typedefs = graph.graph["typedefs"]
+        nesting = _NESTING | {t.get("id") for t in typedefs if name_key(t.get("name")) == "part of"}
+        labels = {term: known.get("name") or term for term, known in graph.nodes(data=True)}
+        links = ((part, whole) for part, whole, kind in graph.edges(keys=True) if kind in nesting)
+        return Anatomy(labels, tuple(dict.fromkeys(links)))
+
+
+class PartReader:
+    """Reads a table in which each row makes one term a part of another."""
+
+    def recognises(self, source: object) -> bool:
+        return isinstance(source, pd.DataFrame) or (isinstance(source, Path) and source.is_file())
+
+    def read(self, source: Path | pd.DataFrame) -> Anatomy:
+        cells = read_cells(source)
+        columns = {name_key(name): cells[name].tolist() for name in cells}
+        children, parents = (next(filter(None, map(columns.get, n)), []) for n in (_CHILD, _PARENT))
+        with naming(source):
+            if not children or not parents:
+                raise InputError("it needs rows under the headings child and parent; add them.")
+        spelling: dict[str, str] = {}
+        labels, links = dict[str, str](), []
+        named = columns.get("label") or columns.get("name") or children
+        for *pair, label in zip(children, parents, named, strict=True):
+            terms = [spelling.setdefault(name_key(term), term) for term in pair if term not in GAPS]
+            labels |= {term: term for term in terms if term not in labels}
+            if label and pair[0] not in GAPS:
+                labels[terms[0]] = label
+            if len(terms) == 2:
+                links.append((terms[0], terms[1]))
+        return Anatomy(labels, tuple(dict.fromkeys(links)))

@@ -1,0 +1,77 @@
+"""Fitting every character's models."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+
+import pandas as pd
+
+from traitwise import Characters, Choice, Context, InputError, Tree, find_name, listing
+from traitwise.contracts import RootPrior
+from traitwise_plugins.markov.selection import Selection, select
+from traitwise_plugins.studies.phenome.dependencies import Column
+from traitwise_plugins.studies.phenome.options import PhenomeOptions
+
+
+def fit_characters(
+    options: PhenomeOptions,
+    context: Context,
+    tree: Tree,
+    characters: Characters,
+    columns: Sequence[Column],
+) -> list[Selection]:
+    """Each column's best model."""
+    usual = [context.choose("character_model", spec) for spec in options.model]
+    if not usual:
+        raise InputError("--model names no model; give one, such as er.")
+    asked = [find_name(name, characters.names, "character") for name in options.ordered]
+    ordered = {*characters.ordered, *asked} & {column.name for column in columns}
+    stepwise = [context.choose("character_model", "ordered")] if ordered else []
+    if ordered:
+        names = [name for name in characters.names if name in ordered]
+        context.note(f"Modelled as ordered ({len(names):,}): {listing(names)}.")
+    # Two states have no order, so those characters keep their choice of models.
+    tasks = [(c, stepwise if c.name in ordered and len(c.states) > 2 else usual) for c in columns]
+    root: RootPrior = options.root  # type: ignore[assignment]
+    selections = context.run_folds(partial(_fit, tree, root), tasks, "Characters")
+    if shuffled := [c.name for c, s in zip(columns, selections, strict=True) if s.saturated]:
+        context.note(
+            f"The tips set no upper bound on a rate of these characters ({len(shuffled):,}), so "
+            f"the slowest that fits as well is used: {listing(shuffled)}."
+        )
+    return selections
+
+
+def _fit(tree: Tree, root: RootPrior, task: tuple[Column, Sequence[Choice]]) -> Selection:
+    column, choices = task
+    try:
+        return select(tree, column.allowed, {c.label: c.build() for c in choices}, root)
+    except InputError as error:
+        raise InputError(f"Character {column.name}: {error}") from None
+
+
+def models_table(columns: Sequence[Column], selections: Sequence[Selection]) -> pd.DataFrame:
+    """A row for each character, with its best model at a constant rate."""
+    return pd.DataFrame(list(map(_row, columns, selections)))
+
+
+def _row(column: Column, selection: Selection) -> Mapping[str, object]:
+    fit, states = selection.fit, column.states
+    rates = (
+        f"{before}>{after}: {fit.rates[i, j]:.6g}"
+        for i, before in enumerate(states)
+        for j, after in enumerate(states)
+        if fit.rates[i, j] > 1e-7 * fit.rates.max()
+    )
+    return {
+        "character": column.name,
+        "states": " | ".join(states),
+        "model": selection.model,
+        "parameters": fit.n_parameters,
+        "log_likelihood": fit.log_likelihood,
+        "aic": fit.aic,
+        "saturated": selection.saturated,
+        "rates": " | ".join(rates),
+        "simplest_model": selection.simplest_model,
+        "mapped_as": selection.model,
+        **{f"aic_{name}": aic for name, aic in selection.aic.items()},
+    }

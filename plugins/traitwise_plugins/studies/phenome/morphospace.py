@@ -1,0 +1,39 @@
+"""The phenotypes that one history visits, dated and laid out in a plane."""
+
+import numpy as np
+import pandas as pd
+
+from traitwise import Context, Histories
+from traitwise.contracts import Embedding
+from traitwise_plugins.studies.phenome.rates import node_names
+
+_MOST_CHANGES = 20_000
+
+
+def morphospace(histories: Histories, embedding: Embedding, context: Context) -> pd.DataFrame:
+    """A row for each node and change of the first map; ``previous`` is the point that led to it."""
+    tree, changes = histories.tree, histories.amalgamate(0)
+    count = len(changes.nodes)
+    shown = np.linspace(0, count - 1, min(count, _MOST_CHANGES)).astype(np.int64)
+    if count > len(shown):
+        context.note(f"The morphospace has every node, and {len(shown):,} of {count:,} changes.")
+    at_nodes, after = changes.phenotypes(shown)
+    nodes = np.append(changes.nodes[shown], np.arange(tree.n_nodes))
+    order = np.argsort(nodes, kind="stable")
+    nodes, is_node = nodes[order], order >= len(shown)
+    starts_branch = np.append(True, is_node[:-1])
+    previous = np.arange(len(nodes)) - 1
+    previous[starts_branch] = np.flatnonzero(is_node)[tree.parents]
+    previous[0] = -1
+    x, y = np.asarray(embedding.embed(np.vstack([after, at_nodes])[order].astype(np.int64))).T
+    return pd.DataFrame(
+        {
+            "point": np.arange(len(nodes)) + 1,
+            "previous": previous + 1,
+            "kind": np.where(is_node, np.where(tree.is_tip[nodes], "tip", "node"), "change"),
+            **node_names(tree, nodes),
+            "time": np.append(changes.times[shown], tree.depths)[order],
+            "x": x,
+            "y": y,
+        }
+    )

@@ -1,0 +1,64 @@
+"""The outcome and the methods, in sentences."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from traitwise import Context, Tree, listing
+from traitwise_plugins.studies.phenome.options import PhenomeOptions
+from traitwise_plugins.studies.phenome.rates import RegionRates
+from traitwise_plugins.studies.phenome.reconstruction import Past, Reconstruction
+
+
+def verdicts(tree: Tree, found: Sequence[RegionRates]) -> list[str]:
+    """The phenome's rate, how it varies, and how the regions compare."""
+    whole, *parts = (each.tables["regions"].iloc[0] for each in found)
+    count = "1 character" if whole.characters == 1 else f"{whole.characters:,} characters"
+    sentences = [
+        f"The phenome ({count}, {tree.n_tips:,} species) changes at a mean rate of {whole.rate:.3g} "
+        f"per unit of branch length (95% interval {whole.lower:.3g} to {whole.upper:.3g})."
+    ]
+    branches = found[0].tables["branch_rates"]
+    faster, slower = (branches.lower > whole.rate).sum(), (branches.upper < whole.rate).sum()
+    if faster or slower:
+        fastest = int(branches.lower.argmax())
+        sentences.append(
+            f"Of {len(branches):,} branches, {faster:,} are credibly faster than that and "
+            f"{slower:,} slower."
+            + f" The clearest case leads to {tree.describe_node(fastest + 1)}, at "
+            f"{branches.rate[fastest]:.3g}." * bool(faster)
+        )
+    else:
+        sentences.append("No branch is credibly faster or slower than that.")
+    if len(parts) > 1:
+        low, *_, high = sorted(parts, key=lambda row: row.rate_per_character)
+        overlap = high.lower_per_character <= low.upper_per_character
+        sentences.append(
+            f"Per character, {high.region} is the fastest region ({high.rate_per_character:.3g}) "
+            f"and {low.region} the slowest ({low.rate_per_character:.3g})"
+            + (", but their intervals overlap." if overlap else ".")
+        )
+    return sentences
+
+
+def methods(options: PhenomeOptions, context: Context, past: Past) -> str:
+    """A paragraph for a paper."""
+
+    def described(role: str, spec: Any) -> str:
+        choice = context.registry.choose(role, spec)
+        summary = choice.component.summary.rstrip(".")
+        return f"{choice.label} ({summary[:1].lower()}{summary[1:]})"
+
+    source = f"{past.n_maps:,} stochastic maps of each character were imported."
+    if isinstance(past, Reconstruction):
+        models = listing(context.registry.choose("character_model", m).label for m in options.model)
+        source = (
+            f"Each character's Markov model was fitted by maximum likelihood with a {options.root} "
+            f"root prior and chosen by AIC among {models}. {past.n_maps:,} stochastic maps of each "
+            "were drawn by uniformisation"
+            + (", under the phenome's estimated rates." if past.clock is not None else ".")
+        )
+    return (
+        f"{source} Characters were amalgamated by anatomical region. Rates of change, with 95% "
+        f"intervals, were estimated by {described('rate_estimator', options.estimator)}. The "
+        f"morphospace of one map was laid out by {described('embedding', options.embedding)}."
+    )
