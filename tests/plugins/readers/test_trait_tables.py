@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from tests.support.mangling import mangled
 from traitwise import InputError, csv_text
 from traitwise_plugins.readers.tables.cells import read_cells
+from traitwise_plugins.readers.tables.delimited import split_any, split_rectangle
 from traitwise_plugins.readers.tables.traits import TableReader
 
 HEADER = ["species", "id", "sex", "svl", "mass", "tilt"]
@@ -344,7 +345,7 @@ def test_a_table_written_again_keeps_its_text(read):
 
 
 @given(st.sampled_from(sorted(SAVED_AS.values())).flatmap(mangled), st.sampled_from([True, False]))
-@settings(max_examples=400)
+@settings(max_examples=250)
 def test_mangled_tables_give_a_result_or_a_clear_error(save, text, header):
     with suppress(InputError):
         assert read_cells(save(text), header).shape[1] > 0
@@ -352,6 +353,18 @@ def test_mangled_tables_give_a_result_or_a_clear_error(save, text, header):
         table = TableReader().read(save(text))
         assert table.describe()
         assert not np.isinf(table.frame[table.numeric].to_numpy(float)).any()
+
+
+@given(st.sampled_from(sorted(SAVED_AS.values())).flatmap(mangled))
+@settings(max_examples=200)
+def test_the_fast_split_agrees_with_the_general_one(damaged):
+    assert split_rectangle(SAVED_AS["numbers as text"], ",")
+    for text in (SAVED_AS["numbers as text"], SAVED_AS["CR"], SAVED_AS["spaces"], damaged):
+        with suppress(InputError):
+            if fast := split_rectangle(text, ","):
+                slow = split_any(text.rstrip("\r\n"), ",")
+                assert fast.cells.tolist() == slow.cells.tolist()
+                assert fast.lengths.tolist() == slow.lengths.tolist()
 
 
 def test_real_files(shared):

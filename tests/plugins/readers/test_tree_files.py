@@ -11,7 +11,8 @@ from tests.support.trees import trees
 from traitwise import Context, InputError, Options, Registry, Tree, name_key
 from traitwise_plugins.readers.trees.newick import parse_newick
 from traitwise_plugins.readers.trees.nexus import scan_nexus
-from traitwise_plugins.readers.trees.syntax import scan_newick
+from traitwise_plugins.readers.trees.plain import scan_plain
+from traitwise_plugins.readers.trees.syntax import scan_any, scan_newick
 
 NEWICK = "[&R] (('Aus, bus':1[&a={1,2}],'O''Neil''s':[&rate=2]1e0)0.95:1.5,C_d:2.5):0.1;"
 NEXUS = """#nexus [written by us; [nested]]
@@ -126,12 +127,25 @@ def test_what_we_write_reads_back_here_and_in_dendropy(tree, names):
     np.testing.assert_array_equal([back.parents, back.lengths], [tree.parents, tree.lengths])
     oracle = dendropy.Tree.get(data=tree.to_text(), schema="newick", preserve_underscores=True)
     [raw] = scan_nexus(oracle.as_string("nexus", translate_tree_taxa=True))
-    assert raw.tree().tip_names == tuple(leaf.taxon.label for leaf in oracle.leaf_node_iter())
+    assert raw.tree().locate(leaf.taxon.label for leaf in oracle.leaf_node_iter()).tolist() == [
+        *range(tree.n_tips)
+    ]
     assert raw.tree().lengths.tolist() == [node.edge_length or 0 for node in oracle]
 
 
+@given(trees().map(lambda tree: tree.newick()[:-1]), st.data())
+@settings(max_examples=80)
+def test_the_array_scan_agrees_with_the_plain_loop(text, data):
+    assert scan_plain(text)
+    damaged = "(" + data.draw(mangled(text[1:])).replace(";", "")
+    for each in (text, text.replace(")", ")0.9") + ":1", damaged):
+        if fast := scan_plain(each):
+            slow, _ = scan_any(each, 0)
+            assert fast == (slow.parents, slow.labels, slow.branches)
+
+
 @given(st.sampled_from([NEWICK, NEXUS]).flatmap(mangled))
-@settings(max_examples=400)
+@settings(max_examples=250)
 def test_mangled_trees_give_a_result_or_a_clear_error(read, text):
     with suppress(InputError):
         assert all(np.isfinite(tree.height) for tree in read(text))

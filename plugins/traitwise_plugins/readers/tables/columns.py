@@ -59,7 +59,8 @@ class ColumnReader:
         self, name: str, raw: NDArray[Any], kind: Kind | None, missing: Collection[str]
     ) -> Column:
         """Read a column as a kind, or as what its name and content show it to be."""
-        if kind is None and headings.names_notes(name):
+        is_serial = headings.names_identifier(name) and "".join(texts(raw[:999])).isdecimal()
+        if kind is None and (is_serial or headings.names_notes(name)):
             kind = "label"
         if kind in (None, "number") and (column := self._numbers(name, raw, kind, missing)):
             return column
@@ -93,9 +94,9 @@ class ColumnReader:
     def _parse(
         self, name: str, raw: Texts, forced: bool, missing: Collection[str]
     ) -> Column | None:
-        codes, distinct = pd.factorize(raw)
-        if not forced and _surely_text(distinct):
+        if not forced and _surely_text(raw):
             return None
+        codes, distinct = pd.factorize(raw)
         # Only cells that do not end in a digit can be words for a gap.
         present = np.array([c[-1:].isdigit() or not numbers.is_gap(c) for c in distinct], bool)
         if missing:
@@ -154,9 +155,7 @@ class ColumnReader:
             self._noted["Not numbers, so read as gaps"].append(stray)
 
     def _text(self, name: str, raw: Texts, kind: Kind | None, missing: Collection[str]) -> Column:
-        codes, distinct = pd.factorize(raw)
-        present = set(distinct)
-        gaps = set(numbers.GAPS)
+        present, gaps = set(raw.tolist()), set(numbers.GAPS)
         if "NA" in present and _is_place_code(name, present - gaps):
             gaps.remove("NA")
             if "NA" not in missing:
@@ -164,6 +163,9 @@ class ColumnReader:
         if "+" in present:
             gaps.remove("-")
         gaps.update(missing)
+        if kind == "label" and gaps.isdisjoint(present):
+            return Column(kind, raw)
+        codes, distinct = pd.factorize(raw)
         is_gap = np.array([cell in gaps for cell in distinct], dtype=bool)
         counts = np.bincount(codes, minlength=len(distinct))
         kind = kind or _kind_of_text(name, distinct[~is_gap], int(counts[~is_gap].sum()))
@@ -207,9 +209,9 @@ def _is_word(cell: str) -> bool:
     return cell.lower() in ("yes", "no", "true", "male", "wet", "dry", "low", "high", "none")
 
 
-def _surely_text(distinct: Texts) -> bool:
-    sample = distinct[:: len(distinct) // 20 + 1]
-    return len(distinct) > 40 and not any(map(numbers.looks_numeric, sample))
+def _surely_text(raw: Texts) -> bool:
+    sample = set(raw[:: len(raw) // numbers.SAMPLE + 1])
+    return len(sample) > 20 and not any(map(numbers.looks_numeric, sample))
 
 
 def _unit(name: str, units: Sequence[str], is_number: Any) -> tuple[str, list[int]]:

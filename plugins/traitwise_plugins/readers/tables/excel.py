@@ -34,7 +34,8 @@ def read_sheet(path: Path, name: str | None) -> Grid:
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
         names = [find_name(name, book.sheet_names, "sheet")] if name else book.sheet_names
-        sheets = [sheet for sheet in map(book.get_sheet_by_name, names) if sheet.height]
+        loaded = (book.get_sheet_by_name(each, load_merged_cells=True) for each in names)
+        sheets = [sheet for sheet in loaded if sheet.height]
     except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError):
         raise InputError(_UNREADABLE) from None
     if not sheets:

@@ -80,9 +80,11 @@ def find_table(grid: Grid, header: bool | None) -> Cells:
         findings += _check_lengths(grid, filled, head, body, last)
     used = filled[body].any(axis=0) | np.array(names or False, dtype=object).astype(bool)
     kept = np.flatnonzero(used).tolist()
+    unbroken = body.size and body[-1] - body[0] + 1 == body.size
+    taken = slice(body[0], body[-1] + 1) if unbroken else body
     return Cells(
         None if names is None else [names[at] for at in kept],
-        [cells[body, at] for at in kept],
+        [cells[:, at][taken] for at in kept],
         grid.lines[body],
         {new: units[at] for new, at in enumerate(kept) if at in units},
         findings,

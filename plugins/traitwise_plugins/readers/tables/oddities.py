@@ -9,6 +9,7 @@ from traitwise import Floats, Ints, TraitTable, listing, species_codes
 
 #: A slip of unit or decimal point is tenfold; this leaves room for real variation.
 _SLIP = np.log(7)
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
 _FEWEST_VALUES = 8
 _MOST_COMPARED = 200
 _ENOUGH_TO_REPEAT = 5
@@ -47,7 +48,12 @@ def _rows(rows: Ints) -> str:
 
 def _repeats(table: TraitTable, values: Floats, groups: Ints) -> Iterator[str]:
     """A few values may agree by chance, so a repeat needs many, or the same identifier."""
-    keys = pd.util.hash_pandas_object(pd.DataFrame(np.column_stack([values, groups])), index=False)
+    hashes = groups.astype(np.uint64)
+    for column in values.T:
+        hashes = (hashes ^ hashes >> 29) * _MIXER + np.where(np.isnan(column), 0.1, column).view(
+            np.uint64
+        )
+    keys = pd.Series(hashes)
     rows = np.flatnonzero(keys.duplicated(keep=False))
     if not rows.size:
         return

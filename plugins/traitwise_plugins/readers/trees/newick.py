@@ -48,7 +48,7 @@ def _findings(tree: Tree) -> Iterator[str]:
         early = names[tree.depths[tree.tips] < 0.999 * tree.height]
         yield (
             f"The tree is not ultrametric, and is used as it is: {len(early):,} of its tips end "
-            f"before the latest ({listing(early, 3)})."
+            f"before the latest, such as {listing(early[:3])}."
         )
     if (zero := names[tree.lengths[tree.tips] == 0]).size:
         yield f"The branches to these tips have length zero: {listing(zero, 4)}."

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import attrs
+import numpy as np
 
 from traitwise import Trees, read_head
 from traitwise_plugins.readers.trees.newick import read_trees
@@ -90,11 +91,10 @@ def _translation(statement: re.Match[str]) -> dict[str, str]:
 
 
 def _translated(raw: RawTree, translation: dict[str, str], taxa: dict[str, str]) -> list[str]:
-    inner = set(raw.parents)
-    tips = {label for node, label in enumerate(raw.labels) if node not in inner}
-    if not translation and tips <= taxa.keys() and not tips <= set(taxa.values()):
+    labels = np.array(raw.labels, dtype=object)
+    is_tip = raw.is_tip
+    tips = labels[is_tip].tolist()
+    if not translation and set(tips) <= taxa.keys() and not set(tips) <= set(taxa.values()):
         translation = taxa
-    return [
-        label if node in inner else translation.get(label, label)
-        for node, label in enumerate(raw.labels)
-    ]
+    labels[is_tip] = list(map(translation.get, tips, tips))
+    return list(labels.tolist())

@@ -10,11 +10,15 @@ Comments in [brackets] may stand anywhere, and may hold one further level of bra
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import compress
 from typing import NoReturn
 
 import attrs
+import numpy as np
 
-from traitwise import LIMITS, InputError, Tree, listing, name_key
+from traitwise import LIMITS, Bools, InputError, Ints, Tree, listing, name_key
+from traitwise_plugins.readers.trees.plain import scan_plain
 
 # Every repeat is possessive, and text that fits nothing ends the scan, so time is linear.
 COMMENT = r"\[(?:[^\[\]]++|\[[^\[\]]*+\])*+\]"
@@ -25,9 +29,10 @@ _NODE = re.compile(
     rf"(?::({SKIPPED})(\{{[^{{}}]*+\}}|[^(),;\[\]\s]*+)({SKIPPED}))?+(?=[(),;]|\Z)"
 )
 _SKIPPED = re.compile(SKIPPED)
+_WORTH_ARRAYS = 60
 
 
-@attrs.frozen
+@attrs.frozen(slots=False)
 class RawTree:
     """A tree as it was written. Each list has an entry per node, in the preorder of `Tree`.
 
@@ -45,13 +50,21 @@ class RawTree:
     comments: list[str]
     name: str = ""
 
+    @cached_property
+    def _parents(self) -> Ints:
+        return np.fromiter(self.parents, np.int64, len(self.parents))
+
+    @property
+    def is_tip(self) -> Bools:
+        """Whether each node is a tip."""
+        return np.append(self._parents[1:] != np.arange(len(self.parents) - 1), True)
+
     def tree(self, lengths: Sequence[float] | None = None) -> Tree:
         """The tree, with the same node numbers; its lengths are `branches` unless given."""
-        inner = set(self.parents)
-        names = [label for node, label in enumerate(self.labels) if node not in inner]
+        names = list(compress(self.labels, self.is_tip.tolist()))
         _refuse_bad_names(names)
         below_root = self._lengths(names) if lengths is None else lengths[1:]
-        return Tree(self.parents, [0.0, *below_root], tuple(names))
+        return Tree(self._parents, np.append(0.0, below_root), tuple(names))
 
     def _lengths(self, names: Sequence[str]) -> list[float]:
         lengths: list[float] = []
@@ -71,6 +84,11 @@ class RawTree:
 
 
 def _refuse_bad_names(names: Sequence[str]) -> None:
+    # Names that differ even without spaces, underscores and case need no closer look.
+    rough = "\n".join(names).lower().replace("_", "").replace(" ", "")
+    is_simple = rough.isascii() and rough.replace("\n", "", len(names) - 1).isprintable()
+    if is_simple and len(set(rough.split())) == len(names):
+        return
     keys = list(map(name_key, names))
     counts = Counter(keys)
     if "" in counts:
@@ -96,6 +114,17 @@ def scan_tree(text: str, position: int) -> tuple[RawTree, int]:
     """The tree that starts at a position, and the position after its semicolon."""
     if not text.startswith("(", position):
         fail(text, position, "a tree must start with '('")
+    end = text.find(";", position)
+    tree = text[position : max(end, position)]
+    if _WORTH_ARRAYS < tree.count(",") + tree.count("(") < LIMITS.tree_nodes and (
+        plain := scan_plain(tree)
+    ):
+        return RawTree(*plain, [""] * len(plain[0])), end + 1
+    return scan_any(text, position)
+
+
+def scan_any(text: str, position: int) -> tuple[RawTree, int]:
+    """`scan_tree` a node at a time, for the whole grammar and for exact errors."""
     parents, labels, branches, comments = [-1], [""], [""], [""]
     node, fresh, most = 0, True, LIMITS.tree_nodes
     while position < len(text) and text[position] != ";":
