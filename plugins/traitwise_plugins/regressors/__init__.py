@@ -82,7 +82,7 @@ def _trees() -> list[Component]:
         Component(
             "xgboost",
             "XGBoost.",
-            f"{__name__}.boosting:xgboost",
+            f"{__name__}.boosting:XGBoost",
             "Chen and Guestrin (2016). XGBoost: a scalable tree boosting system. Proceedings of "
             "KDD 2016: 785-794.",
             accepts={"missing"},
@@ -90,7 +90,7 @@ def _trees() -> list[Component]:
         Component(
             "lightgbm",
             "LightGBM.",
-            f"{__name__}.boosting:lightgbm",
+            f"{__name__}.boosting:LightGBM",
             "Ke et al. (2017). LightGBM: a highly efficient gradient boosting decision tree. "
             "Advances in Neural Information Processing Systems 30.",
             accepts={"missing"},
@@ -98,7 +98,7 @@ def _trees() -> list[Component]:
         Component(
             "catboost",
             "CatBoost.",
-            f"{__name__}.boosting:catboost",
+            f"{__name__}.boosting:CatBoost",
             "Prokhorenkova et al. (2018). CatBoost: unbiased boosting with categorical features. "
             "Advances in Neural Information Processing Systems 31.",
             accepts={"missing"},

@@ -1,57 +1,119 @@
 """Boosted trees from their own libraries, each on one thread and writing no files."""
 
-from typing import Any
+from typing import Any, Self
 
+import numpy as np
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from traitwise import Floats
 from traitwise_plugins.regressors.limits import check_limits
 
 
-def xgboost(
-    n_estimators: int = 100,
-    learning_rate: float = 0.1,
-    max_depth: int = 6,
-    min_child_weight: float = 5,
-    subsample: float = 0.9,
-    random_state: int | None = None,
-) -> Any:
-    """XGBoost, by default with the settings of Lailvaux et al. (2022)."""
-    check_limits(settings := dict(locals()))
-    from xgboost import XGBRegressor
+class _Booster(RegressorMixin, BaseEstimator):
+    """A library's regressor behind scikit-learn's input checks. Predictors may have gaps."""
 
-    return XGBRegressor(**settings, tree_method="hist", max_bin=500, n_jobs=1)
+    random_state: int | None
+
+    def fit(self, X: Any, y: Any) -> Self:
+        check_limits(vars(self))
+        X, y = validate_data(self, X, y, y_numeric=True, dtype=float, ensure_all_finite="allow-nan")
+        # The libraries work in single precision, with thresholds that assume values near 1.
+        self.centre_, self.spread_ = float(y.mean()), float(y.std())
+        self.booster_ = None
+        if self.spread_ > 0 and (np.fmax.reduce(X) > np.fmin.reduce(X)).any():
+            booster = self._unfitted((self.random_state or 0) % 2**31)
+            self.booster_ = booster.fit(X, (y - self.centre_) / self.spread_)
+        return self
+
+    def predict(self, X: Any) -> Floats:
+        check_is_fitted(self)
+        X = validate_data(self, X, reset=False, dtype=float, ensure_all_finite="allow-nan")
+        standardised = np.zeros(len(X)) if self.booster_ is None else self.booster_.predict(X)
+        return self.centre_ + self.spread_ * np.asarray(standardised, dtype=np.float64)
+
+    def _unfitted(self, seed: int) -> Any:
+        raise NotImplementedError
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
 
 
-def lightgbm(
-    n_estimators: int = 200,
-    learning_rate: float = 0.05,
-    num_leaves: int = 31,
-    min_samples_leaf: int = 5,
-    random_state: int | None = None,
-) -> Any:
+class XGBoost(_Booster):
+    """XGBoost, by default with the settings of Lailvaux et al. (2022).
+
+    Their ``scale_pos_weight`` is left out: in a regression it only favours values of exactly 1.
+    """
+
+    def __init__(
+        self,
+        n_estimators: int = 100,
+        learning_rate: float = 0.1,
+        max_depth: int = 6,
+        min_child_weight: float = 5,
+        subsample: float = 0.9,
+        random_state: int | None = None,
+    ) -> None:
+        self.n_estimators = n_estimators
+        self.learning_rate = learning_rate
+        self.max_depth = max_depth
+        self.min_child_weight = min_child_weight
+        self.subsample = subsample
+        self.random_state = random_state
+
+    def _unfitted(self, seed: int) -> Any:
+        from xgboost import XGBRegressor
+
+        settings = self.get_params() | {"random_state": seed}
+        return XGBRegressor(**settings, tree_method="hist", max_bin=500, n_jobs=1)
+
+
+class LightGBM(_Booster):
     """LightGBM, with leaves small enough for tables of a few dozen species."""
-    check_limits(locals())
-    from lightgbm import LGBMRegressor
 
-    return LGBMRegressor(
-        n_estimators=n_estimators,
-        learning_rate=learning_rate,
-        num_leaves=num_leaves,
-        min_child_samples=min_samples_leaf,
-        random_state=None if random_state is None else random_state % 2**31,
-        n_jobs=1,
-        verbose=-1,
-    )
+    def __init__(
+        self,
+        n_estimators: int = 200,
+        learning_rate: float = 0.05,
+        num_leaves: int = 31,
+        min_samples_leaf: int = 5,
+        random_state: int | None = None,
+    ) -> None:
+        self.n_estimators = n_estimators
+        self.learning_rate = learning_rate
+        self.num_leaves = num_leaves
+        self.min_samples_leaf = min_samples_leaf
+        self.random_state = random_state
+
+    def _unfitted(self, seed: int) -> Any:
+        from lightgbm import LGBMRegressor
+
+        settings = self.get_params() | {"random_state": seed}
+        settings["min_child_samples"] = settings.pop("min_samples_leaf")
+        return LGBMRegressor(**settings, n_jobs=1, verbose=-1)
 
 
-def catboost(
-    n_estimators: int = 300,
-    learning_rate: float = 0.08,
-    max_depth: int = 6,
-    random_state: int | None = None,
-) -> Any:
+class CatBoost(_Booster):
     """CatBoost."""
-    check_limits(settings := dict(locals()))
-    from catboost import CatBoostRegressor
 
-    return CatBoostRegressor(
-        **settings, thread_count=1, verbose=False, allow_writing_files=False, allow_const_label=True
-    )
+    def __init__(
+        self,
+        n_estimators: int = 300,
+        learning_rate: float = 0.08,
+        max_depth: int = 6,
+        random_state: int | None = None,
+    ) -> None:
+        self.n_estimators = n_estimators
+        self.learning_rate = learning_rate
+        self.max_depth = max_depth
+        self.random_state = random_state
+
+    def _unfitted(self, seed: int) -> Any:
+        from catboost import CatBoostRegressor
+
+        settings = self.get_params() | {"random_state": seed}
+        return CatBoostRegressor(
+            **settings, thread_count=1, verbose=False, allow_writing_files=False
+        )

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from traitwise import Bools, Floats, Ints
 from traitwise_plugins.regressors.growing import AT_ROW, BEST, IN_RANGE, Indices, add_leaves, grow
@@ -113,7 +113,7 @@ class RandomForest(_Ensemble):
 
     def out_of_bag_error(self, X: Floats, y: Floats) -> float:
         """The mean squared error of a small trial forest on the rows that its trees did not see."""
-        X = np.asarray(X, dtype=np.float64)
+        X = check_array(X, dtype=np.float64)
         predicted = _out_of_bag(X, self._bagged(X, y.astype(float), _TRIAL_TREES))
         return float(np.nanmean((predicted - y) ** 2))
 

@@ -127,7 +127,7 @@ def _best_cut(
         best, size = (gain if better else best), (place if better else size)
     below, above = column[rows[size]], column[rows[size + 1]]
     halfway = (below + above) / 2
-    return best, halfway if halfway < above else below
+    return best, halfway if below <= halfway < above else below
 
 
 @kernel

@@ -3,7 +3,7 @@
 from typing import Any
 
 from traitwise_plugins.regressors import SVR_GRID
-from traitwise_plugins.regressors.boosting import xgboost
+from traitwise_plugins.regressors.boosting import XGBoost
 from traitwise_plugins.regressors.forest import ExtraTrees, GradientBoosting, RandomForest
 from traitwise_plugins.regressors.stack import Stack
 from traitwise_plugins.regressors.svr import SupportVectors
@@ -12,7 +12,7 @@ from traitwise_plugins.regressors.tuning import Tuned
 
 def _stack(meta: str, trees: int, seed: int | None) -> Stack:
     base: dict[str, Any] = {
-        "xgboost": xgboost(random_state=seed).set_params(scale_pos_weight=3),
+        "xgboost": XGBoost(random_state=seed),
         "random-forest": RandomForest(trees, random_state=seed),
         "gradient-boosting": GradientBoosting(random_state=seed),
         "extra-trees": ExtraTrees(trees, random_state=seed),

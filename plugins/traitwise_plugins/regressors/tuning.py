@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, RegressorMixin, clone
+from sklearn.utils import assert_all_finite
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter, validate_data
 
 from traitwise import Floats, Ints, species_codes
@@ -27,7 +28,8 @@ def inner_folds(groups: Ints) -> list[tuple[Ints, Ints]]:
 
 def training_set(estimator: Any, X: Any, y: Any, groups: Any) -> tuple[Any, Floats, Ints]:
     """Checked input for an estimator that fits others. Groups default to the index's species."""
-    matrix, y = validate_data(estimator, X, y, y_numeric=True, dtype=None, ensure_all_finite=False)
+    dtype = None if hasattr(X, "iloc") else np.float64
+    matrix, y = validate_data(estimator, X, y, y_numeric=True, dtype=dtype, ensure_all_finite=False)
     if groups is None:
         coded = species_codes(X)
         groups = np.arange(len(y)) if coded is None else coded[0]
@@ -77,10 +79,12 @@ class Tuned(RegressorMixin, BaseEstimator):
     def _errors(self, X: Any, y: Floats, groups: Ints, settings: list[dict[str, Any]]) -> Floats:
         if hasattr(self.estimator, "out_of_bag_error"):
             return np.array([self._under(each).out_of_bag_error(X, y) for each in settings])
-        errors = np.zeros(len(settings))
+        errors, at_once = np.zeros(len(settings)), hasattr(self.estimator, "predict_grid")
+        if at_once:
+            assert_all_finite(X)
         for train, test in inner_folds(groups):
             known, new = rows_of(X, train), rows_of(X, test)
-            if hasattr(self.estimator, "predict_grid"):
+            if at_once:
                 predicted = self.estimator.predict_grid(known, y[train], new, settings)
             else:
                 trials = map(self._under, settings)

@@ -60,8 +60,8 @@ def leaky_scores(
 
     Measured rows keep the plan's folds, and the imputed ones are dealt among them.
     """
-    filling = model.features(**supplies).filling
-    table = Features(filling, [], keeps_categories=False).fit_transform(data.iloc[rows])
+    imputer = model.features(**supplies).imputer
+    table = Features(imputer, [], keeps_categories=False).fit_transform(data.iloc[rows])
     if table.isna().any(axis=None) or table.shape[1] < 2:
         raise InputError("audit needs predictors, and an --imputer that fills all their gaps.")
     rng, stack = np.random.default_rng(context.options.seed), model.regressor(**supplies)

@@ -40,8 +40,9 @@ def make_report(metrics: pd.DataFrame, transfer: pd.DataFrame, model: Model, fol
         f"We scored {model.predictor.label} at predicting {listing(metrics.trait.unique(), 50)} by "
         f"{folds}-fold cross-validation, with gaps filled by {model.choices[0].label}. We first "
         "followed the protocol of Lailvaux et al. (2022), and then removed in turn "
-        "the residuals in the meta layer, the scoring of imputed cells, and the fitting of the imputer "
-        "and the base layer outside the folds. Only the last figure estimates the accuracy on new individuals."
+        "the residuals in the meta layer, the scoring of imputed cells, and the fitting of the "
+        "imputer and the base layer outside the folds. Only the last figure estimates the accuracy "
+        "on new individuals."
     )
     return Report("Validation audit", sections, methods)
 

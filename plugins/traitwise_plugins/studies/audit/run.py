@@ -17,12 +17,15 @@ from traitwise_plugins.studies.prediction.models import choose_model
 if TYPE_CHECKING:
     from traitwise.report import Report
 
+_LEAKS = (
+    "residuals in the meta layer",
+    "imputed cells scored",
+    "imputer and base layer fitted outside the folds",
+)
 #: The leaks that each protocol still has.
 PROTOCOLS = {
-    "published": "residuals in the meta layer; imputed cells scored; imputer and base layer fitted before splitting",
-    "no-residuals": "imputed cells scored; imputer and base layer fitted before splitting",
-    "measured-only": "imputer and base layer fitted before splitting",
-    "honest": "",
+    name: "; ".join(_LEAKS[removed:])
+    for removed, name in enumerate(["published", "no-residuals", "measured-only", "honest"])
 }
 
 

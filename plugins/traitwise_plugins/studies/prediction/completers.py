@@ -4,7 +4,7 @@ A completer takes a mixed DataFrame indexed by species, and returns it with its 
 filled. A target with no measured value in training keeps its gaps.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -61,22 +61,24 @@ class ByRegression(BaseEstimator):
             completed[target], self.fitted_[target] = values, (features, regressor)
         return completed
 
-    def transform(self, X: pd.DataFrame) -> pd.DataFrame:
+    def transform(self, X: pd.DataFrame, wanted: Collection[str] | None = None) -> pd.DataFrame:
+        """Fill the gaps of every target, or of those wanted."""
         completed = X.copy()
         for target, (features, regressor) in self.fitted_.items():
-            values = X[target].to_numpy(float, copy=True)
-            if (gaps := np.isnan(values)).any():
+            if (wanted is None or target in wanted) and X[target].hasnans:
+                values = X[target].to_numpy(float, copy=True)
+                gaps = np.isnan(values)
                 values[gaps] = regressor.predict(features.transform(X[gaps]))
-            completed[target] = values
+                completed[target] = values
         return completed
 
 
 class ByImputation(BaseEstimator):
     """Fills all targets at once with an imputer, beside the features of the other columns."""
 
-    def __init__(self, features: Features | None, filling: Filling, targets: Sequence[str]) -> None:
+    def __init__(self, features: Features | None, imputer: Step, targets: Sequence[str]) -> None:
         self.features = features
-        self.filling = filling
+        self.imputer = imputer
         self.targets = targets
 
     def fit(self, X: pd.DataFrame, y: Any = None) -> Self:
@@ -84,7 +86,8 @@ class ByImputation(BaseEstimator):
         return self
 
     def fit_transform(self, X: pd.DataFrame, y: Any = None) -> pd.DataFrame:
-        self.features_, self.filling_ = clone(self.features, safe=False), clone(self.filling)
+        self.features_ = clone(self.features, safe=False)
+        self.filling_ = Filling(clone(self.imputer))
         return self._complete(X, fitting=True)
 
     def transform(self, X: pd.DataFrame) -> pd.DataFrame:
@@ -95,7 +98,10 @@ class ByImputation(BaseEstimator):
         if self.features_ is not None:
             make = self.features_.fit_transform if fitting else self.features_.transform
             table = pd.concat([make(X.drop(columns=targets)), X[targets]], axis=1)
-        completed[targets] = self.filling_.fill(table, fitting)[targets].to_numpy(float)
+        numbers = self.filling_.numbers(table, fitting)
+        for name, values in zip(self.filling_.numeric_, numbers.T, strict=True):
+            if name in targets:
+                completed[name] = values
         return completed
 
 

@@ -5,6 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_numeric_dtype
 from sklearn.base import BaseEstimator
 
 from traitwise import Floats
@@ -29,36 +30,40 @@ class Step(BaseEstimator):
     def predict(self, X: Any) -> Floats:
         return np.asarray(self.estimator.predict(self.view(X)), dtype=np.float64).reshape(len(X))
 
-    def map(self, X: pd.DataFrame, fitting: bool) -> pd.DataFrame:
-        """What a transformer or imputer makes of a table, as a table of the same rows."""
+    def map(self, X: pd.DataFrame, fitting: bool) -> Any:
+        """What a transformer or imputer makes of a table."""
         method = self.estimator.fit_transform if fitting else self.estimator.transform
-        mapped = pd.DataFrame(method(self.view(X)))
-        return mapped.set_axis(X.index).rename(columns=str)
+        return method(self.view(X))
 
 
 class Filling(BaseEstimator):
-    """Any imputer, made to return the table that it was given with the numeric gaps filled.
+    """Any imputer, or none, as a function from a mixed table to its numbers.
 
-    It is shown the columns that hold a value in training, and text only if it takes categories.
+    The imputer is shown the columns that hold a value in training, and text only if it takes
+    categories. It cannot change a measured cell.
+
+    Attributes:
+        numeric_: The numeric columns that hold a value in training; ``text_`` has the others.
     """
 
-    def __init__(self, imputer: Step) -> None:
+    def __init__(self, imputer: Step | None) -> None:
         self.imputer = imputer
 
-    def fill(self, X: pd.DataFrame, fitting: bool) -> pd.DataFrame:
+    def numbers(self, X: pd.DataFrame, fitting: bool) -> Floats:
+        """The columns ``numeric_``, filled."""
         if fitting:
-            present = X.loc[:, X.notna().any()]
-            self.numeric_ = list(present.select_dtypes("number"))
-            self.shown_ = list(present) if self.imputer.takes_categories else self.numeric_
-        if not self.numeric_:
-            return X
-        gaps = [name for name in self.numeric_ if X[name].hasnans]
-        if not gaps and not fitting:
-            return X
-        filled = self.imputer.map(X[self.shown_], fitting).set_axis(self.shown_, axis=1)
-        completed = X.copy()
-        completed[gaps] = np.where(X[gaps].isna(), filled[gaps].to_numpy(float), X[gaps])
-        return completed
+            present, numeric = X.notna().to_numpy().any(axis=0), X.dtypes.map(is_numeric_dtype)
+            self.numeric_ = X.columns[present & numeric].tolist()
+            self.text_ = X.columns[present & ~numeric.astype(bool)].tolist()
+        values = X[self.numeric_].to_numpy(np.float64)
+        gaps = np.isnan(values)
+        if self.imputer is None or not self.numeric_ or not (fitting or gaps.any()):
+            return np.asarray(values)
+        shown = pd.DataFrame(values, X.index, self.numeric_)
+        if self.imputer.takes_categories and self.text_:
+            shown = pd.concat([shown, X[self.text_]], axis=1)
+        filled = pd.DataFrame(self.imputer.map(shown, fitting)).iloc[:, : len(self.numeric_)]
+        return np.where(gaps, filled.to_numpy(np.float64), values)
 
 
 class Features(BaseEstimator):
@@ -68,38 +73,33 @@ class Features(BaseEstimator):
     """
 
     def __init__(
-        self, filling: Filling | None, transformers: Sequence[Step], keeps_categories: bool
+        self, imputer: Step | None, transformers: Sequence[Step], keeps_categories: bool
     ) -> None:
-        self.filling = filling
+        self.imputer = imputer
         self.transformers = transformers
         self.keeps_categories = keeps_categories
 
     def fit_transform(self, X: pd.DataFrame) -> pd.DataFrame:
-        self.columns_ = list(X.columns[X.notna().any()])
-        text = X[[] if self.keeps_categories else self.columns_].select_dtypes(exclude="number")
-        self.levels_ = {name: sorted(text[name].dropna().unique(), key=str) for name in text}
-        return self._apply(X, fitting=True)
+        self.filling_ = Filling(self.imputer)
+        numbers = self.filling_.numbers(X, fitting=True)
+        text = [] if self.keeps_categories else self.filling_.text_
+        self.levels_ = {name: sorted(X[name].dropna().unique().tolist(), key=str) for name in text}
+        return self._assemble(X, numbers, fitting=True)
 
     def transform(self, X: pd.DataFrame) -> pd.DataFrame:
-        return self._apply(X, fitting=False)
+        return self._assemble(X, self.filling_.numbers(X, fitting=False), fitting=False)
 
-    def _apply(self, X: pd.DataFrame, fitting: bool) -> pd.DataFrame:
-        X = X[self.columns_]
-        if self.filling is not None:
-            X = self.filling.fill(X, fitting)
-        if self.levels_:
-            X = self._with_indicators(X)
-        if not self.columns_:
-            X = X.assign(constant=0.0)
-        for transformer in self.transformers:
-            X = transformer.map(X, fitting)
-        return X
-
-    def _with_indicators(self, X: pd.DataFrame) -> pd.DataFrame:
-        names = [name for name in X if name not in self.levels_]
-        blocks = [X[names].to_numpy(float)]
+    def _assemble(self, X: pd.DataFrame, numbers: Floats, fitting: bool) -> pd.DataFrame:
+        names, blocks, text = list(self.filling_.numeric_), [numbers], self.filling_.text_
         for name, levels in self.levels_.items():
-            codes = pd.Index(levels).get_indexer(X[name])
-            blocks.append(codes[:, None] == np.arange(len(levels)))
+            blocks.append(pd.Index(levels).get_indexer(X[name])[:, None] == np.arange(len(levels)))
             names += [f"{name}={level}" for level in levels]
-        return pd.DataFrame(np.hstack(blocks), X.index, names)
+        if not names:
+            names, blocks = ["constant"], [np.zeros((len(X), 1))]
+        table = pd.DataFrame(np.hstack(blocks), X.index, names, copy=False)
+        if self.keeps_categories and text:
+            table = pd.concat([table, X[text]], axis=1)
+        for transformer in self.transformers:
+            mapped = pd.DataFrame(transformer.map(table, fitting))
+            table = mapped.set_axis(X.index).rename(columns=str)
+        return table

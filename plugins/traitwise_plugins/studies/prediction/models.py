@@ -9,7 +9,7 @@ from traitwise import Choice, Context, Registry, Tree, option
 from traitwise.contracts import ProbabilisticImputer
 from traitwise_plugins.regressors.tuning import Tuned
 from traitwise_plugins.studies.prediction.completers import ByImputation, ByRegression
-from traitwise_plugins.studies.prediction.features import Features, Filling, Step
+from traitwise_plugins.studies.prediction.features import Features, Step
 
 DEFAULT_IMPUTER = "knn"
 
@@ -71,13 +71,13 @@ class Model:
         imputer = _step(self.predictor, targets=list(targets), **supplies)
         if not self.transforms and isinstance(imputer.estimator, ProbabilisticImputer):
             return imputer.estimator
-        return ByImputation(features if self.transforms else None, Filling(imputer), list(targets))
+        return ByImputation(features if self.transforms else None, imputer, list(targets))
 
     def features(self, **supplies: object) -> Features:
         """The unfitted steps that come before the predictor."""
-        filling = None if self.imputer is None else Filling(_step(self.imputer, **supplies))
+        imputer = None if self.imputer is None else _step(self.imputer, **supplies)
         transformers = [_step(choice, **supplies) for choice in self.transforms]
-        return Features(filling, transformers, self.keeps_categories)
+        return Features(imputer, transformers, self.keeps_categories)
 
     def regressor(self, **supplies: object) -> Step:
         """The unfitted regressor, which tunes whatever its grid holds and its spec leaves open."""
