@@ -50,9 +50,10 @@ def read(
     )
 
 
-def _turn(reader: Reader) -> tuple[bool, bool]:
-    """Distinctive formats go first; among the rest, a table is a table of traits."""
-    return reader.fallback, reader.produces != "TraitTable"
+def _turn(reader: Reader) -> tuple[bool, ...]:
+    """Distinctive formats go first; then plain trees, and a table is a table of traits."""
+    late = reader.fallback
+    return late, late and reader.produces != "Trees", late and reader.produces != "TraitTable"
 
 
 def _record(choice: Choice) -> Reader:

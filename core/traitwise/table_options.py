@@ -36,5 +36,5 @@ class TableOptions(Options):
     ] = ()
 
     def reading(self) -> dict[str, object]:
-        own = (field.name for field in attrs.fields(TableOptions) if not field.inherited)
+        own = attrs.fields_dict(TableOptions).keys() - attrs.fields_dict(Options).keys()
         return {name: getattr(self, name) for name in own}

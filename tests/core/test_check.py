@@ -49,6 +49,9 @@ def test_synonyms_mend_the_names(cli):
 def test_other_kinds_of_input(cli):
     SavedModel("predict", {}, {"training": pd.DataFrame({"a": [1.0]})}, [1]).write("model")
     Path("shapes.tps").write_text("LM=3\n0 0\n1 0\n0 1\nID=anolis_sagrei\n")
+    Path("states.csv").write_text("taxon,a,b\nAus,0,1\nBus,1,0&1\nCus,0,0\n")
+    assert "2 characters" in cli("check", "states.csv")[1]
+    assert "2 characters" in cli("check", "table.csv", "--kind", "characters")[1]
     assert "1 tree of 3 tips" in cli("check", "tree.nex")[1]
     assert "A model saved by predict" in cli("check", "model")[1]
     assert "seed = 3" in cli("check", "study.toml")[1]

@@ -1,5 +1,6 @@
 """``traitwise check``: what a file holds, and what looks wrong in it."""
 
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, Any
@@ -13,6 +14,7 @@ from traitwise.components import load
 from traitwise.context import Context
 from traitwise.data.tree import Tree, Trees
 from traitwise.errors import InputError
+from traitwise.files import read_head
 from traitwise.names import describe_unmatched, listing
 from traitwise.options import Options, declared
 from traitwise.reading import read
@@ -22,6 +24,10 @@ from traitwise.study import find_study
 from traitwise.study_file import StudyFile
 from traitwise.table_options import TableOptions
 
+_KINDS = {"traits": "TraitTable", "trees": "Trees", "landmarks": "Shapes"}
+_KINDS |= {"characters": "Characters", "maps": "Histories", "anatomy": "Anatomy"}
+_STATE_SET = re.compile(r'[,;\t]"?(\d(&\d)+|\{\d\d+\})"?[,;\t\r\n]')
+
 
 @attrs.frozen
 class CheckOptions(TableOptions):
@@ -29,6 +35,9 @@ class CheckOptions(TableOptions):
 
     file: Annotated[Path, option.File("Any input, a saved model or a study file.", positional=True)]
     tree: Annotated[Path | None, option.File("A tree to match its species against.")] = None
+    kind: Annotated[
+        str | None, option.OneOf("What it holds, if its content does not tell.", tuple(_KINDS))
+    ] = None
 
 
 def check_command(arguments: Sequence[str]) -> int:
@@ -51,7 +60,7 @@ def _lines(options: CheckOptions, context: Context) -> Iterator[str]:
     elif path.suffix == ".traitwise" or (path.is_file() and SavedModel.recognises(path)):
         described = SavedModel.read(path, context.registry).describe()
     else:
-        data = read(context.registry, options, path)
+        data = read(context.registry, options, path, _kind(options))
         described = data.describe()
         context.note(*data.findings)
     yield from _section(path, described)
@@ -59,6 +68,13 @@ def _lines(options: CheckOptions, context: Context) -> Iterator[str]:
         trees = context.trees(options.tree)
         yield from _section(options.tree, [*trees.describe(), *_match(data, trees[0], context)])
     yield from _section("Findings", context.findings) if context.findings else ["No findings."]
+
+
+def _kind(options: CheckOptions) -> str | None:
+    """The data type asked for. Only a table of characters has cells such as 0&1 or {01}."""
+    if options.kind is not None:
+        return _KINDS[options.kind]
+    return "Characters" if _STATE_SET.search(read_head(options.file)) else None
 
 
 def _section(title: object, lines: Sequence[str]) -> list[str]:

@@ -37,7 +37,9 @@ class TraitTable:
     @staticmethod
     def with_index_as_columns(frame: pd.DataFrame) -> pd.DataFrame:
         """A DataFrame with what its index says as columns; unnamed text is taken for species."""
-        taken = set(map(name_key, frame.columns))
+        if frame.index.names == [None] and frame.index.inferred_type != "string":
+            return frame
+        taken = set(map(name_key, frame.columns.tolist()))
         for level in reversed(range(frame.index.nlevels)):
             values = frame.index.get_level_values(level)
             name = values.name
@@ -76,13 +78,14 @@ class TraitTable:
         rows, columns = self.frame.shape
         species = "no" if self.species is None else f"{len(set(self.species) - {''}):,}"
         kinds = {"Numbers": self.numeric, "Categories": self.categorical, "Labels": self.labels}
+        size = f"{rows:,} row{'s' * (rows != 1)}, {columns:,} column{'s' * (columns != 1)}"
         gaps = self.frame.isna().sum().to_dict()
 
         def described(name: str) -> str:
             facts = [self.units.get(name), gaps[name] and f"{gaps[name]:,} missing"]
             return f"{name} ({', '.join(filter(None, facts))})" if any(facts) else name
 
-        return [f"{rows:,} rows, {columns:,} columns, {species} species."] + [
+        return [f"{size}, {species} species."] + [
             f"{kind}: {listing(map(described, names), 50)}."
             for kind, names in kinds.items()
             if names

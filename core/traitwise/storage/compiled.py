@@ -141,7 +141,8 @@ def _histogram_tree(data: memoryview) -> Any:
 
     # A copy, as a view could share its bytes with an array that is changed after the check.
     nodes = np.frombuffer(data, PREDICTOR_RECORD_DTYPE).copy()
-    _check_splits(nodes["is_leaf"] == 0, *(nodes[k] for k in ("left", "right", "feature_idx")), 2e9)
+    is_split = nodes["is_leaf"] == 0
+    _check_splits(is_split, nodes["left"], nodes["right"], nodes["feature_idx"], np.inf)
     _require(not nodes["is_categorical"].any())
     no_categories = np.zeros((0, 8), dtype=np.uint32)
     return TreePredictor(nodes, no_categories, no_categories)

@@ -52,7 +52,7 @@ class FittedPacker(Packer):
         self._trees: dict[Tree, int] = {}
 
     def pack_other(self, value: Any) -> Any:
-        kind = type(value)
+        kind: Any = type(value)
         if kind is Tree:
             if value in self._trees:
                 return ["same-tree", self._trees[value]]
@@ -62,7 +62,7 @@ class FittedPacker(Packer):
             return self.pack(dict(value))
         if kind in (slice, range):
             return [kind.__name__, *map(self.pack, (value.start, value.stop, value.step))]
-        if kind is np.ufunc and getattr(np, value.__name__, None) is value:
+        if kind is np.ufunc and vars(np).get(value.__name__) is value:
             return ["ufunc", value.__name__]
         if kind is type and value in _SCALAR_TYPES.values():
             return ["type", value.__name__]

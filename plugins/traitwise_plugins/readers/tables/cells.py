@@ -71,7 +71,7 @@ def texts(column: NDArray[Any]) -> Texts:
 
 def _as_texts(values: Any) -> Texts:
     codes, distinct = pd.factorize(values)
-    return np.array([*map(as_text, distinct.tolist()), ""], dtype=object)[codes]
+    return np.array([*map(as_text, distinct.tolist()), ""], dtype=object).take(codes)
 
 
 def _of_frame(frame: pd.DataFrame) -> Cells:
@@ -79,20 +79,24 @@ def _of_frame(frame: pd.DataFrame) -> Cells:
     check_size(*frame.shape)
     if not frame.shape[1]:
         raise InputError("it has no columns; check that it is the one you meant.")
-    columns = []
-    for name, column in frame.items():
-        if column.dtype == np.float32:
-            # By way of text, so that 0.1 stays 0.1.
-            columns.append(column.to_numpy().astype(str).astype(float))
-        elif column.dtype.kind == "f" or (column.dtype.kind in "iu" and _fits_float(column)):
-            columns.append(column.to_numpy(float, na_value=np.nan))
-        else:
-            try:
-                columns.append(_as_texts(column))
-            except TypeError:
-                raise InputError(f"{name} holds lists or the like; drop that column.") from None
-    return Cells([" ".join(str(name).split()) for name in frame.columns], columns)
+    # Floats are taken in one block, as a wide table has too many columns to take singly.
+    is_float = [dtype == np.float64 for dtype in frame.dtypes.tolist()]
+    floats = iter((frame if all(is_float) else frame.iloc[:, is_float]).to_numpy(float).T)
+    columns = [
+        next(floats) if it else _of_series(frame.iloc[:, at]) for at, it in enumerate(is_float)
+    ]
+    return Cells([" ".join(str(name).split()) for name in frame.columns.tolist()], columns)
 
 
-def _fits_float(column: pd.Series) -> bool:
-    return not (column.abs() >= 2**53).any()
+def _of_series(column: pd.Series) -> Any:
+    if column.dtype == np.float32:
+        # By way of text, so that 0.1 stays 0.1.
+        return column.to_numpy().astype(str).astype(float)
+    if column.dtype.kind == "f" or (
+        column.dtype.kind in "iu" and not (column.abs() >= 2**53).any()
+    ):
+        return column.to_numpy(float, na_value=np.nan)
+    try:
+        return _as_texts(column)
+    except TypeError:
+        raise InputError(f"{column.name} holds lists or the like; drop that column.") from None

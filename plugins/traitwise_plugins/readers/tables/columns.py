@@ -24,6 +24,7 @@ _DATE = re.compile(
     r"|[A-Za-z]{3,9} \d\d?, \d{4})([ T]\d\d?:.*)?|\d\d?:\d\d(:\d\d)?( ?[APap][Mm])?"
 )
 _ZERO_PADDED = re.compile(r"0\d+")
+_LIST = re.compile(r"\d+(, \d+)+")
 _DIGIT = re.compile(r"\d")
 
 
@@ -59,6 +60,8 @@ class ColumnReader:
         self, name: str, raw: NDArray[Any], kind: Kind | None, missing: Collection[str]
     ) -> Column:
         """Read a column as a kind, or as what its name and content show it to be."""
+        if not (kind or missing) and _is_plainly_measured(name, raw):
+            return Column("number", raw)
         is_serial = headings.names_identifier(name) and "".join(texts(raw[:999])).isdecimal()
         if kind is None and (is_serial or headings.names_notes(name)):
             kind = "label"
@@ -107,7 +110,13 @@ class ColumnReader:
         parsed = numbers.parse(cells, self.decimal, self.marks)
         counts = np.bincount(codes, minlength=len(distinct))[present]
         is_text = ~np.isfinite(parsed.values) & ~parsed.ambiguous
-        if not forced and not self._mostly_numbers(name, counts, is_text, parsed.values):
+        others = [cells[at] for at in np.flatnonzero(is_text)]
+        is_lists = (
+            others and all(map(_LIST.fullmatch, others)) and not (parsed.values % 1 > 0).any()
+        )
+        if not forced and (
+            is_lists or not self._mostly_numbers(name, counts, is_text, parsed.values)
+        ):
             return None
 
         def rows(which: Any) -> Ints:
@@ -205,6 +214,14 @@ def table_marks(columns: Sequence[NDArray[Any]]) -> set[str]:
     return marks
 
 
+def _is_plainly_measured(name: str, raw: NDArray[Any]) -> bool:
+    """Whether floats need no closer look: they start with a fraction and hold no code for a gap."""
+    if raw.dtype == object or not (abs(raw[0]) < 99 and raw[0] % 1):
+        return False
+    is_named = headings.names_identifier(name) or headings.names_notes(name)
+    return not is_named and not np.count_nonzero(np.abs(raw) >= 99)
+
+
 def _is_word(cell: str) -> bool:
     return cell.lower() in ("yes", "no", "true", "male", "wet", "dry", "low", "high", "none")
 
@@ -252,7 +269,7 @@ def _kind_of_whole_numbers(name: str, values: Floats, raw: NDArray[Any]) -> Kind
 def _kind_of_text(name: str, distinct: Texts, count: int) -> Kind:
     all_differ = count >= 10 and len(distinct) > 0.95 * count
     is_dates = len(distinct) > 0 and all(map(_DATE.fullmatch, distinct[:20]))
-    is_named = headings.names_identifier(name) and headings.words(name) != ["museum"]
+    is_named = headings.names_identifier(name) and headings.words(name) != ("museum",)
     return "label" if is_named or all_differ or is_dates else "category"
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from functools import lru_cache
 
 #: Best first.
 SPECIES = (
@@ -28,9 +29,10 @@ _HEADER |= {"name", "synonym", "accepted", "old", "new", "from", "to", "layer", 
 _HEADER |= {"species", "taxon", "binomial", "sex", "id", "specimen", "individual"}
 
 
-def words(name: str) -> list[str]:
+@lru_cache(maxsize=16)
+def words(name: str) -> tuple[str, ...]:
     """The words of ``SpecimenID`` or ``specimen_id``, in lower case."""
-    return [word.lower() for word in _WORD.findall(name)]
+    return tuple(map(str.lower, _WORD.findall(name)))
 
 
 def is_heading(cell: str) -> bool:
@@ -44,7 +46,7 @@ def heads(cell: str, below: Collection[str]) -> bool:
     if not is_heading(cell) or cell in below:
         return False
     first, *rest = words(cell)
-    return not (rest and len(below) and all(words(c)[:1] == [first] for c in below))
+    return not (rest and len(below) and all(words(c)[:1] == (first,) for c in below))
 
 
 def names_notes(name: str) -> bool:

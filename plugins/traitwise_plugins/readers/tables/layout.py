@@ -71,7 +71,7 @@ def find_table(grid: Grid, header: bool | None) -> Cells:
             body = np.setdiff1d(body, again)
     else:
         head, body = rows[start], rows[start:]
-    if footer := _footer_size(cells[body[-_TOP_ROWS:]], top.numeric.any()):
+    if footer := _footer_size(cells[body[-_TOP_ROWS:]], bool(top.numeric.any())):
         findings.append(f"Skipped as notes or totals: {_quote(grid, body[-footer:])}.")
         body = body[:-footer]
     if names is not None and _has_row_names(grid, head, body):

@@ -1,30 +1,37 @@
 """What looks wrong in a table's values. Nothing here changes them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 import pandas as pd
 
-from traitwise import Floats, Ints, TraitTable, listing, species_codes
+from traitwise import Floats, Ints, TraitTable, listing
 
 #: A slip of unit or decimal point is tenfold; this leaves room for real variation.
 _SLIP = np.log(7)
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
+_TOKENS = (0.001, 0.01, 0.1, 1)
 _FEWEST_VALUES = 8
 _MOST_COMPARED = 200
 _ENOUGH_TO_REPEAT = 5
 
 
-def oddities(table: TraitTable) -> Iterator[str]:
-    """Findings about repeated rows, placeholders and slips of unit."""
-    names = table.numeric
-    values = table.frame[names].to_numpy(float, copy=True)
-    coded = species_codes(table.traits([]))
-    groups = np.zeros(len(values), np.int64) if coded is None else coded[0]
+def oddities(table: TraitTable, numeric: Mapping[str, Floats]) -> Iterator[str]:
+    """Findings about repeated rows, placeholders and slips of unit, given the numeric columns."""
+    names = list(numeric)
+    values = np.array(list(numeric.values())).reshape(len(names), len(table.frame)).T
+    groups = np.zeros(len(values), np.int64)
+    if table.species is not None:
+        species = np.array(table.species, dtype=object)
+        # A row without a species is a group of its own.
+        species[species == ""] = np.flatnonzero(species == "")
+        groups = pd.factorize(species)[0]
     yield from _repeats(table, values, groups)
 
     placeholders = []
-    for name, column in zip(names, values.T, strict=True):
+    # A placeholder is a trait's least value, and a round one.
+    least = np.fmin.reduce(values, axis=0)
+    for at in np.flatnonzero((least % 1 == 0) | np.isin(least, _TOKENS)):
+        name, column = names[at], values[:, at]
         if (value := _placeholder(column[~np.isnan(column)])) is not None:
             rows = np.flatnonzero(column == value)
             placeholders.append(f"{value:g} in {name} ({_rows(rows)})")
@@ -48,12 +55,9 @@ def _rows(rows: Ints) -> str:
 
 def _repeats(table: TraitTable, values: Floats, groups: Ints) -> Iterator[str]:
     """A few values may agree by chance, so a repeat needs many, or the same identifier."""
-    hashes = groups.astype(np.uint64)
-    for column in values.T:
-        hashes = (hashes ^ hashes >> 29) * _MIXER + np.where(np.isnan(column), 0.1, column).view(
-            np.uint64
-        )
-    keys = pd.Series(hashes)
+    bits = np.nan_to_num(values, nan=0.1).view(np.uint64)
+    mixers = np.random.default_rng(0).integers(2**64, size=bits.shape[1], dtype=np.uint64) | 1
+    keys = pd.Index((bits ^ bits >> 32) @ mixers + groups.astype(np.uint64))
     rows = np.flatnonzero(keys.duplicated(keep=False))
     if not rows.size:
         return
@@ -82,7 +86,7 @@ def _placeholder(values: Floats) -> float | None:
     if len(others) < len(values) / 2 or (following := others.min()) <= 0:
         return None
     if least > 0:
-        is_round = least in (0.001, 0.01, 0.1, 1) and len(values) - len(others) > 1
+        is_round = least in _TOKENS and len(values) - len(others) > 1
         return least if is_round and following > 10 * least else None
     # Counts and scores reach zero by steps; a size is further from zero than from its neighbours.
     step = np.quantile(others, 0.1) - following
@@ -93,13 +97,18 @@ def _placeholder(values: Floats) -> float | None:
 def _slips(names: list[str], values: Floats, groups: Ints) -> Iterator[tuple[float, str]]:
     """Values far from their species' median or, failing that, from what a related trait implies."""
     sizes = np.flatnonzero(~(values <= 0).any(axis=0) & (np.isfinite(values).sum(axis=0) >= 5))
-    if not sizes.size:
+    spans = np.fmax.reduce(values[:, sizes]) / 7 > np.fmin.reduce(values[:, sizes])
+    if not spans.any():
         return
     logs = np.log(values[:, sizes])
-    by_species = pd.DataFrame(logs).groupby(groups)
-    medians = by_species.median().where(by_species.count() >= 3).to_numpy()[groups]
+    medians = np.full(logs.shape, np.nan)
+    if np.bincount(groups).max() >= 3:
+        by_species = pd.DataFrame(logs).groupby(groups)
+        medians = np.where(by_species.count() >= 3, by_species.median(), np.nan)[groups]
     related = _related(logs) if 1 < len(sizes) <= _MOST_COMPARED else {}
-    for at, column in enumerate(sizes):
+    far = (np.abs(logs - medians) > _SLIP).any(axis=0)
+    for at in sorted({*np.flatnonzero(far).tolist(), *related}):
+        column = sizes[at]
         away = _if_outlying(logs[:, at] - medians[:, at])
         if at in related:
             implied = [_if_outlying(_residuals(logs[:, at], logs[:, o])) for o in related[at]]

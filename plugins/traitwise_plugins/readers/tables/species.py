@@ -66,7 +66,7 @@ def name_species(
     findings = []
     for heading, before, after in [
         ("Renamed by the synonyms", written, renamed),
-        ("Read as the same species", renamed, names),
+        ("Read as the same species", renamed, list(names)),
     ]:
         pairs = dict.fromkeys(f"{a} as {b}" for a, b in zip(before, after, strict=True) if a != b)
         if pairs:

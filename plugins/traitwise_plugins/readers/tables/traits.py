@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import attrs
+import numpy as np
 import pandas as pd
 
-from traitwise import InputError, TraitTable, find_name, listing
+from traitwise import InputError, TraitTable, find_name, listing, read_head
 from traitwise_plugins.readers.tables.cells import column_names, load_cells, naming
 from traitwise_plugins.readers.tables.columns import ColumnReader, Kind, table_marks
 from traitwise_plugins.readers.tables.layout import Cells
@@ -41,7 +42,8 @@ class TableReader:
         if not isinstance(source, Path):
             return isinstance(source, pd.DataFrame)
         is_tree = NewickReader().recognises(source) or NexusReader().recognises(source)
-        return source.is_file() and not is_tree
+        is_markup = read_head(source).lstrip().lower().startswith(("<?xml", "<!", "<svg", "<html"))
+        return source.is_file() and not is_tree and not is_markup
 
     def read(self, source: Path | pd.DataFrame) -> TraitTable:
         synonyms = read_synonyms(self.synonyms)
@@ -50,7 +52,8 @@ class TableReader:
             names = self._header(cells)
             raw = dict(zip(names, cells.columns, strict=True))
             parts = species_columns(raw, self.species)
-            kinds = self._kinds(source, names) | dict.fromkeys(parts, "label")
+            kinds = self._kinds(source, names)
+            kinds.update(dict.fromkeys(parts, "label"))
             decimal = self.decimal and _MARKS[find_name(str(self.decimal), _MARKS, "decimal mark")]
             reader = ColumnReader(cells, decimal, table_marks(cells.columns))
             missing = self._missing(names)
@@ -60,21 +63,19 @@ class TableReader:
         if parts:
             species, noted = name_species([columns[name].values for name in parts], synonyms)
             findings += noted
-        if unnamed := [
-            name for name in names[1:] if name not in (self.columns or cells.names or ())
-        ]:
+        headed = set(self.columns or cells.names or ())
+        if unnamed := [name for name in names[1:] if name not in headed]:
             findings.append(f"These have no heading: {listing(unnamed)}.")
-        frame = pd.DataFrame(
-            {
-                name: column.values if column.kind == "number" else pd.array(column.values, "str")
-                for name, column in columns.items()
-            }
-        )
+        numeric = {n: column.values for n, column in columns.items() if column.kind == "number"}
+        block = np.array(list(numeric.values())).reshape(len(numeric), len(raw[names[0]]))
+        frame = pd.DataFrame(block.T, columns=list(numeric), copy=False)
+        if others := {n: pd.array(c.values, "str") for n, c in columns.items() if n not in numeric}:
+            frame = pd.concat([frame, pd.DataFrame(others)], axis=1)[names]
         labels = tuple(name for name in names if columns[name].kind == "label")
         units = {name: columns[name].unit or cells.units.get(at) for at, name in enumerate(names)}
-        stated = {n: unit for n, unit in units.items() if unit and columns[n].kind == "number"}
+        stated = {n: unit for n, unit in units.items() if unit and n in numeric}
         table = TraitTable(frame, species, labels, stated)
-        return attrs.evolve(table, findings=(*findings, *oddities(table)))
+        return attrs.evolve(table, findings=(*findings, *oddities(table, numeric)))
 
     def _cells(self, source: Path | pd.DataFrame) -> Cells:
         cells = load_cells(source, None, self.sheet)
@@ -113,8 +114,9 @@ class TableReader:
                 if kinds.setdefault(name, kind) != kind:
                     raise InputError(f"{name} cannot be a {kinds[name]} and a {kind}; choose one.")
         if isinstance(source, pd.DataFrame):
-            for name in source.select_dtypes("category"):
-                kinds.setdefault(" ".join(str(name).split()), "category")
+            for name, dtype in zip(source.columns.tolist(), source.dtypes.tolist(), strict=True):
+                if isinstance(dtype, pd.CategoricalDtype):
+                    kinds.setdefault(" ".join(str(name).split()), "category")
         return kinds
 
     def _missing(self, names: list[str]) -> dict[str, set[str]]:
