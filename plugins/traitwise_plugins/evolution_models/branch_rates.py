@@ -14,7 +14,7 @@ _SPREADS = np.array([1e-3, 0.25, 0.5, 0.75, 1, 1.4, 2])
 _PRIORS = np.exp(-0.5 * (_LOG_RATES / _SPREADS[:, None]) ** 2)
 _PRIORS /= _PRIORS.sum(axis=1, keepdims=True)
 #: The gain in log-likelihood without which rates stay equal.
-_EVIDENCE = 2.0
+_EVIDENCE = 5.0
 #: Neighbouring branches each take the whole blame for one burst, so full steps overshoot.
 _DAMPING = 0.8
 

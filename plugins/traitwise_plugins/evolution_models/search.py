@@ -6,16 +6,22 @@ import numpy as np
 
 
 def maximise(function: Callable[[float], float], low: float, high: float, rounds: int = 3) -> float:
-    """Where a smooth function peaks: the best of a grid, then parabolas through nearer points."""
+    """Where a smooth function peaks: the best of a grid, then parabolas through nearer points.
+
+    The function may be called a little outside the bounds.
+    """
     grid, step = np.linspace(low, high, 7, retstep=True)
     heights = [function(place) for place in grid]
     best = int(np.clip(np.argmax(heights), 1, len(grid) - 2))
     place, (before, here, after) = grid[best], heights[best - 1 : best + 2]
-    for remaining in range(rounds, 0, -1):
-        bend = 2 * here - before - after
-        move = (after - before) / (2 * bend) if bend > 0 else np.sign(after - before)
-        place = min(max(place + step * min(max(move, -2), 2), low), high)
-        if remaining > 1:
-            step /= 4
-            before, here, after = (function(place + side * step) for side in (-1, 0, 1))
-    return float(place)
+    while low - 1e-9 < place < high + 1e-9:
+        if max(before, after) > here:
+            place += step if after > before else -step
+        else:
+            bend = 2 * here - before - after
+            place += step * (after - before) / (2 * bend) if bend > 0 else 0
+            step, rounds = step / 4, rounds - 1
+            if not rounds:
+                break
+        before, here, after = (function(place + side * step) for side in (-1, 0, 1))
+    return float(min(max(place, low), high))

@@ -7,8 +7,8 @@ import numpy as np
 
 from traitwise import Floats, kernel
 
-_TOLERANCE = 1e-9
-_STEPS_PER_CHECK = 4
+_TOLERANCE = 1e-8
+_LEAST_STEPS, _STEPS_PER_CHECK = 12, 3
 
 
 def leading_vectors(matrices: Floats) -> tuple[Floats, Floats]:
@@ -43,7 +43,7 @@ def _iterate(matrices: Floats, basis: Floats, work: Floats, left: Floats, right:
             length = beside[steps] = np.sqrt(_dot(vector, vector))
             steps += 1
             exhausted = steps == rows or not length > _TOLERANCE * diagonal[0]
-            if exhausted or steps % _STEPS_PER_CHECK == 0:
+            if exhausted or (steps >= _LEAST_STEPS and steps % _STEPS_PER_CHECK == 0):
                 value = _top_of_tridiagonal(diagonal, beside, steps, weights)
                 if exhausted or length * abs(weights[steps - 1]) < _TOLERANCE * value:
                     break

@@ -34,7 +34,7 @@ class Whitened:
 
     Attributes:
         tips: Its rows, less their mean or, on a tree, the value at the root.
-        rows: Its contrasts or, without a tree, the same as ``tips``.
+        rows: Its contrasts or, without a tree, those centred rows.
         basis: Traits × columns, if the columns are not the traits themselves.
     """
 
@@ -89,7 +89,8 @@ def analyse(sample: Sample, tree: Tree | None, method: Method) -> Analysis:
     places = combinations(range(len(blocks)), 2)
     lower = method.tests_modularity
     pairs = {pair: Outcome(row, lower) for pair, row in zip(places, found, strict=True)}
-    return Analysis(Outcome(found.mean(axis=0), lower), pairs, blocks, tree, parameters)
+    overall = pairs[0, 1] if len(pairs) == 1 else Outcome(found.mean(axis=0), lower)
+    return Analysis(overall, pairs, blocks, tree, parameters)
 
 
 def compact(values: Floats) -> tuple[Floats, Floats | None]:
@@ -105,7 +106,8 @@ def _whiten(values: Floats, tree: Tree | None) -> tuple[Floats, Floats]:
     """Values less their mean, and the independent rows that they amount to."""
     if tree is None:
         centred = values - values.mean(axis=0)
-        return centred, centred
+        # So that, as for contrasts, the rows' mean square is the unbiased variance.
+        return centred, centred * np.sqrt(len(values) / (len(values) - 1))
     found = phylo.contrasts(tree, values)
     return values - found.root, found.values
 

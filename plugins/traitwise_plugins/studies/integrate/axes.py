@@ -42,7 +42,7 @@ def pls_axes(first: Whitened, second: Whitened) -> PlsAxes:
         second.rows @ right, axis=0
     )
     return PlsAxes(
-        products / (len(first.tips) - 1),
+        products / len(first.rows),
         products / np.where(spreads > 0, spreads, np.inf),
         (loadings * signs, second.in_traits(right.T).T),
         (first.tips @ left, second.tips @ right),

@@ -19,7 +19,7 @@ def write_inputs(folder: Path, seed: int) -> dict[str, object]:
     tree = phylo.pure_birth(_SPECIES, rng)
     head = np.array(_CRANIUM + _JAW, dtype=float)
     in_jaw = np.arange(len(head)) >= len(_CRANIUM)
-    axis = np.column_stack([-0.08 * np.maximum(6 - head[:, 0], 0), -0.2 * in_jaw * head[:, 1]])
+    axis = np.column_stack([-0.15 * np.maximum(6 - head[:, 0], 0), -0.2 * in_jaw * head[:, 1]])
     rates = np.outer(axis, axis) + 0.012 * np.eye(head.size)
     means = head + phylo.brownian(tree, rates, rng).reshape(_SPECIES, *head.shape)
     heads = means.repeat(_INDIVIDUALS, axis=0)

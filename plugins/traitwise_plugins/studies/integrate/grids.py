@@ -1,7 +1,5 @@
 """Thin-plate-spline grids of the shapes at both ends of an axis."""
 
-from collections.abc import Sequence
-
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
@@ -19,11 +17,9 @@ _MOST_NUMBERED = 30
 _VISIBLE = 0.16
 
 
-def magnification(changes: Sequence[tuple[Floats, Floats]]) -> int:
-    """A whole factor that makes the largest of some (mean, changes from it) visible."""
-    largest = max(
-        np.linalg.norm(ends, axis=(1, 2)).max() / centroid_sizes(m) for m, ends in changes
-    )
+def magnification(mean: Floats, changes: Floats) -> int:
+    """A whole factor that makes the largest of some changes from a mean visible."""
+    largest = np.linalg.norm(changes, axis=(1, 2)).max() / max(centroid_sizes(mean), 1e-9)
     return int(np.clip(_VISIBLE // max(largest, 1e-9), 1, 10))
 
 

@@ -1,6 +1,7 @@
 """From a null distribution to a P-value and an effect size."""
 
 import math
+from functools import cached_property
 
 import attrs
 import numpy as np
@@ -32,15 +33,16 @@ class Outcome:
     @property
     def effect_size(self) -> float:
         """The observed value's standard score, after a Box-Cox transform fitted without it."""
-        deviation, spread = self._deviation()
+        deviation, spread = self._deviation
         return deviation / spread
 
     def versus(self, other: "Outcome") -> tuple[float, float]:
         """The standard score of the difference from another outcome, and its two-sided P."""
-        (own, own_spread), (theirs, their_spread) = self._deviation(), other._deviation()
+        (own, own_spread), (theirs, their_spread) = self._deviation, other._deviation
         score = (own - theirs) / math.hypot(own_spread, their_spread)
         return score, math.erfc(abs(score) / math.sqrt(2))
 
+    @cached_property
     def _deviation(self) -> tuple[float, float]:
         values = self.values
         if np.ptp(values) <= _TIE * abs(self.statistic):

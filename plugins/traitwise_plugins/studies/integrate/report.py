@@ -131,21 +131,18 @@ def _histogram(panel: Axes, values: Floats, marked: float) -> None:
 
 def _grids(findings: Findings, pair: Pair) -> list[Block]:
     found, blocks = findings.axes[pair], [findings.sample.blocks[at] for at in pair]
-    changes = []
-    for block, loadings, scores in zip(blocks, found.loadings, found.scores, strict=True):
+    plots: list[Block] = []
+    for side, block in enumerate(blocks):
         mean = block.values.mean(axis=0).reshape(-1, findings.sample.width)
-        reach = np.array([scores[:, 0].min(), scores[:, 0].max()]) - scores[:, 0].mean()
-        changes.append((mean, reach[:, None, None] * loadings[:, 0].reshape(mean.shape)))
-    factor = magnification(changes)
-    magnified = f", with the change magnified {factor} times" if factor > 1 else ""
-    return [
-        Plot(
-            f"grids-{side + 1}",
-            grid_figure(block, mean, mean + factor * ends, side),
-            f"The mean of {block.name}, bent to its lowest and its highest score{magnified}.",
-        )
-        for side, (block, (mean, ends)) in enumerate(zip(blocks, changes, strict=True))
-    ]
+        scores, loadings = found.scores[side][:, 0], found.loadings[side][:, 0]
+        reach = np.array([scores.min(), scores.max()]) - scores.mean()
+        changes = reach[:, None, None] * loadings.reshape(mean.shape)
+        factor = magnification(mean, changes)
+        magnified = f", with the change magnified {factor} times" if factor > 1 else ""
+        caption = f"The mean of {block.name}, bent to its lowest and its highest score{magnified}."
+        figure = grid_figure(block, mean, mean + factor * changes, side)
+        plots.append(Plot(f"grids-{side + 1}", figure, caption))
+    return plots
 
 
 def _loadings(findings: Findings, pair: Pair) -> list[Block]:

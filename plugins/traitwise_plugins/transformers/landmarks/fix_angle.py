@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import ClassVar
 
 from traitwise import Floats
 from traitwise_plugins.geometry.articulation import Joint
@@ -19,6 +20,8 @@ class FixAngle(LandmarkTransformer):
         degrees: The angle between the two parts' centroids, in place of the mean.
         dimensions: 2 or 3, for flat rows.
     """
+
+    example_parameters: ClassVar = {"hinge": 1, "fixed": [2, 3], "moving": [4, 5]}
 
     def __init__(
         self,
