@@ -9,7 +9,7 @@ from traitwise import Context, InputError, Result
 from traitwise_plugins.regressors.stack import Stack
 from traitwise_plugins.studies.audit.leaks import leaky_scores
 from traitwise_plugins.studies.audit.options import AuditOptions
-from traitwise_plugins.studies.compare.cases import make_cases, read_problem, usual_splitters
+from traitwise_plugins.studies.compare.cases import make_case, read_problem, usual_splitters
 from traitwise_plugins.studies.compare.tables import score
 from traitwise_plugins.studies.compare.trials import Plan, make_plan, run_plans
 from traitwise_plugins.studies.prediction.models import choose_model
@@ -38,7 +38,7 @@ def run(options: AuditOptions, context: Context) -> Result:
             f"audit needs a stack, and {model.predictor.label} is not one; give --model one of sm1 "
             "to sm5 or stack(base=[...], meta=...), or score it with compare."
         )
-    cases = make_cases(problem, rows, options.seed)
+    cases = [make_case(problem, rows, target, options.seed) for target in problem.targets]
     splitters = {
         name: context.build("splitter", f"{name}(folds={options.folds})", tree=problem.tree)
         for name in usual_splitters(cases)

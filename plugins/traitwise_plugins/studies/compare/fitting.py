@@ -2,17 +2,16 @@
 
 import time
 from collections.abc import Callable, Hashable, Sequence
-from functools import cache, cached_property, partial
+from functools import cache, partial
 from typing import Any, TypeVar
 
 import attrs
 import numpy as np
 from sklearn.base import clone
 
-from traitwise import Bools, Floats, InputError, Ints
+from traitwise import Floats, InputError, Ints
 from traitwise_plugins.studies.compare.cases import Case
 from traitwise_plugins.studies.prediction.completers import inner_groups
-from traitwise_plugins.studies.prediction.features import Features
 from traitwise_plugins.studies.prediction.models import Model
 
 T = TypeVar("T")
@@ -115,14 +114,15 @@ class _Fitter:
     def _complete(self, model: Model, train: Ints, tested: Ints) -> Any:
         completer = model.build(targets=[self.case.target], **self.supplies)
         completer.fit(self.case.known.iloc[train])
-        return completer.transform(self.asked.iloc[tested])[self.case.target]
+        return completer.transform(self.asked.table.iloc[tested])[self.case.target]
 
     def _regress(self, at: int, train: Ints, tested: Ints, ledger: _Ledger) -> Any:
         model, regressor, y = self.models[at], self.regressor(at), self.case.observed[train]
-        if model.transforms or regressor.takes_frame or self._gapless is None:
+        make: Callable[[Ints, Ints], tuple[Any, Any]]
+        if model.transforms or regressor.takes_frame or self.asked.gapless is None:
             recipe, make = model.features_key, partial(self._features, model)
         else:
-            recipe, make = "gapless", partial(_slices, *self._gapless)
+            recipe, make = "gapless", self.asked.gapless.features
         X, new = ledger.once(recipe, lambda: make(train, tested))
         if hasattr(regressor.estimator, "predict_grid"):
             X, new = regressor.view(X), regressor.view(new)
@@ -143,26 +143,4 @@ class _Fitter:
     def _features(self, model: Model, train: Ints, tested: Ints) -> tuple[Any, Any]:
         features = model.features(**self.supplies)
         X = features.fit_transform(self.case.known.iloc[train].drop(columns=self.case.target))
-        return X, features.transform(self.asked.iloc[tested])
-
-    @cached_property
-    def _gapless(self) -> tuple[Floats, Floats, Bools] | None:
-        """The known and asked matrices and which columns are indicators, if neither has gaps."""
-        features = Features(None, [], keeps_categories=False)
-        table = features.fit_transform(self.case.known.drop(columns=self.case.target))
-        known, asked = np.array([table, features.transform(self.asked)], float, order="C")
-        is_indicator = ~table.columns.isin(self.case.known.columns)
-        if np.isnan(known).any() or np.isnan(asked).any() or is_indicator.all():
-            return None
-        return known, asked, is_indicator
-
-
-def _slices(
-    known: Floats, asked: Floats, is_indicator: Bools, train: Ints, tested: Ints
-) -> tuple[Floats, Floats]:
-    """A fold's features where nothing is imputed or transformed, without the cost of DataFrames."""
-    X, new = known.take(train, axis=0), asked.take(tested, axis=0)
-    if not is_indicator.any():
-        return X, new
-    seen = ~is_indicator | X.any(axis=0)
-    return X[:, seen], new[:, seen]
+        return X, features.transform(self.asked.table.iloc[tested])

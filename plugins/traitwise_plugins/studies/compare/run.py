@@ -10,7 +10,7 @@ import pandas as pd
 from traitwise import Context, InputError, Result, listing
 from traitwise_plugins.splitters.adapter import adapted
 from traitwise_plugins.splitters.base import BaseSplitter
-from traitwise_plugins.studies.compare.cases import Case, make_cases, read_problem, usual_splitters
+from traitwise_plugins.studies.compare.cases import Case, make_case, read_problem, usual_splitters
 from traitwise_plugins.studies.compare.options import CompareOptions
 from traitwise_plugins.studies.compare.tables import make_tables
 from traitwise_plugins.studies.compare.trials import Plan, make_plan, run_plans
@@ -25,7 +25,7 @@ MOST_MODELS = 200
 def run(options: CompareOptions, context: Context) -> Result:
     models = _models(options, context)
     problem, rows = read_problem(options, context)
-    cases = make_cases(problem, rows, options.seed)
+    cases = [make_case(problem, rows, target, options.seed) for target in problem.targets]
     splitters = _splitters(options, context, cases)
     plans = [
         make_plan(label, splitter, cases, at)

@@ -17,7 +17,7 @@ from traitwise_plugins.studies.prediction.models import Model
 #: The most folds × rows for one splitter and target.
 MOST_CELLS = 2_000_000_000
 #: Folds go to the runner in this many batches at most, since some take only microseconds.
-_BATCHES = 200
+_BATCHES = 100
 #: A fold's case, its training rows as bits, and the unit that is held out.
 _Key = tuple[int, bytes, str]
 
