@@ -27,10 +27,11 @@ class OrnsteinUhlenbeck:
                 "ou needs all tips equally far from the root, and in this tree they are not; "
                 "use --evolution lambda."
             )
-        ages = np.where(tree.is_tip, 0, tree.height - tree.depths)
+        ages: Floats = np.where(tree.is_tip, 0, tree.height - tree.depths)
 
         def lengths(alpha: float) -> Floats:
-            return np.exp(-2 * alpha * ages) * -np.expm1(-2 * alpha * tree.lengths) / (2 * alpha)
+            gained: Floats = -np.expm1(-2 * alpha * tree.lengths) / (2 * alpha)
+            return gained * np.exp(-2 * alpha * ages)
 
         def likelihood(power: float) -> float:
             return log_likelihood(tree, values, lengths(math.exp(power) / tree.height))

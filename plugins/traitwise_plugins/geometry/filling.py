@@ -27,7 +27,7 @@ def reference_shape(shapes: Floats) -> Floats:
         return superimpose(shapes[~gaps.any(axis=1)]).mean
     if (never := np.flatnonzero(gaps.all(axis=0))).size:
         raise InputError(f"No specimen has landmark {listing(never + 1)}; remove it from the file.")
-    shared = ~gaps.any(axis=0)
+    shared = gaps.sum(axis=0) == 0
     if shared.sum() < 3:
         raise InputError(
             "No specimen is complete, and fewer than three landmarks are on all of them; "

@@ -18,7 +18,7 @@ from traitwise_plugins.readers.tables.cells import read_cells
 def read_pairs(source: option.Source, landmarks: int) -> Ints:
     """Rows of (left, right)."""
     pairs = read_numbers(source, landmarks, ("left", "right"))
-    pairs = pairs[pairs[:, 0] != pairs[:, 1]]
+    pairs = pairs.compress(pairs[:, 0] != pairs[:, 1], axis=0)
     counts = np.bincount(pairs.ravel(), minlength=1)
     if counts.max() > 1:
         raise InputError(f"{_name(source)}: landmark {counts.argmax() + 1} is in two pairs.")

@@ -93,7 +93,8 @@ def slide(aligned: Floats, tangents: Floats, reference: Floats, sliders: Sliders
             systems += ridge
             amounts[some] = np.linalg.solve(systems, amounts[some, :, None])[..., 0]
     owners = np.equal.outer(np.arange(aligned.shape[1]), points).astype(np.float64)
-    return aligned + owners @ (amounts[..., None] * tangents)
+    moves: Floats = owners @ (amounts[..., None] * tangents)
+    return aligned + moves
 
 
 def superimpose_sliding(shapes: Floats, sliders: Sliders) -> tuple[Superimposition, list[Floats]]:

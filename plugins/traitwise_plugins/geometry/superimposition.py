@@ -24,7 +24,8 @@ class Superimposition:
 def centred(shapes: Floats) -> Floats:
     """One configuration or many, with centroids at the origin."""
     landmarks = shapes.shape[-2]
-    return shapes - np.full((1, landmarks), 1 / landmarks) @ shapes
+    centroids: Floats = np.full((1, landmarks), 1 / landmarks) @ shapes
+    return shapes - centroids
 
 
 def centroid_sizes(shapes: Floats) -> Floats:
@@ -86,7 +87,7 @@ def tangent(aligned: Floats, mean: Floats) -> Floats:
 
 def principal_axes(shape: Floats) -> Floats:
     """The rotation that lays a centred configuration's longest extent along x."""
-    axes = np.linalg.eigh(shape.T @ shape).eigenvectors[:, ::-1]
+    axes: Floats = np.linalg.eigh(shape.T @ shape).eigenvectors[:, ::-1]
     # The landmarks' order, not the frame that they came in, says which way each axis points.
     axes = axes * np.where(np.sqrt(np.arange(len(shape))) @ shape @ axes < 0, -1.0, 1.0)
     axes[:, -1] *= np.sign(np.linalg.det(axes))
@@ -119,7 +120,7 @@ def _by_svd(products: Floats) -> Floats:
 
 def _by_cofactors(products: Floats) -> Floats:
     """Adding its cofactors to a matrix keeps its nearest rotation, and converges on it."""
-    turns = np.ascontiguousarray(products.transpose(1, 2, 0))
+    turns: Floats = np.ascontiguousarray(products.transpose(1, 2, 0))
     for _ in range(25):
         turns = turns * np.sqrt(3 / np.einsum("ijn,ijn->n", turns, turns))
         below, above = turns[_NEXT], turns[_LAST]

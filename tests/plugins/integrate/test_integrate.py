@@ -259,3 +259,11 @@ def test_the_demo_finds_its_integration_without_scikit_learn(tmp_path):
     summary = json.loads((tmp_path / "demo" / "summary.json").read_text())
     assert summary["p_value"] < 0.01 and summary["n"] == 40
     assert traitwise.run(tmp_path / "demo" / "study.toml").summary["p_value"] == summary["p_value"]
+
+
+def test_blocks_and_sliders_given_in_python_are_kept_with_the_result(tmp_path):
+    blocks = {"X": range(1, 6), "Y": [6, 7, 8, 9, 10]}
+    first = traitwise.integrate(shapes(), blocks, TREE, sliders=[(1, 2, 3)], out=tmp_path)
+    assert first.summary["blocks"] == {"X": 10, "Y": 10}
+    again = traitwise.run(tmp_path / "study.toml")
+    assert again.summary["statistic"] == pytest.approx(first.summary["statistic"])

@@ -125,7 +125,8 @@ def _independent(residuals: Floats, predictor: Floats) -> Floats:
     unit = predictor / np.linalg.norm(predictor)
     largest = np.abs(unit).argmax()
     mirror = unit / (np.sign(unit[largest]) + unit[largest])
-    return np.delete(residuals - np.outer(mirror, residuals[largest]), largest, axis=0)
+    reflected: Floats = residuals - np.outer(mirror, residuals[largest])
+    return np.delete(reflected, largest, axis=0)
 
 
 def _resample(

@@ -26,7 +26,8 @@ class PlsAxes:
     @property
     def shares(self) -> Floats:
         """Each axis's share of the squared covariance."""
-        return self.covariances**2 / max(np.vdot(self.covariances, self.covariances), 1e-300)
+        squares: Floats = self.covariances**2
+        return squares / max(float(squares.sum()), 1e-300)
 
 
 def pls_axes(first: Whitened, second: Whitened) -> PlsAxes:

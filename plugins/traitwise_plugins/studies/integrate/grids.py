@@ -6,7 +6,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
 from traitwise import Floats
-from traitwise.report import COLOURS, GREY, INK, panels
+from traitwise.report import COLOURS, GREY, panels
 from traitwise_plugins.geometry.splines import warp
 from traitwise_plugins.geometry.superimposition import centroid_sizes
 from traitwise_plugins.studies.integrate.sample import Block
@@ -26,15 +26,16 @@ def magnification(mean: Floats, changes: Floats) -> int:
 def grid_figure(block: Block, mean: Floats, ends: Floats, colour: int) -> Figure:
     """A block's shape at the low and the high end, in one projection or three."""
     planes = [(0, 1)] if mean.shape[1] == 2 else [(0, 1), (0, 2), (1, 2)]
-    numbers = [] if block.landmarks is None else block.landmarks + 1
+    numbers = [] if block.landmarks is None else (block.landmarks + 1).tolist()
     figure, axes = panels(2 * len(planes), columns=max(2, len(planes)), height=2.4)
     views = [(end, plane) for end in range(2) for plane in planes]
     for panel, (end, plane) in zip(axes, views, strict=True):
         _draw(panel, mean, ends[end], plane, COLOURS[colour])
         if len(numbers) <= _MOST_NUMBERED:
             for number, point in zip(numbers, ends[end][:, plane], strict=True):
-                style = {"xytext": (3, 3), "textcoords": "offset points"}
-                panel.annotate(str(number), tuple(point), fontsize=7, color=INK, **style)
+                panel.annotate(
+                    str(number), tuple(point), (3, 3), textcoords="offset points", fontsize=7
+                )
         view = f", {'xyz'[plane[0]]}–{'xyz'[plane[1]]}" if len(planes) > 1 else ""
         panel.set_title(f"{block.name}, {('low', 'high')[end]} end{view}")
     return figure
@@ -53,6 +54,7 @@ def _draw(panel: Axes, mean: Floats, shape: Floats, plane: tuple[int, int], colo
         bent = warp(points.reshape(-1, mean.shape[1]), mean, shape).reshape(points.shape)
         lines += list(bent[..., plane])
     panel.add_collection(LineCollection(lines, colors=GREY, linewidths=0.5))
-    panel.scatter(*shape[:, plane].T, s=18 if len(shape) < 50 else 6, color=colour, zorder=3)
+    x, y = shape[:, plane].T
+    panel.scatter(x, y, s=18 if len(shape) < 50 else 6, color=colour, zorder=3)
     panel.set_aspect("equal", adjustable="datalim")
     panel.set_axis_off()

@@ -117,7 +117,7 @@ def _filled(
             continue
         if (never := unit[~present.any(axis=0)]).size:
             raise InputError(f"No specimen has landmark {listing(never + 1)}; give it no block.")
-        if (bare := ~present.all(axis=1) & (present.sum(axis=1) <= points.shape[2])).any():
+        if (bare := np.flatnonzero(present.sum(axis=1) < min(len(unit), points.shape[2] + 1))).size:
             raise InputError(
                 f"{shapes.naming(bare)}: too few of landmarks {listing(unit + 1)} are present to "
                 "estimate the rest; remove those specimens."
@@ -146,9 +146,7 @@ def _sliders(
     if options.slide_by == "none":
         return read_sliders(None, None, landmarks)
     if curves is None and shapes.curves:
-        ends = shapes.fixed + np.cumsum([0, *shapes.curves])
-        curves = np.setdiff1d(np.arange(shapes.fixed + 1, landmarks), [ends, ends + 1])
-        curves = curves[:, None] + np.arange(-1, 2)
+        curves = shapes.sliders
     sliders = read_sliders(curves, options.surfaces, landmarks, options.slide_by)
     if len(sliders.points):
         moving = np.concatenate([unit[sliders.within(unit).points] for unit in units])

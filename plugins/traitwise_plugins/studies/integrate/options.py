@@ -12,6 +12,19 @@ def _null_of(earlier: option.Source) -> option.Source:
     return earlier.tables.get("null", earlier) if hasattr(earlier, "tables") else earlier
 
 
+def _as_table(given: option.Source) -> option.Source:
+    """Blocks as a dict, or landmark numbers as a list, in a form that a study file can keep."""
+    if not isinstance(given, dict | list | tuple | range) and not hasattr(given, "dtype"):
+        return given
+    import pandas as pd
+
+    if isinstance(given, dict):
+        return (
+            pd.Series(given).explode().rename_axis("block").reset_index(name="member").iloc[:, ::-1]
+        )
+    return pd.DataFrame(given).add_prefix("landmark_")
+
+
 @attrs.frozen
 class IntegrateOptions(TableOptions):
     """Data in blocks, an optional tree, and how to test them."""
@@ -19,7 +32,7 @@ class IntegrateOptions(TableOptions):
     data: Annotated[option.Source, option.File("Landmarks, or a table of traits.", positional=True)]
     blocks: Annotated[
         option.Source, option.File("A table: landmark number or trait name, then its block.")
-    ]
+    ] = attrs.field(converter=_as_table)
     tree: Annotated[
         option.Source, option.File("The species' phylogeny; many trees give a spread.")
     ] = None
@@ -55,7 +68,7 @@ class IntegrateOptions(TableOptions):
     ] = attrs.field(default=None, converter=_null_of)
     allometry: Annotated[bool, option.Flag("First remove the regression on log size.")] = False
     size: Annotated[
-        str | None, option.Text("The column of sizes for --allometry, in place of centroid size.")
+        str | None, option.Text("Remove allometry by this column of sizes, not by centroid size.")
     ] = None
     standardise: Annotated[bool, option.Flag("Scale a table's traits to unit variance.")] = False
     average: Annotated[bool, option.Flag("Average individuals to species even without a tree.")] = (
@@ -67,11 +80,13 @@ class IntegrateOptions(TableOptions):
     ] = False
     pairs: Annotated[
         option.Source, option.File("Left and right landmarks, to fill gaps by symmetry.")
-    ] = None
+    ] = attrs.field(default=None, converter=_as_table)
     sliders: Annotated[
         option.Source, option.File("Curve semilandmarks, as rows of before, slide, after.")
-    ] = None
-    surfaces: Annotated[option.Source, option.File("The numbers of surface semilandmarks.")] = None
+    ] = attrs.field(default=None, converter=_as_table)
+    surfaces: Annotated[option.Source, option.File("The numbers of surface semilandmarks.")] = (
+        attrs.field(default=None, converter=_as_table)
+    )
     slide_by: Annotated[
         str,
         option.OneOf("What sliding minimises.", ("bending-energy", "procrustes-distance", "none")),

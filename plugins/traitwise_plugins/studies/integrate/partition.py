@@ -1,6 +1,6 @@
 """The ``--blocks`` table: a landmark or a trait in the first column, its block in the second.
 
-The header is optional and further columns are ignored. What has no block is left out.
+The header is optional and further columns are ignored. What has no block, or NA, is left out.
 """
 
 from collections.abc import Sequence
@@ -32,7 +32,7 @@ def read_partition(
     spellings: dict[str, str] = {}
     chosen: dict[int, str] = {}
     for member, at, label in list(zip(members, places, labels, strict=True))[has_header:]:
-        if not label:
+        if label in ("", "NA"):
             continue
         if at < 0:
             raise InputError(f"{place}: {_unknown(member, known, what)}")
@@ -54,7 +54,7 @@ def read_partition(
 
 def _two_columns(source: option.Source, place: object) -> tuple[list[str], list[str]]:
     if not isinstance(source, Path | pd.DataFrame):
-        raise InputError("--blocks must be a file or a DataFrame, with two columns.")
+        raise InputError("--blocks must be a file or a DataFrame with two columns, or a dict.")
     cells = read_cells(source, header=not isinstance(source, Path)).to_numpy()
     # R writes row numbers under an empty heading.
     if cells.shape[1] > 2 and len(cells) and cells[0, 0] == "":

@@ -66,7 +66,8 @@ def _scores(findings: Findings, pairs: list[Pair]) -> Plot:
             width = 0.2 if many else 0.7
             panel.add_collection(LineCollection(branches, colors=GREY, lw=width, rasterized=many))
         size = 3 if many else 22 if alone else 10
-        panel.scatter(*points.T, s=size, color=COLOURS[0], zorder=3, rasterized=many)
+        x, y = points.T
+        panel.scatter(x, y, s=size, color=COLOURS[0], zorder=3, rasterized=many)
         if alone:
             _name_points(panel, points, list(findings.sample.names))
         panel.locator_params(nbins=5)

@@ -54,7 +54,7 @@ def run(options: IntegrateOptions, context: Context) -> Result:
     model = None if trees is None else context.choose("evolution_model", options.evolution)
     method = Method(
         statistic,
-        model and model.build(random_state=options.seed),
+        None if model is None else model.build(random_state=options.seed),
         "partitions" if modular else "rows" if trees is None else options.test,
         options.permutations,
         options.seed,
@@ -69,11 +69,13 @@ def run(options: IntegrateOptions, context: Context) -> Result:
         axes={(a, b): pls_axes(analysis.blocks[a], analysis.blocks[b]) for a, b in analysis.pairs},
         symbol=symbol,
         align=align,
-        model=model and model.label,
+        model=None if model is None else model.label,
         signal=None if tree is None else _signal(context, options, sample, tree),
         by_tree=_over_trees(context, sample, trees, method, analysis),
         earlier=None if earlier is None else Outcome(earlier, modular),
     )
+    if options.test not in ("flip", method.test) and method.test != "rows":
+        context.note(f"--test does not apply to {choice.label}, which deals traits to blocks.")
     context.note(*caveats(findings))
     return Result(
         outputs.tables(findings),
