@@ -1,0 +1,42 @@
+import re
+from importlib.metadata import version
+
+import pytest
+
+from tests.support.project import ROOT
+
+FENCE = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+FILE_NAME = re.compile(r"# ([\w-]+\.(?:py|toml))\n")
+
+
+def steps(page):
+    """A page's examples as one Python program, so that its blocks share their variables."""
+    for language, code in FENCE.findall(page.read_text()):
+        if named := FILE_NAME.match(code):
+            yield f"__import__('pathlib').Path({named[1]!r}).write_text({code!r})"
+        elif language == "sh":
+            yield f"__import__('subprocess').run(['bash', '-exc', {code!r}], check=True)"
+        elif language == "python":
+            yield code
+
+
+PAGES = [page for page in [ROOT / "README.md", *ROOT.glob("docs/**/*.md")] if any(steps(page))]
+
+
+@pytest.mark.parametrize("page", sorted(PAGES), ids=lambda page: str(page.relative_to(ROOT)))
+def test_the_examples_run(page, shell, tmp_path_factory):
+    program = tmp_path_factory.mktemp("page") / "examples.py"
+    program.write_text("\n".join(steps(page)))
+    shell(f"python '{program}'")
+
+
+def test_the_site_builds_with_its_references_and_no_broken_link(shell):
+    pytest.importorskip("mkdocs")
+    shell(f"python -m mkdocs build --config-file '{ROOT}/mkdocs.yml' --site-dir \"$PWD/site\"")
+    expected = {"components": "phylo-buffer", "commands": "--scheduler", "api": "assert_contract"}
+    for page, word in expected.items():
+        assert word in (shell.folder / "site" / "reference" / f"{page}.html").read_text()
+
+
+def test_the_citation_is_of_this_version():
+    assert f"\nversion: {version('traitwise')}\n" in (ROOT / "CITATION.cff").read_text()
