@@ -1,5 +1,6 @@
 """The records that plugins return from their hooks, and a user's choice among them."""
 
+import functools
 import inspect
 import pkgutil
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
@@ -52,10 +53,13 @@ class Component:
 
     def parameters(self) -> dict[str, object]:
         """The factory's named parameters and their defaults."""
-        declared = inspect.signature(load(self.factory)).parameters.values()
-        return {
-            p.name: p.default for p in declared if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)
-        }
+        return dict(_named_parameters(self.factory))
+
+
+@functools.lru_cache
+def _named_parameters(factory: Lazy) -> dict[str, object]:
+    declared = inspect.signature(load(factory)).parameters.values()
+    return {p.name: p.default for p in declared if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)}
 
 
 @attrs.frozen(kw_only=True)

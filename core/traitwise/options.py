@@ -1,5 +1,6 @@
 """The base of every study's options class."""
 
+import functools
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, get_type_hints
@@ -81,7 +82,8 @@ class Declared:
         return self.name.upper() if self.kind.positional else f"--{self.name.replace('_', '-')}"
 
 
-def declared(options: type[Options]) -> list[Declared]:
+@functools.cache
+def declared(options: type) -> Sequence[Declared]:
     """The options of a class: its own first, those that every study takes last."""
     hints = get_type_hints(options, include_extras=True)
     fields = sorted(attrs.fields(options), key=lambda f: (hasattr(Options, f.name), f.kw_only))

@@ -3,7 +3,6 @@
 import functools
 import importlib.util
 import sys
-from collections import defaultdict
 from collections.abc import Iterable
 from importlib.metadata import entry_points
 from pathlib import Path
@@ -39,20 +38,20 @@ class Registry:
     """
 
     def __init__(self) -> None:
-        self._manager = pluggy.PluginManager("traitwise")
-        self._manager.add_hookspecs(Hooks)
-        self._entries: dict[str, list[Entry]] = defaultdict(list)
+        self._entries: tuple[Entry, ...] = ()
         self.failures: dict[str, str] = {}
+
+    @functools.cached_property
+    def _manager(self) -> pluggy.PluginManager:
+        manager = pluggy.PluginManager("traitwise")
+        manager.add_hookspecs(Hooks)
+        return manager
 
     @classmethod
     def installed(cls, files: Iterable[Path] = ()) -> "Registry":
         """The plugins in the ``traitwise`` entry-point group, and those in any Python files."""
-        registry = cls()
-        for point, origin in _entry_points():
-            try:
-                registry.add(point.load(), origin)
-            except Exception as error:
-                registry.failures[f"{point.value} ({origin})"] = f"{type(error).__name__}: {error}"
+        registry, found = cls(), _from_entry_points()
+        registry._entries, registry.failures = found._entries, dict(found.failures)
         for file in files:
             try:
                 registry.add(_import_file(file), file.name)
@@ -73,12 +72,12 @@ class Registry:
             [own] = (found for found in hook.get_hookimpls() if found.plugin is plugin)
             components: Any = own.function()
             entries += [Entry(role, _portable(each, plugin), origin) for each in components]
-        for entry in entries:
-            self._entries[entry.role].append(entry)
+        self._entries += tuple(entries)
 
     def entries(self, role: str) -> list[Entry]:
         """Everything registered in a role."""
-        return list(self._entries[find_name(role.replace("-", "_"), ROLES, "role")])
+        role = find_name(role.replace("-", "_"), ROLES, "role")
+        return [entry for entry in self._entries if entry.role == role]
 
     def find(self, role: str, name: str) -> Entry:
         """The component of a name. The role ``"model"`` is a regressor or else an imputer."""
@@ -134,10 +133,16 @@ def _portable(component: object, plugin: object) -> Component:
 
 
 @functools.cache
-def _entry_points() -> list[tuple[Any, str]]:
-    points = list(entry_points(group="traitwise"))
-    names = {dist: dist.name for dist in {point.dist for point in points} if dist}
-    return [(point, names[point.dist] if point.dist else point.name) for point in points]
+def _from_entry_points() -> Registry:
+    registry, points = Registry(), entry_points(group="traitwise")
+    origins = {dist: dist.name for dist in {point.dist for point in points} if dist}
+    for point in points:
+        origin = origins[point.dist] if point.dist else point.name
+        try:
+            registry.add(point.load(), origin)
+        except Exception as error:
+            registry.failures[f"{point.value} ({origin})"] = f"{type(error).__name__}: {error}"
+    return registry
 
 
 def _import_file(file: Path) -> object:

@@ -91,7 +91,9 @@ def against_peers(name, scratch):
         theirs = r_seconds(["missForest"], setup, "missForest(d[-1], num.threads=1)")
         yield Comparison(f"`auto`, {name}", auto, "missForest", theirs, 2)
     else:
-        setup += f"; d <- d[c(1, which(sapply(d, is.numeric)))]; t <- read.tree({r_text(tree_file)})"
+        setup += (
+            f"; d <- d[c(1, which(sapply(d, is.numeric)))]; t <- read.tree({r_text(tree_file)})"
+        )
         theirs = r_seconds(["ape", "Rphylopars"], setup, "phylopars(d, t)")
         ours = seconds(lambda: PhyloMixed(tree).fit_transform(table))
         yield Comparison(f"`phylo-mixed`, {name}", ours, "Rphylopars", theirs, 50)

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-import traitwise
 from traitwise import Component, InputError, Registry, hookimpl
+from traitwise import registry as discovery
 from traitwise.spec import Spec, parse_spec
 
 
@@ -64,8 +64,9 @@ def test_a_misspelt_hook_is_reported():
 
 
 def test_a_broken_plugin_is_reported_and_the_others_work(cli, monkeypatch):
-    broken = types.SimpleNamespace(value="broken", load=lambda: 1 / 0)
-    points = [(broken, "broken-package"), *traitwise.registry._entry_points()]
-    monkeypatch.setattr(traitwise.registry, "_entry_points", lambda: points)
+    broken = types.SimpleNamespace(name="broken-package", value="x", dist=None, load=lambda: 1 / 0)
+    points = [broken, *discovery.entry_points(group="traitwise")]
+    monkeypatch.setattr(discovery, "entry_points", lambda group: points)
+    monkeypatch.setattr(discovery, "_from_entry_points", discovery._from_entry_points.__wrapped__)
     status, out, _ = cli("plugins")
     assert status == 0 and "ridge" in out and "broken-package" in out and "ZeroDivisionError" in out

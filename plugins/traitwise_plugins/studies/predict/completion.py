@@ -9,6 +9,7 @@ import pandas as pd
 
 from traitwise import Bools, Floats, Ints, Tree, species_codes
 from traitwise.contracts import ProbabilisticImputer
+from traitwise_plugins.studies.prediction.completers import ByRegression
 from traitwise_plugins.studies.prediction.models import Model
 
 #: The two kinds of gap, by whether the species has no measurement of the trait at all.
@@ -39,10 +40,11 @@ def fit_and_complete(
 
 
 def complete(fitted: Any, rows: pd.DataFrame, targets: Sequence[str]) -> Completion:
-    """Complete other individuals with a fitted model."""
+    """Complete some targets of other individuals with a fitted model."""
     if isinstance(fitted, ProbabilisticImputer):
         return _of_targets(rows, targets, *fitted.complete(rows))
-    return _without_spread(fitted.transform(rows), targets)
+    only = {"wanted": targets} if isinstance(fitted, ByRegression) else {}
+    return _without_spread(fitted.transform(rows, **only), targets)
 
 
 def target_columns(data: pd.DataFrame, targets: Sequence[str]) -> Ints:

@@ -116,8 +116,8 @@ def hold_out(
             "baseline": np.nanmean(truth[training, column]),
         }
         for label, completer in fitted.items():
-            found = complete(completer, asked, targets)
-            predicted, spreads = found.estimates[kept, column], found.spreads[kept, column]
+            found = complete(completer, asked, [target])
+            predicted, spreads = found.estimates[kept, 0], found.spreads[kept, 0]
             predictions.append(
                 pd.DataFrame({"model": label, **cells, "predicted": predicted, "spread": spreads})
             )
