@@ -35,7 +35,7 @@ class TwoStepNeighbours(GapFiller):
         targets: The columns to fill; all if not given.
 
     Attributes:
-        k_: The K of each column that needed one in training, or else 0.
+        k_: Each column's K. It is 0, and chosen when needed, if every species has the trait.
     """
 
     def __init__(
@@ -65,7 +65,7 @@ class TwoStepNeighbours(GapFiller):
         ]
         self.k_ = np.array(_fixed_k(self.k, names))
         for column in self.filled_:
-            if np.isnan(values[:, column]).any():
+            if not np.bincount(codes, ~np.isnan(values[:, column])).all():
                 self.k_[column] = self._k(column)
         return self
 

@@ -12,9 +12,12 @@ from traitwise_plugins.imputers.base import GapFiller, column_means
 from traitwise_plugins.regressors.forest import RandomForest
 from traitwise_plugins.regressors.limits import check_limits
 
+#: Once a round moves the fills by this share of the last one's squared change, it is only noise.
+_SETTLED = 0.7
+
 
 class MissForest(GapFiller):
-    """Starts from the means and predicts each trait from the rest, until the fills stop settling.
+    """Starts from the means and predicts each trait from the rest, until the fills settle.
 
     Text columns are predictors, their categories ordered by the mean of the trait in hand. Only
     the completed table is kept: `transform` regrows the forests that its rows need.
@@ -48,9 +51,7 @@ class MissForest(GapFiller):
                 self.filled_[rows, column] = self._forest(column).predict(predictors)
             moved = np.var(before[:, columns], axis=0)
             change = np.sum((self.filled_ - before)[:, columns] ** 2 / np.where(moved, moved, 1))
-            if change >= last_change:
-                self.filled_ = before
-            if change >= last_change or len(columns) < 2:
+            if change >= _SETTLED * last_change or len(columns) < 2:
                 break
             last_change = change
         return self._joined(X, self.filled_.copy())

@@ -1,6 +1,6 @@
 """Random forests, extremely randomised trees and gradient boosting, held as plain arrays."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Self
 
 import numpy as np
@@ -20,7 +20,7 @@ _TRIAL_TREES = 50
 class _Grower:
     """Grows any number of trees on one matrix, by the rules among an estimator's parameters."""
 
-    def __init__(self, X: Floats, rules: dict[str, Any], cuts: int = BEST) -> None:
+    def __init__(self, X: Floats, rules: Mapping[str, Any], cuts: int = BEST) -> None:
         check_limits(rules)
         self.rng = np.random.default_rng(rules["random_state"])
         rows, width = X.shape
@@ -32,7 +32,7 @@ class _Grower:
             max(1, int(rules.get("max_features", 1) * width + 1e-9)),
             int(rules["min_samples_leaf"]),
             int(rules.get("min_samples_split", 2)),
-            int(rules.get("max_depth", rows)),
+            int(rules.get("max_depth") or rows),
             float(rules.get("damping", 0)),
         )
         lists = np.empty((len(orders) + 2, rows), np.uint32)
@@ -40,15 +40,15 @@ class _Grower:
         self._nodes = np.empty(2 * rows, np.int32), np.empty(2 * rows), np.empty(2 * rows, np.int32)
 
     def tree(self, y: Floats, weights: Floats) -> Nodes:
-        data = self._columns, y, weights, self._orders
-        size = grow(*data, *self._rules, self.rng, *self._space, *self._nodes)
+        given: tuple[Any, ...] = (*self._rules, self.rng, *self._space, *self._nodes)
+        size = grow(self._columns, y, weights, self._orders, *given)
         features, values, jumps = (array[:size].copy() for array in self._nodes)
         return features, values, jumps
 
 
 def _leaf_sums(X: Floats, roots: Ints, nodes: Nodes) -> Floats:
     sums = np.zeros(len(X))
-    add_leaves(np.require(X, np.float64, "CW"), roots, *nodes, sums)
+    add_leaves(np.require(X, np.float64, ["C", "W"]), roots, *nodes, sums)
     return sums
 
 

@@ -63,7 +63,7 @@ class Filling(BaseEstimator):
         if self.imputer.takes_categories and self.text_:
             shown = pd.concat([shown, X[self.text_]], axis=1)
         filled = pd.DataFrame(self.imputer.map(shown, fitting)).iloc[:, : len(self.numeric_)]
-        return np.where(gaps, filled.to_numpy(np.float64), values)
+        return np.where(gaps, np.asarray(filled, np.float64), np.asarray(values))
 
 
 class Features(BaseEstimator):
