@@ -82,9 +82,13 @@ class Declared:
         return self.name.upper() if self.kind.positional else f"--{self.name.replace('_', '-')}"
 
 
-@functools.cache
 def declared(options: type) -> Sequence[Declared]:
     """The options of a class: its own first, those that every study takes last."""
+    return _declared(options)
+
+
+@functools.cache
+def _declared(options: type) -> Sequence[Declared]:
     hints = get_type_hints(options, include_extras=True)
     fields = sorted(attrs.fields(options), key=lambda f: (hasattr(Options, f.name), f.kw_only))
     return [Declared(f.name, hints[f.name].__metadata__[0], f.default) for f in fields]

@@ -7,7 +7,7 @@ from traitwise import Bools, Ints
 
 def in_unmeasured_species(measured: Bools, species: Ints) -> Bools:
     """Whether each row's species has no measurement at all, of one trait."""
-    return np.bincount(species, measured)[species] == 0
+    return np.logical_not(np.bincount(species, measured))[species]
 
 
 def borrow_gaps(
@@ -34,8 +34,11 @@ def borrow_gaps(
     if not len(lenders):
         return shown
     if species is None or not whole_species:
-        return shown & measured[rng.choice(lenders, len(measured))]
-    lenders = lenders[np.argsort(species[lenders], kind="stable")]
-    lending = rng.choice(species[lenders], species.max() + 1)[species]
-    first, stop = np.searchsorted(species[lenders], [lending, lending + 1])
-    return shown & measured[lenders[rng.integers(first, stop)]]
+        chosen = rng.choice(lenders, len(measured))
+    else:
+        lenders = lenders[np.argsort(species[lenders], kind="stable")]
+        lending = rng.choice(species[lenders], species.max() + 1)[species]
+        first, stop = np.searchsorted(species[lenders], [lending, lending + 1])
+        chosen = lenders[rng.integers(first, stop)]
+    shown &= measured[chosen]
+    return shown

@@ -75,7 +75,7 @@ class Correction:
         effects, by_ridge = _ridge(evidence.indicators - frequencies, errors, folds)
         features = evidence.jittered(rng).features(target, size_axis)
         share = min(0.5, _MOST_TRIES / features.shape[1])
-        forest = ExtraTrees(max_features=share, random_state=rng.integers(2**32), **_FOREST)
+        forest = ExtraTrees(max_features=share, random_state=int(rng.integers(2**32)), **_FOREST)
         # Each tree sees half of the groups: rows bagged singly would flatter it out of bag.
         turns = np.tile(np.arange(_TREES) % 2 == 0, (groups.max() + 1, 1))
         by_forest = forest.fit_on_bags(features, errors, rng.permuted(turns, axis=1)[groups].T)
@@ -88,7 +88,7 @@ class Correction:
         """What to add to the mixed model's prediction."""
         by_ridge = (evidence.indicators - self.frequencies) @ self.effects
         by_forest = self.forest.predict(evidence.features(self.target, self.size_axis))
-        return self.weights @ np.array([by_ridge, by_forest])
+        return np.asarray(self.weights @ [by_ridge, by_forest])
 
 
 def _ridge(X: Floats, y: Floats, folds: Ints) -> tuple[Floats, Floats]:

@@ -18,7 +18,7 @@ _FEWEST_ROWS, _MOST_ROWS = 20, 10_000
 _FEWEST_IN_LEVEL, _MOST_LEVELS = 3, 150
 
 
-class Auto(PhyloMixed, auto_wrap_output_keys=None):
+class Auto(PhyloMixed):
     """The mixed model, robust to slips, blended with a forest that sees its leave-out predictions.
 
     Each target has two corrections: one for gaps in species that have other measurements of it,

@@ -17,7 +17,7 @@ from traitwise_plugins.imputers.phylo_mixed.training import Training
 _MOST_TRAITS = 40
 
 
-class PhyloMixed(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):
+class PhyloMixed(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     """Fills numeric gaps from the row's other traits, its species and that species' relatives.
 
     Time and memory are linear in rows and tips. With one row per species S merges into W; without

@@ -59,7 +59,7 @@ def _first_guess(values: Floats) -> Floats:
     products = values.T @ values + np.eye(values.shape[1])
     norms = np.sqrt(np.diag(products))
     correlations = 0.9 * products / np.outer(norms, norms) + 0.1 * np.eye(len(norms))
-    return np.multiply.outer([0.5, 0.1, 0.1], correlations)
+    return np.array([share * correlations for share in (0.5, 0.1, 0.1)])
 
 
 def log_prior(covariances: Floats, ridge: float, common: float) -> tuple[float, Floats]:

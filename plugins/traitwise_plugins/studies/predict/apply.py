@@ -148,8 +148,8 @@ def _fitted(
         model = Model.of(context, recipe.model, recipe.imputer, recipe.transforms)
     except InputError as error:
         raise InputError(f"{why} That failed: {error}") from None
-    settings = {"tree": estimator.tree, "targets": estimator.targets, "random_state": recipe.seed}
-    return model.build(**settings).fit(estimator.training)
+    unfitted = model.build(tree=estimator.tree, targets=estimator.targets, random_state=recipe.seed)
+    return unfitted.fit(estimator.training)
 
 
 def _verdicts(predictions: pd.DataFrame) -> list[str]:

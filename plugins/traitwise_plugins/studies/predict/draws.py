@@ -39,7 +39,7 @@ def draw(
     species, columns = species_of(data), target_columns(data, targets)
     errors = fitted.errors(rng) if isinstance(fitted, ProbabilisticImputer) else None
     while True:
-        table, joint = completion.estimates.copy(), errors and next(errors)
+        table, joint = completion.estimates.copy(), next(errors) if errors else None
         for rows, column, trust in kinds:
             spreads = completion.spreads[rows, column]
             if joint is not None:

@@ -34,7 +34,7 @@ class Estimator:
     def in_units(self, trait: str, values: Floats) -> Floats:
         """Back from the modelling scale. A trait that is never negative, or zero, stays so."""
         if trait in self.logged:
-            return np.exp(values.clip(-300, 300))
+            return np.exp(np.clip(values, -300, 300))
         least = self.training[trait].min()
         return np.maximum(values, least / 10) if least >= 0 else values
 
@@ -113,7 +113,7 @@ def rounded(values: Floats) -> Floats:
     """To six significant digits, which is more than any estimate deserves."""
     digits = 5 - np.floor(np.log10(np.abs(values), where=values != 0, out=np.zeros_like(values)))
     up, down = 10.0 ** digits.clip(0, 300), 10.0 ** (-digits).clip(0)
-    return np.round(values * up / down) / up * down
+    return np.asarray(np.round(values * up / down) / up * down)
 
 
 def _joined(flags: dict[str, Bools]) -> list[str]:

@@ -93,7 +93,7 @@ def hold_out(
     scored = measured & measured[training].any(axis=0) & ~(unmeasured & fold.only_measured_species)
     if not scored[fold.tested].any():
         return [], []
-    settings = {"targets": targets, "by_clade": fold.holds_out == "clades"}
+    settings: dict[str, Any] = {"targets": targets, "by_clade": fold.holds_out == "clades"}
     fitted = {
         label: model.build(tree=tree, random_state=fold.seed[0], **settings).fit(
             data.iloc[training]

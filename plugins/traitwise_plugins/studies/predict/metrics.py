@@ -53,8 +53,10 @@ def _groups(
 def _proportional_errors(observed: Floats, predicted: Floats, logged: bool) -> Floats:
     """|predicted − observed| / observed in the trait's units; NaN unless the trait is positive."""
     if logged:
-        return np.abs(np.expm1((predicted - observed).clip(max=50)))
-    return np.abs(predicted / observed - 1) if observed.min() > 0 else observed * np.nan
+        ratios: Floats = np.exp((predicted - observed).clip(max=50))
+    else:
+        ratios = predicted / observed if observed.min() > 0 else observed * np.nan
+    return np.abs(ratios - 1)
 
 
 def _means(values: Floats, codes: Ints) -> Floats:
