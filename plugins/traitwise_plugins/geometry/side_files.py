@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from traitwise import InputError, Ints, find_name, option
+from traitwise import InputError, Ints, find_name, match_names, option
 from traitwise_plugins.geometry.sliding import CRITERIA, Sliders
 from traitwise_plugins.readers.tables.cells import read_cells
 
@@ -40,7 +40,7 @@ def read_numbers(source: option.Source, landmarks: int, columns: tuple[str, ...]
     """A table of landmark numbers with some columns; None is a table without rows."""
     if source is None:
         return np.empty((0, len(columns)), dtype=np.int64)
-    cells = _cells(source, len(columns))
+    cells = _cells(source, columns)
     if cells.shape[1] != len(columns):
         raise InputError(
             f"{_name(source)} has {cells.shape[1]} columns; give it {len(columns)} "
@@ -57,16 +57,30 @@ def read_numbers(source: option.Source, landmarks: int, columns: tuple[str, ...]
     return found
 
 
-def _cells(source: option.Source, width: int) -> pd.DataFrame:
-    if not isinstance(source, str | os.PathLike):
-        return pd.DataFrame(np.atleast_1d(source) if np.size(source) else np.empty((0, width)))
-    if not Path(source).is_file():
-        raise InputError(f"There is no file {source}; check the path.")
-    cells = read_cells(Path(source), header=False)
-    if not len(cells) or pd.to_numeric(cells.iloc[0], errors="coerce").notna().any():
+def _cells(source: option.Source, columns: tuple[str, ...]) -> pd.DataFrame:
+    """The table's columns: by name if its header has them all, otherwise as they stand."""
+    if isinstance(source, str | os.PathLike):
+        cells = _from_file(Path(source))
+    elif isinstance(source, pd.DataFrame):
+        cells = source
+    else:
+        cells = pd.DataFrame(
+            np.atleast_1d(source) if np.size(source) else np.empty((0, len(columns)))
+        )
+    places = match_names(columns, list(map(str, cells.columns)))
+    return cells if -1 in places else cells.iloc[:, places]
+
+
+def _from_file(path: Path) -> pd.DataFrame:
+    if not path.is_file():
+        raise InputError(f"There is no file {path}; check the path.")
+    cells = read_cells(path, header=False)
+    if pd.to_numeric(cells.iloc[0], errors="coerce").notna().any():
         return cells
+    if len(cells) == 1:
+        raise InputError(f"{path} has no landmark numbers; check that it is the file you meant.")
     # R writes row names under an empty heading.
-    return cells.iloc[1:, int(cells.iat[0, 0] == "") :]
+    return cells.set_axis(cells.iloc[0], axis=1).iloc[1:, int(cells.iat[0, 0] == "") :]
 
 
 def _name(source: option.Source) -> str:

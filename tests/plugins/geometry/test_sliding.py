@@ -86,6 +86,7 @@ def test_one_pass_matches_geomorph(shared, name, criterion):
         '"","before","slide","after"\n"1",1,2,3\n"2",2,3,4\n',
         "before;slide;after\n1;2;3\n2;3;4\n",
         "1\t2\t3\n2\t3\t4",
+        "Slide,Before,After,note\n2,1,3,a\n3,2,4,b\n",
         "1 2 3\n2 3 4\n",
     ],
 )
