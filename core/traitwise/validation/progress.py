@@ -1,6 +1,7 @@
 """Progress and the expected time, on stderr."""
 
 import sys
+import threading
 import time
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -9,6 +10,7 @@ import numpy as np
 
 _PROBES = 8
 _QUIET_SECONDS = 3
+_SECONDS_BEFORE_REMINDER = 10
 _SECONDS_BETWEEN_LOG_LINES = 60
 #: A task that imported something says little about the others, unless it took this long anyway.
 _IMPORT_SECONDS = 10
@@ -54,6 +56,9 @@ class Progress:
         self._start = self._checked = self._logged = time.monotonic()
         self._promised = 0.0
         self._line = ""
+        self._reminder = threading.Timer(_SECONDS_BEFORE_REMINDER, self._remind)
+        self._reminder.daemon = True
+        self._reminder.start()
 
     def advance(self, number: int, seconds: float | None, lanes: int) -> None:
         """Count a task as done, with so many running side by side."""
@@ -64,11 +69,11 @@ class Progress:
         if elapsed < _QUIET_SECONDS or now - self._checked < 0.2 or not known.any():
             return
         self._checked = now
+        self._reminder.cancel()
         # Neighbouring tasks tend to be alike, as when they share a model.
         costs = np.interp(np.flatnonzero(self._left), np.flatnonzero(known), self._seconds[known])
         left = costs.sum() / max(1, min(lanes, len(costs)))
-        done = f"{np.count_nonzero(~self._left):,} of {len(self._left):,} done"
-        line = f"{self._label}: {done}; expect about {_in_words(left)} more."
+        line = f"{self._count()}; expect about {_in_words(left)} more."
         is_news = not self._promised / 2 < elapsed + left < self._promised * 2
         if sys.stderr.isatty():
             self._rewrite(line)
@@ -78,8 +83,16 @@ class Progress:
 
     def close(self) -> None:
         """Clear the line."""
+        self._reminder.cancel()
         if self._line:
             self._rewrite("")
+
+    def _count(self) -> str:
+        return f"{self._label}: {np.count_nonzero(~self._left):,} of {len(self._left):,} done"
+
+    def _remind(self) -> None:
+        """Show a sign of life while the first tasks are still running."""
+        (self._rewrite if sys.stderr.isatty() else say)(f"{self._count()}; working.")
 
     def _rewrite(self, line: str) -> None:
         print(f"\r{' ' * len(self._line)}\r{line}", end="", file=sys.stderr, flush=True)

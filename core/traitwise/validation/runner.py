@@ -46,6 +46,8 @@ class FoldRunner:
                     self._machines.run(work, tasks, probes_first(pending), record)
             except BaseException:
                 self.close()
+                if shelf:
+                    shelf.flush()
                 raise
         return [results[number] for number in range(len(tasks))]
 

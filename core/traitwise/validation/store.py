@@ -22,6 +22,8 @@ from traitwise.validation.fingerprint import code_version, fingerprint
 
 #: A study that is younger than this is quicker to repeat than to keep.
 _SECONDS_BEFORE_KEEPING = 3
+#: Saving may take this share of a run's time; results that are large or quick to make may wait.
+_SHARE_OF_TIME = 0.05
 _DAYS_KEPT = 30
 
 
@@ -72,6 +74,7 @@ class Shelf:
     def __init__(self, folder: Path | None, tasks: Sequence[object], keep_from: float) -> None:
         self.folder, self._tasks, self._keep_from = folder, tasks, keep_from
         self._unsaved: list[tuple[int, object]] = []
+        self._debt = 0.0
         self.kept = 0
 
     def load(self) -> dict[int, Any]:
@@ -91,13 +94,24 @@ class Shelf:
     def keep(self, number: int, result: object) -> None:
         """Save a result, now or once the study has run long enough."""
         self._unsaved.append((number, result))
-        while self.folder and self._unsaved and time.monotonic() > self._keep_from:
-            with suppress(Exception):
-                self._save(self.folder, *self._unsaved.pop())
+        while self._unsaved and (now := time.monotonic()) > self._keep_from + self._debt:
+            self._save_last()
+            self._debt += (time.monotonic() - now) / _SHARE_OF_TIME
+
+    def flush(self) -> None:
+        """Save what is waiting, as the run is ending early."""
+        while self._unsaved and time.monotonic() > self._keep_from:
+            self._save_last()
 
     def close(self) -> None:
         """Let go of the run's data."""
         self._tasks, self._unsaved = (), []
+
+    def _save_last(self) -> None:
+        number, result = self._unsaved.pop()
+        if self.folder:
+            with suppress(Exception):
+                self._save(self.folder, number, result)
 
     def _save(self, folder: Path, number: int, result: object) -> None:
         for private in (folder.parent, folder):

@@ -1,37 +1,39 @@
+import os
 import socket
 import subprocess
+from pathlib import Path
 
 import pytest
 
-from tests.support import slow_study
+import traitwise
 from tests.support.processes import dask_cluster, started, wait_for
+from tests.support.slow_plugin import study
 from traitwise import InputError
+from traitwise.testing import sample
 from traitwise.validation import cluster, run_folds
-
-STUDY = ["slow", "--plugin", slow_study.__file__]
 
 
 @pytest.fixture(scope="module")
 def dask(tmp_path_factory):
     folder = tmp_path_factory.mktemp("dask")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("FOLD_LOG", str(folder / "log"))
-        patch.setenv("FOLD_SECONDS", "0.1")
+        patch.setenv("FIT_LOG", str(folder / "log"))
+        patch.setenv("FIT_SECONDS", "0.15")
         with dask_cluster(folder) as (address, workers):
             yield address, workers, folder / "log"
 
 
-def test_losing_a_worker_changes_no_number(dask, cli, tmp_path, monkeypatch):
+def test_losing_a_worker_changes_no_number(dask, cli, monkeypatch):
     address, (doomed, survivor), log = dask
-    with started("-m", "traitwise", *STUDY, "--scheduler", address, "--out", "far") as study:
-        wait_for(lambda: log.exists() and log.read_text().count(f" {doomed.pid}\n") > 1)
+    with started("-m", "traitwise", *study(40), "--scheduler", address, "--out", "far") as run:
+        wait_for(lambda: log.exists() and log.read_text().split().count(str(doomed.pid)) > 1)
         doomed.kill()
-        assert len(log.read_text().splitlines()) < 40
-        assert study.wait() == 0
-    assert set(log.read_text().split()[1::2]) == {str(doomed.pid), str(survivor.pid)}
-    monkeypatch.setenv("FOLD_SECONDS", "0")
-    assert cli(*STUDY, "--jobs", 1, "--out", "near")[0] == 0
-    assert (tmp_path / "far/means.csv").read_text() == (tmp_path / "near/means.csv").read_text()
+        assert len(log.read_text().split()) < 40
+        assert run.wait() == 0
+    assert set(log.read_text().split()) == {str(doomed.pid), str(survivor.pid)}
+    monkeypatch.setenv("FIT_SECONDS", "0")
+    assert cli(*study(40), "--jobs", 1, "--out", "near")[0] == 0
+    assert Path("far/held_out.csv").read_text() == Path("near/held_out.csv").read_text()
 
 
 def test_a_module_beside_the_script_reaches_the_workers(dask, tmp_path):
@@ -62,6 +64,45 @@ def test_an_absent_scheduler_is_named(cli, monkeypatch):
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{deaf.getsockname()[1]}"
-        status, _, errors = cli(*STUDY, "--scheduler", address)
+        status, _, errors = cli(*study(2), "--scheduler", address)
     assert status == 2
     assert f"No Dask scheduler answers at {address}" in errors
+
+
+PLUGIN = """
+import os, pathlib, time
+import traitwise
+from sklearn.linear_model import Ridge
+
+class Patient(Ridge):
+    def fit(self, X, y):
+        marker = pathlib.Path({marker!r})
+        if os.getpid() != {main}:
+            marker.touch()
+        while not marker.exists():
+            time.sleep(0.02)
+        return super().fit(X, y)
+
+@traitwise.hookimpl
+def traitwise_regressors():
+    return [traitwise.Component("patient", "Waits for a worker.", f"{{__name__}}:Patient")]
+"""
+
+
+@pytest.mark.parametrize("place", ["cores", "cluster"])
+@pytest.mark.parametrize("form", ["file", "notebook"])
+def test_unpackaged_components_run_on_workers(dask, tmp_path, place, form):
+    source = PLUGIN.format(marker=str(tmp_path / "marker"), main=os.getpid())
+    if form == "file":
+        (tmp_path / "idea.py").write_text(source)
+        idea = {"plugin": [tmp_path / "idea.py"], "model": "patient"}
+    else:
+        exec(source, cell := {"__name__": "__main__"})
+        idea = {"model": cell["Patient"]()}
+    data = sample()
+    given = {"table": data.traits.assign(y=data.target), "targets": ["y"], **idea}
+    where = {"jobs": 2} if place == "cores" else {"scheduler": dask[0]}
+    far = traitwise.compare(**given, splitter="species", **where)
+    near = traitwise.compare(**given, splitter="species", jobs=1)
+    assert len(far.held_out) == 90
+    assert far.held_out.equals(near.held_out)

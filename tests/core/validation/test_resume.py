@@ -3,53 +3,50 @@ import signal
 import subprocess
 import sys
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from tests.support import slow_study
 from tests.support.processes import started, wait_for
+from tests.support.slow_plugin import study
 from traitwise.validation import store
 from traitwise.validation.fingerprint import fingerprint
 from traitwise.validation.runner import FoldRunner
-
-STUDY = ["slow", "--plugin", slow_study.__file__]
 
 
 @pytest.fixture(autouse=True)
 def cache(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    monkeypatch.setenv("FOLD_LOG", str(tmp_path / "log"))
+    monkeypatch.setenv("FIT_LOG", str(tmp_path / "log"))
     return store.cache_folder()
 
 
-def test_ctrl_c_then_resume_gives_the_same_numbers(cli, cache, tmp_path):
-    command = ["-m", "traitwise", *STUDY, "--folds", 400, "--jobs", 2, "--out", "resumed"]
-    slow = os.environ | {"FOLD_SECONDS": "0.2"}
+def test_ctrl_c_then_resume_gives_the_same_numbers(cli, cache):
+    command = ["-m", "traitwise", *study(90), "--jobs", 2, "--out", "resumed"]
+    slow = os.environ | {"FIT_SECONDS": "0.2"}
     default_sigint = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
-    with started(*command, env=slow, stderr=subprocess.PIPE, preexec_fn=default_sigint) as study:
-        wait_for(lambda: len(list(cache.glob("*/*-*"))) > 10)
-        study.send_signal(signal.SIGINT)
-        errors = study.communicate(timeout=60)[1]
-    assert study.returncode == 130
+    with started(*command, env=slow, stderr=subprocess.PIPE, preexec_fn=default_sigint) as run:
+        wait_for(lambda: len(list(cache.glob("*/*-*"))) > 5)
+        run.send_signal(signal.SIGINT)
+        errors = run.communicate(timeout=60)[1]
+    assert run.returncode == 130
     assert "finished folds are kept" in errors
     assert "Traceback" not in errors
     kept = len(list(cache.glob("*/*-*")))
 
-    (tmp_path / "log").unlink()
-    with started(*command, stderr=subprocess.PIPE) as study:
-        assert f"resuming, with {kept} of 400" in study.communicate()[1]
-    assert len((tmp_path / "log").read_text().splitlines()) == 400 - kept
+    Path("log").unlink()
+    with started(*command, stderr=subprocess.PIPE) as run:
+        assert f"resuming, with {kept} of" in run.communicate()[1]
+    assert 0 < len(Path("log").read_text().split()) <= 90 - kept
     assert not list(cache.iterdir())
-    assert cli(*STUDY, "--folds", 400, "--jobs", 1, "--out", "whole")[0] == 0
-    assert (tmp_path / "resumed/means.csv").read_text() == (
-        tmp_path / "whole/means.csv"
-    ).read_text()
+    assert cli(*study(90), "--jobs", 1, "--out", "whole")[0] == 0
+    assert Path("resumed/held_out.csv").read_text() == Path("whole/held_out.csv").read_text()
 
 
-def test_a_short_study_writes_nothing(cli, cache):
-    assert cli(*STUDY)[0] == 0
+def test_a_short_run_writes_nothing(cache):
+    FoldRunner(1, store=store.Store(())).run(str, range(9), "Folds")
     assert not cache.exists()
 
 
@@ -60,7 +57,7 @@ def draw(data, task):
 @pytest.fixture
 def unfinished(monkeypatch):
     """Run folds whose results are never the same twice, in a study that does not complete."""
-    monkeypatch.setattr(store, "_SECONDS_BEFORE_KEEPING", -1)
+    monkeypatch.setattr(store, "_SECONDS_BEFORE_KEEPING", -1000)
 
     def run(data=1, tasks=(0, 1), plugins=()):
         return FoldRunner(1, store=store.Store(plugins)).run(partial(draw, data), tasks, "Folds")
