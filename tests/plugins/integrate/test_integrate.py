@@ -267,3 +267,11 @@ def test_blocks_and_sliders_given_in_python_are_kept_with_the_result(tmp_path):
     assert first.summary["blocks"] == {"X": 10, "Y": 10}
     again = traitwise.run(tmp_path / "study.toml")
     assert again.summary["statistic"] == pytest.approx(first.summary["statistic"])
+
+
+def test_repeated_ids_without_a_tree_are_pointed_out_and_can_be_averaged():
+    twice = shapes().take(np.arange(40) // 2)
+    assert "individuals of 20 species" in " ".join(
+        traitwise.integrate(twice, PARTS).summary["findings"]
+    )
+    assert_allclose(figures(twice, PARTS, average=True), figures(shapes(), PARTS), atol=1e-6)

@@ -50,6 +50,7 @@ def landmark_sample(
         transformer = context.build("transformer", spec, dimensions=points.shape[2])
         points = _transformed(transformer, points)
     sliders = _sliders(context, options, shapes, units)
+    context.used.append(context.registry.find("transformer", "procrustes").component)
     sample = aligned_sample(points, names, partition, sliders, joint)
     if options.size is not None:
         sizes = logged_sizes(described[find_name(options.size, list(described), "column")])[rows]
@@ -97,6 +98,8 @@ def _namings(
         return {"species": described[find_name(options.species, columns, "column")].tolist()}
     if usual := [column for column in columns if name_key(column) in ("species", "taxon")]:
         return {"species": described[usual[0]].tolist()}
+    if options.tree is None and len(set(shapes.ids)) < len(shapes):
+        return {"species": shapes.ids}
     sources = ("specimens' ids", "image names", "image paths")
     own: dict[str, Sequence[str]] = dict(zip(sources, shapes.namings(), strict=False))
     return own | {f"column {column!r}": described[column].tolist() for column in columns}

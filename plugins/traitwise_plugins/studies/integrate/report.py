@@ -68,7 +68,7 @@ def _scores(findings: Findings, pairs: list[Pair]) -> Plot:
         size = 3 if many else 22 if alone else 10
         x, y = points.T
         panel.scatter(x, y, s=size, color=COLOURS[0], zorder=3, rasterized=many)
-        if alone:
+        if alone and not many:
             _name_points(panel, points, list(findings.sample.names))
         panel.locator_params(nbins=5)
         panel.set(xlabel=f"{names[pair[0]]}, axis 1", ylabel=f"{names[pair[1]]}, axis 1")
@@ -114,7 +114,7 @@ def _spread(findings: Findings) -> Plot:
     by_tree = outputs.tables(findings)["trees"]
     for panel, (column, label) in zip(axes, labels.items(), strict=True):
         values = by_tree[column].to_numpy()
-        _histogram(panel, values, values[0])
+        _histogram(panel, values, values[0], (0, ALPHA) if column == "p_value" else ())
         panel.locator_params(nbins=4)
         panel.set_xlabel(label)
     axes[0].set_ylabel("Trees")
@@ -122,8 +122,8 @@ def _spread(findings: Findings) -> Plot:
     return Plot("trees", figure, "The result on every tree; the line marks the first.")
 
 
-def _histogram(panel: Axes, values: Floats, marked: float) -> None:
-    low, high = min(values.min(), marked), max(values.max(), marked)
+def _histogram(panel: Axes, values: Floats, marked: float, shown: tuple[float, ...] = ()) -> None:
+    low, high = min(values.min(), marked, *shown), max(values.max(), marked, *shown)
     margin = 1e-3 * max(high - low, abs(high), 1e-6)
     bins = np.linspace(low - margin, high + margin, 51 if len(values) > 200 else 16)
     panel.stairs(np.histogram(values, bins)[0], bins, fill=True, color=GREY)

@@ -36,7 +36,7 @@ def verdicts(findings: Findings) -> list[str]:
         lines.append(
             f"That is on the first of {len(by_tree):,} trees. Over all, {findings.symbol} has "
             f"median {median:.3f} (95% from {lower:.3f} to {upper:.3f}), and P is at most "
-            f"{ALPHA} on {(by_tree['p_value'] <= ALPHA).sum():,}."
+            f"{ALPHA} on {(by_tree['p_value'] <= ALPHA).sum():,} of them."
         )
     if (earlier := findings.earlier) is not None:
         score, p_value = outcome.versus(earlier)
@@ -55,7 +55,7 @@ def verdicts(findings: Findings) -> list[str]:
 
 
 def caveats(findings: Findings) -> list[str]:
-    """Labels for the settings that reproduce published results."""
+    """Labels for the settings that reproduce published results, and for too small a sample."""
     method, found = findings.method, []
     if findings.align == "joint" and not method.tests_modularity:
         found.append("--align joint is as published; it makes independent blocks covary.")
@@ -65,6 +65,8 @@ def caveats(findings: Findings) -> list[str]:
         found.append(
             "--test tips is Adams and Felice's; it often finds integration that is absent."
         )
+    if method.test == "flip" and 2.0 ** (2 - len(findings.sample.names)) > ALPHA:
+        found.append(f"With so few species, no flip test of two blocks can give P below {ALPHA}.")
     return found
 
 
