@@ -1,0 +1,141 @@
+"""A small and a large simulated job for every study, and the same job as a peer's R script."""
+
+from pathlib import Path
+
+import attrs
+import numpy as np
+import pandas as pd
+
+from traitwise import Shapes, phylo
+from traitwise_plugins.markov.simulation import equal_rates
+from traitwise_plugins.studies.compare.demo import simulate as simulate_species
+from traitwise_plugins.studies.predict.simulation import simulate_lizards
+
+SEED = 2027
+
+
+@attrs.frozen
+class Job:
+    """A study of the files in a folder. ``peers`` maps R packages to a script that does the job."""
+
+    study: str
+    size: str
+    data: str
+    options: dict
+    peers: dict = attrs.Factory(dict)
+
+    def arguments(self):
+        flags = [
+            f"--{name}={each}"
+            for name, value in self.options.items()
+            for each in (value if isinstance(value, list) else [value])
+        ]
+        return [self.study, self.data, *flags]
+
+
+def predict(folder, species, rows):
+    lizards = simulate_lizards(species, rows, SEED)
+    columns = ["species", "svl", "mass", "head_length", "head_width", "femur", "bite_force"]
+    _write(folder, lizards.tree, lizards.table[columns])
+    read = 'd <- read.csv("table.csv"); d[-1] <- log(d[-1])\n'
+    peers = {"missForest": read + 'write.csv(missForest(d[-1], num.threads=1)$ximp, "r.csv")'}
+    if rows <= 500:
+        fit = 'write.csv(phylopars(d, ape::read.tree("tree.nwk"))$ind_recon, "r.csv")'
+        peers["Rphylopars"] = read + fit
+    options = {"tree": "tree.nwk", "targets": "bite_force"}
+    return Job("predict", f"{rows:,} rows of {species:,} species", "table.csv", options, peers)
+
+
+def compare(folder, species):
+    table, tree = simulate_species(species, seed=SEED)
+    _write(folder, tree, table.drop(columns="independent"))
+    options = {"tree": "tree.nwk", "targets": "related", "model": ["ridge", "pls", "lightgbm"]}
+    options["splitter"] = ["random", "clade", "phylo-buffer(level=strong)"]
+    return Job("compare", f"{species:,} species, 3 models, 3 splitters", "table.csv", options)
+
+
+def audit(folder, rows):
+    lizards = simulate_lizards(rows // 10, rows, SEED)
+    _write(folder, lizards.tree, lizards.table[["species", "svl", "mass", "femur", "bite_force"]])
+    return Job("audit", f"{rows:,} rows", "table.csv", {"targets": "bite_force"})
+
+
+def integrate(folder, species, landmarks):
+    rng = np.random.default_rng(SEED)
+    tree = phylo.pure_birth(species, rng)
+    changes = phylo.brownian(tree, 0.01 * np.eye(2 * landmarks), rng)
+    _write_shapes(folder, changes, tree.tip_names, rng)
+    numbers = np.arange(1, landmarks + 1)
+    _write(folder, tree, pd.DataFrame({"landmark": numbers, "block": 1 + numbers % 2}))
+    script = """A <- gpagen(readland.tps("shapes.tps", specID="ID"), print.progress=FALSE)$coords
+        found <- phylo.integration(A, phy=ape::read.tree("tree.nwk"),
+            partition.gp=read.csv("table.csv")$block, print.progress=FALSE)
+        print(found); pdf("r.pdf"); plot(found)"""
+    size, options = f"{species:,} species × {landmarks} landmarks", {"blocks": "table.csv"}
+    return Job(
+        "integrate", size, "shapes.tps", options | {"tree": "tree.nwk"}, {"geomorph": script}
+    )
+
+
+def assign(folder, specimens, landmarks):
+    rng = np.random.default_rng(SEED)
+    groups = rng.integers(3, size=specimens)
+    changes = rng.normal(0, 0.1, (specimens, 2 * landmarks))
+    changes += rng.normal(0, 0.04, (3, 2 * landmarks))[groups]
+    ids = [f"s{number}" for number in range(specimens)]
+    _write_shapes(folder, changes, ids, rng)
+    names = np.where(np.arange(specimens) % 5, np.array(["north", "south", "west"])[groups], "")
+    pd.DataFrame({"id": ids, "lineage": names}).to_csv(folder / "table.csv", index=False)
+    script = """A <- gpagen(readland.tps("shapes.tps", specID="ID"), print.progress=FALSE)$coords
+        g <- read.csv("table.csv")$lineage; known <- g != ""; X <- prcomp(two.d.array(A))$x
+        fit <- function(k, ...) MASS::lda(X[known, 1:k, drop=FALSE], g[known], ...)
+        errors <- sapply(1:min(sum(known) - 5, ncol(X) - 4),
+            function(k) mean(fit(k, CV=TRUE)$class != g[known]))
+        k <- which.min(errors); pdf("r.pdf"); plot(errors)
+        write.csv(predict(fit(k), X[!known, 1:k, drop=FALSE])$posterior, "r.csv")"""
+    size, options = f"{specimens:,} specimens × {landmarks} landmarks", {"group": "lineage"}
+    options["specimens"] = "table.csv"
+    return Job("assign", size, "shapes.tps", options, {"geomorph": script})
+
+
+def phenome(folder, tips, characters):
+    rng = np.random.default_rng(SEED)
+    tree = phylo.pure_birth(tips, rng)
+    states = equal_rates(tree, np.outer(tree.lengths, np.ones(characters)), 2, rng)
+    matrix = pd.DataFrame(states, pd.Index(tree.tip_names, name="taxon")).add_prefix("C")
+    _write(folder, tree, matrix.reset_index())
+    script = """tree <- read.tree("tree.nwk"); d <- read.csv("table.csv", row.names=1)
+        for (x in d) if (length(unique(x)) > 1)
+            make.simmap(tree, setNames(factor(x), rownames(d)), "ER", 100, message=FALSE)"""
+    size, peers = (
+        f"{tips:,} tips × {characters} characters",
+        {"phytools": script} if tips < 100 else {},
+    )
+    return Job("phenome", size, "table.csv", {"tree": "tree.nwk"}, peers)
+
+
+def _write(folder, tree, table):
+    Path(folder, "tree.nwk").write_text(tree.to_text())
+    table.to_csv(folder / "table.csv", index=False)
+
+
+def _write_shapes(folder, changes, ids, rng):
+    points = (rng.uniform(5, 15, changes.shape[1]) + changes).reshape(len(ids), -1, 2)
+    Path(folder, "shapes.tps").write_text(Shapes(points.round(5), ids).to_text())
+
+
+JOBS = [
+    (predict, 40, 400),
+    (predict, 400, 4_000),
+    (predict, 4_000, 40_000),
+    (compare, 200),
+    (compare, 2_000),
+    (audit, 200),
+    (audit, 1_000),
+    (integrate, 60, 16),
+    (integrate, 2_000, 30),
+    (assign, 70, 20),
+    (assign, 700, 40),
+    (phenome, 50, 10),
+    (phenome, 500, 100),
+]
