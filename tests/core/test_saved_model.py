@@ -10,6 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn import ensemble, linear_model, model_selection, pipeline, preprocessing, svm
+from sklearn.base import BaseEstimator
 
 from tests.support.mangling import mangled
 from traitwise import Component, InputError, Registry, SavedModel, Tree, hookimpl
@@ -30,6 +31,12 @@ class Record:
 class Pair(NamedTuple):
     left: object
     right: object
+
+
+class Indexed(BaseEstimator):
+    def check_loaded(self):
+        if self.position_ < 0:
+            raise ValueError
 
 
 class Plugin:
@@ -193,6 +200,13 @@ def test_indices_that_lead_astray_are_caught(reread, name, part, old, new):
     if name == "forest":
         model = model.estimators_[0]
     assert "damaged" in reread(model, {part: replacing(old, new)}).why_refit
+
+
+def test_a_fitted_estimator_checks_itself_on_loading(reread):
+    estimator = Indexed()
+    assert reread(estimator).why_refit is None
+    estimator.position_ = -1
+    assert reread(estimator).why_refit
 
 
 def test_a_phylogeny_out_of_order_is_caught(reread):

@@ -193,7 +193,7 @@ def _instance(kind: Any, state: dict[str, Any]) -> Any:
         else:
             object.__setattr__(instance, name, value)
     compiled.check_estimator(instance)
-    if hasattr(kind, "check_loaded"):
+    if hasattr(kind, "check_loaded") and any(name.endswith("_") for name in state):
         instance.check_loaded()
     return instance
 

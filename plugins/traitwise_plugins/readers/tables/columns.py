@@ -108,6 +108,10 @@ class ColumnReader:
         if not (cells or forced or set(distinct) <= numbers.GAPS | set(missing)):
             return None
         parsed = numbers.parse(cells, self.decimal, self.marks)
+        if self.cells.delimiter == ";" and not (self.decimal or self.marks):
+            parsed = attrs.evolve(
+                parsed, ambiguous=parsed.ambiguous | numbers.may_be_thousands(cells)
+            )
         counts = np.bincount(codes, minlength=len(distinct))[present]
         is_text = ~np.isfinite(parsed.values) & ~parsed.ambiguous
         others = [cells[at] for at in np.flatnonzero(is_text)]

@@ -16,7 +16,8 @@ from traitwise_plugins.readers.tables.numbers import UNIT, is_gap, looks_numeric
 
 _TOP_ROWS, _TOP_COLUMNS = 80, 100
 _SUMMARY = re.compile(r"(?i)((grand )?totals?|sum|means?|average|median|st?d|stdev|min|max):?")
-_REMARK = re.compile(r"[#*†] ?[^\W\d]|(?i:notes?|sources?)\b.*:|(\S+\s+){4}")
+_REMARK = re.compile(r"[#*†] ?[^\W\d]|(?i:notes?|sources?)\b.*:|(\S++\s++){6}")
+_SPLIT_NUMBER = re.compile(r"(?<![^,])-?\d++,\d++(?![^,])")
 
 
 @attrs.frozen(eq=False)
@@ -29,6 +30,7 @@ class Cells:
         lines: Where each row is in its file, if there is one.
         units: From a row of units, by the column's position.
         findings: What was skipped or assumed.
+        delimiter: What stood between the cells of a text file.
     """
 
     names: list[str] | None
@@ -36,6 +38,7 @@ class Cells:
     lines: Ints | None = None
     units: Mapping[int, str] = attrs.field(factory=dict)
     findings: Sequence[str] = ()
+    delimiter: str = ""
 
     def place(self, row: int) -> str:
         """A row, for a message."""
@@ -71,9 +74,10 @@ def find_table(grid: Grid, header: bool | None) -> Cells:
             body = np.setdiff1d(body, again)
     else:
         head, body = rows[start], rows[start:]
-    if footer := _footer_size(cells[body[-_TOP_ROWS:]], bool(top.numeric.any())):
+    if footer := _footer_size(cells, body[-_TOP_ROWS:], bool(top.numeric.any())):
         findings.append(f"Skipped as notes or totals: {_quote(grid, body[-footer:])}.")
         body = body[:-footer]
+    _refuse_second_table(grid, body, first_used + np.flatnonzero(top.numeric))
     if names is not None and _has_row_names(grid, head, body):
         names, units = ["", *names[:-1]], {}
     elif names is not None:
@@ -88,6 +92,7 @@ def find_table(grid: Grid, header: bool | None) -> Cells:
         grid.lines[body],
         {new: units[at] for new, at in enumerate(kept) if at in units},
         findings,
+        grid.delimiter,
     )
 
 
@@ -164,23 +169,42 @@ class _Top:
         known = [cell[0] in "([" or bool(UNIT.fullmatch(cell.lower())) for cell in over_numbers]
         others = self.cells[row, ~self.numeric & self.is_word[row]]
         unnamed = all(cell[0] in "([" or cell.lower().startswith("unit") for cell in others)
+        if (
+            len(set(over_numbers)) == self.numeric.sum() > 1
+            and self._has_heading(row - 1)
+            and self._has_heading(row)
+        ):
+            return True  # A second line of headings.
         if unnamed and not self.numeric.all():
             return any(known) or len(known) > max(1, self.numeric.sum() / 2)
         return sum(known) > len(known) / 2 and not self._has_heading(row)
 
 
-def _footer_size(last: Texts, has_numbers: bool) -> int:
+def _footer_size(cells: Texts, rows: Ints, has_numbers: bool) -> int:
     """How many of the last rows are remarks or totals."""
+    last, set_off = cells[rows], np.diff(rows) > 1
     starts = [next(cell for cell in row if cell) for row in last]
     counts = Counter(starts)
     size = 0
-    for row, start in zip(last[:0:-1], starts[:0:-1], strict=True):
-        is_remark = _REMARK.match(start) and np.count_nonzero(row) == 1 < len(row)
+    for row, start, apart in zip(last[:0:-1], starts[:0:-1], set_off[::-1], strict=True):
+        is_prose = _REMARK.match(start) or (apart and set_off.mean() < 1 and start.count(" ") > 2)
+        is_remark = is_prose and np.count_nonzero(row) == 1 < len(row)
         is_total = has_numbers and _SUMMARY.fullmatch(start) and counts[start] == 1
         if not (is_total or is_remark) or _REMARK.match(starts[0]):
             break
         size += 1
     return size
+
+
+def _refuse_second_table(grid: Grid, body: Ints, numeric: Ints) -> None:
+    for row in body[1:][np.diff(body) > 1][:_TOP_ROWS]:
+        over_numbers = [cell for cell in grid.cells[row, numeric] if not is_gap(cell)]
+        is_varied = len(set(over_numbers)) >= min(2, len(numeric)) > 0
+        if is_varied and not any(map(looks_numeric, over_numbers)):
+            raise InputError(
+                f"a second table seems to start at {_quote(grid, row[None])}; keep one table to "
+                "a file or sheet."
+            )
 
 
 def _has_row_names(grid: Grid, head: int, body: Ints) -> bool:
@@ -199,9 +223,9 @@ def _check_lengths(grid: Grid, filled: Bools, head: int, body: Ints, last: int) 
     long = body[filled[body, width:].any(axis=1)]
     short = body[grid.lengths[body] <= last]
     if not long.size and body.size and np.median(grid.lengths[body]) == width:
-        # One cell too many can hide behind an empty last cell.
+        # A decimal comma makes one cell too many, which is empty if the row ends in a gap.
         long = body[(grid.lengths[body] > width) & (grid.delimiter == ",")]
-        long = long[filled[long, width - 1] & ~filled[body, width - 1].all()]
+        long = long[[bool(_SPLIT_NUMBER.search(",".join(grid.cells[row]))) for row in long]]
     if (wrong := np.append(long, short) if grid.delimiter == " " else long).size:
         raise InputError(
             f"line {grid.lines[wrong[0]]:,} has {grid.lengths[wrong[0]]:,} cells but the header "

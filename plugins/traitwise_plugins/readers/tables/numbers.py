@@ -112,6 +112,12 @@ def _decide(written: str, own: set[str], elsewhere: set[str]) -> list[str]:
     return ["."] if written == "." and not elsewhere else []
 
 
+def may_be_thousands(cells: Sequence[str]) -> Bools:
+    """Where cells such as 1.234 stand among cells such as 850, and could be their thousands."""
+    grouped = np.array([_AMBIGUOUS.fullmatch(cell) is not None for cell in cells], dtype=bool)
+    return grouped & any(len(cell) == 3 and cell.isdecimal() for cell in cells)
+
+
 def missing_codes(values: Floats) -> list[float]:
     """The values such as -999 that lie so far from all others that they must stand for gaps."""
     low, high = [-99999.0, -9999.0, -999.9, -999.0, -99.9, -99.0], [999.0, 9999.0, 99999.0]

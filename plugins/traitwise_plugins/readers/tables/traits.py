@@ -52,7 +52,10 @@ class TableReader:
             names = self._header(cells)
             raw = dict(zip(names, cells.columns, strict=True))
             parts = species_columns(raw, self.species)
-            kinds = self._kinds(source, names)
+            headed = set(self.columns or cells.names or ())
+            unnamed = [name for name in names[1:] if name not in headed]
+            kinds: dict[str, Kind] = dict.fromkeys(unnamed, "label")
+            kinds.update(self._kinds(source, names))
             kinds.update(dict.fromkeys(parts, "label"))
             decimal = self.decimal and _MARKS[find_name(str(self.decimal), _MARKS, "decimal mark")]
             reader = ColumnReader(cells, decimal, table_marks(cells.columns))
@@ -63,9 +66,8 @@ class TableReader:
         if parts:
             species, noted = name_species([columns[name].values for name in parts], synonyms)
             findings += noted
-        headed = set(self.columns or cells.names or ())
-        if unnamed := [name for name in names[1:] if name not in headed]:
-            findings.append(f"These have no heading: {listing(unnamed)}.")
+        if unnamed := [name for name in unnamed if kinds[name] == "label"]:
+            findings.append(f"Not traits, as they have no heading: {listing(unnamed)}.")
         numeric = {n: column.values for n, column in columns.items() if column.kind == "number"}
         block = np.array(list(numeric.values())).reshape(len(numeric), len(raw[names[0]]))
         frame = pd.DataFrame(block.T, columns=list(numeric), copy=False)
