@@ -97,7 +97,7 @@ def table(heading: str, rows: Iterable[tuple[str, str]]) -> str:
 
 def own_doc(member: object) -> str:
     is_ours = getattr(member, "__module__", "").startswith("traitwise")
-    return inspect.cleandoc(member.__doc__ or "") if is_ours else ""
+    return inspect.cleandoc(member.__doc__ or "").replace("`", "") if is_ours else ""
 
 
 def described(name: str, member: Any) -> str:

@@ -11,7 +11,7 @@ import pandas as pd
 from traitwise import InputError, Ints, Tree, option
 from traitwise_plugins.splitters.base import INNER_FOLDS, BaseSplitter, Split, checked
 from traitwise_plugins.splitters.clade import CladeFolds
-from traitwise_plugins.splitters.pairs import Pairs, first_reach
+from traitwise_plugins.splitters.pairs import Pairs, first_reach, pairs_of
 from traitwise_plugins.splitters.sample import Sample
 from traitwise_plugins.splitters.species import SpeciesFolds
 
@@ -61,7 +61,7 @@ class PhyloBuffer(BaseSplitter):
         if self.holds_out == "species":
             return 0.0
         tree, _ = Sample.of(X, y, groups, named=True).on(self.tree)
-        return self._threshold(Pairs(tree), tree.n_tips)
+        return self._threshold(pairs_of(tree), tree.n_tips)
 
     def control(self) -> BaseSplitter | None:
         if self.holds_out == "species" or self.shuffled:
@@ -79,7 +79,7 @@ class PhyloBuffer(BaseSplitter):
             for tip in np.argsort(species):
                 yield np.delete(species, tip), species[[tip]]
             return
-        pairs = Pairs(tree)
+        pairs = pairs_of(tree)
         reach = self._threshold(pairs, tree.n_tips) * _TIED
         # Sums of random 64-bit weights tell which tips exclude the same set.
         weights = np.random.default_rng(0).integers(-(2**63), 2**63 - 1, tree.n_tips)

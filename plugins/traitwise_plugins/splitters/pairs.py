@@ -1,6 +1,7 @@
 """Counting a tree's pairwise distances in O(n log n), without their matrix."""
 
 import bisect
+import functools
 from collections.abc import Callable, Iterator
 
 import numpy as np
@@ -15,10 +16,9 @@ class Pairs:
     and a tip on the other is the sum of their offsets. A tip lies in O(log n) blocks.
     """
 
-    def __init__(self, tree: Tree) -> None:
-        self._depths = tree.depths[tree.tips]
-        # In preorder, the node after a tip hangs from the ancestor that it shares with the next.
-        self._forks = tree.depths[tree.parents[tree.tips[:-1] + 1]]
+    def __init__(self, depths: Floats, forks: Floats) -> None:
+        """Take the depth of each tip, and of its common ancestor with the next."""
+        self._depths, self._forks = depths, forks
         tips, offsets = zip(*self._sides(), strict=True)
         sizes = [len(side) for side in tips]
         order = np.lexsort([np.concatenate(offsets), np.repeat(np.arange(len(sizes)), sizes)])
@@ -73,6 +73,18 @@ class Pairs:
                 if len(members) > 1:
                     between = np.minimum.reduceat(forks[: members[-1]], members[:-1])
                     pending.append((tips[members], between))
+
+
+def pairs_of(tree: Tree) -> Pairs:
+    """A tree's pairs. The last are kept, as each level of buffer and its control ask again."""
+    # In preorder, the node after a tip hangs from the ancestor that it shares with the next.
+    forks = tree.depths[tree.parents[tree.tips[:-1] + 1]]
+    return _decomposed(tree.depths[tree.tips].tobytes(), forks.tobytes())
+
+
+@functools.lru_cache(1)
+def _decomposed(depths: bytes, forks: bytes) -> Pairs:
+    return Pairs(np.frombuffer(depths), np.frombuffer(forks))
 
 
 def first_reach(holds: Callable[[float], bool]) -> float:

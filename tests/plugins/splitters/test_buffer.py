@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from tests.support.trees import cophenetic, trees
 from traitwise import InputError, Registry, Tree, phylo
 from traitwise_plugins.splitters.buffer import PhyloBuffer
-from traitwise_plugins.splitters.pairs import Pairs
+from traitwise_plugins.splitters.pairs import pairs_of
 
 odd_trees = st.booleans().flatmap(
     lambda flat: trees(min_tips=3, max_tips=16, zero_tips=True, ultrametric=flat)
@@ -39,7 +39,7 @@ def slow_buffer(distances, level, min_train=None):
 
 @given(odd_trees)
 def test_pairs_rank_every_distance(tree):
-    pairs, dense = Pairs(tree), cophenetic(tree)
+    pairs, dense = pairs_of(tree), cophenetic(tree)
     observed = np.sort(dense[np.triu_indices(tree.n_tips, 1)])
     assert [pairs.ranked(r) for r in range(len(observed))] == pytest.approx(observed, abs=1e-12)
     assert np.allclose([pairs.from_tip(tip) for tip in range(tree.n_tips)], dense)
