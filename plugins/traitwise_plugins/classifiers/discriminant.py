@@ -74,6 +74,16 @@ class Discriminant:
         lengths = np.add.outer((points**2).sum(axis=1), (means**2).sum(axis=1))
         return np.where(self.sizes > 0, self.freedom * (points @ means.T - lengths / 2), -np.inf)
 
+    def thinned(self, most: int) -> "Discriminant":
+        """The same fit, which leaves out only an evenly spaced sample of its specimens."""
+        some = slice(None, None, -(-len(self.groups) // most))
+        return attrs.evolve(
+            self,
+            groups=self.groups[some],
+            residuals=self.residuals[:, some],
+            leverages=self.leverages[some],
+        )
+
     def left_out(self, k: int) -> Floats:
         """Specimens × groups, each from the fit without that specimen."""
         residuals, means = self.residuals[:k], self.means[:, :k]

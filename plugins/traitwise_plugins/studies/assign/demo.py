@@ -1,5 +1,6 @@
 """Simulated tortoise shells, in the design of Chiari and Claude (2012)."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -34,12 +35,12 @@ def write_inputs(folder: Path, seed: int) -> dict[str, object]:
     }
 
 
-def simulate(seed: int) -> tuple[Shapes, pd.DataFrame]:
+def simulate(seed: int, museum: Sequence[str] = _MUSEUM) -> tuple[Shapes, pd.DataFrame]:
     """Shells that differ by lineage, sex and size, 16 of them chipped, and their descriptions."""
     rng = np.random.default_rng(seed)
     cells = [cell for cell, count in _REFERENCES.items() for _ in range(count)]
     references = len(cells)
-    cells += [(origin, str(rng.choice(["F", "M"]))) for origin in _MUSEUM]
+    cells += [(origin, str(rng.choice(["F", "M"]))) for origin in museum]
     origins, sexes = (np.array(values) for values in zip(*cells, strict=True))
     shell, count = _shell(), len(cells)
     east, stranger, male, growth, *habits = (_deformation(rng) for _ in range(16))
@@ -55,9 +56,7 @@ def simulate(seed: int) -> tuple[Shapes, pd.DataFrame]:
     points[rng.choice(references, 16, replace=False), rng.integers(_MIDLINE, len(shell), 16)] = (
         np.nan
     )
-    ids = [f"wild{n + 1:02}" for n in range(references)] + [
-        f"M{n + 1}" for n in range(len(_MUSEUM))
-    ]
+    ids = [f"wild{n + 1:02}" for n in range(references)] + [f"M{n + 1}" for n in range(len(museum))]
     lineages = np.where(np.arange(count) < references, origins, "")
     table = {
         "id": ids,

@@ -124,7 +124,9 @@ def _traits(options: AssignOptions, context: Context) -> Specimens:
     frame = _stacked(tables)
     names = row_names(TraitTable(frame, labels=tables[0].labels))
     numeric = [name for name in tables[0].numeric if frame[name].dtype.kind == "f"]
-    described = read_cells(frame)
+    asked = {name_key(name) for name in (options.group, *options.remove, options.individual)}
+    measurements = [n for n in numeric if name_key(n) not in (*asked, *_INDIVIDUAL_COLUMNS)]
+    described = read_cells(frame.assign(**dict.fromkeys(measurements, "")))
     if tables[0].species is not None and name_key(options.group) == "species":
         described = described.drop(columns=[c for c in described if name_key(c) == "species"])
         described["species"] = [s for t in tables for s in t.species or [""] * len(t.frame)]

@@ -197,7 +197,8 @@ def _selection(summary: Summary, rules: Rules) -> str:
     chance = f" The chance level is that of lda over {summary['shuffles']:,} label shuffles."
     return (
         f"{chosen}The error rate is from {scheme} validation that repeated every step without the "
-        f"individuals being scored, with Wilson's interval.{chance if summary['shuffles'] else ''}"
+        f"individuals being scored, with an exact interval."
+        f"{chance if summary['shuffles'] else ''}"
     )
 
 

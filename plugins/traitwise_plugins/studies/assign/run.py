@@ -66,7 +66,7 @@ def run(options: AssignOptions, context: Context) -> Result:
     summary: dict[str, Any] = {
         **scoring.scores(nested[0].probabilities, sample.groups, sample.individuals),
         "chance_error_rate": _chance_level(context, sample, rules, shuffles),
-        "lowest_inner_error_rate": float(tuned.chosen.errors.min() / len(references)),
+        "lowest_inner_error_rate": float(tuned.chosen.errors.min() / tuned.chosen.individuals),
         "components": tuned.k,
         "allometry": tuned.chosen.allometry,
         "removed": list(sample.confounders),

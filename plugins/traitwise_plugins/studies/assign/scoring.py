@@ -1,28 +1,24 @@
 """Scores of held-out assignments. The copies of an individual share its one vote."""
 
-import math
-
 import numpy as np
 import pandas as pd
+from scipy.special import bdtr, betaincinv
 
 from traitwise import Floats, Ints
 
-_Z = 1.959964
-
 
 def scores(probabilities: Floats, groups: Ints, individuals: Ints) -> dict[str, float]:
-    """The error rate with Wilson's 95% interval, balanced accuracy and the Brier score.
+    """The error rate with its exact 95% interval, balanced accuracy and the Brier score.
 
     ``groups`` is for each individual; the others are for each specimen.
     """
     wrong = errors(probabilities, groups, individuals)
     own = probabilities[np.arange(len(individuals)), groups[individuals]]
-    rate, pull = float(wrong.mean()), _Z**2 / len(groups)
-    half = math.sqrt(pull * rate * (1 - rate) + pull**2 / 4)
+    missed, hit = wrong.sum(), len(wrong) - wrong.sum()
     return {
-        "error_rate": rate,
-        "error_lower": max((rate + pull / 2 - half) / (1 + pull), 0),
-        "error_upper": min((rate + pull / 2 + half) / (1 + pull), 1),
+        "error_rate": float(wrong.mean()),
+        "error_lower": float(betaincinv(missed, hit + 1, 0.025)) if missed else 0.0,
+        "error_upper": float(betaincinv(missed + 1, hit, 0.975)) if hit else 1.0,
         "balanced_accuracy": float(1 - _means(wrong, groups).mean()),
         "brier": float(_means((probabilities**2).sum(axis=1) - 2 * own + 1, individuals).mean()),
     }
@@ -35,8 +31,6 @@ def errors(probabilities: Floats, groups: Ints, individuals: Ints) -> Floats:
 
 def sign_test(first: Floats, second: Floats) -> float:
     """McNemar's exact two-sided P, from two classifiers' errors on the same individuals."""
-    from scipy.special import bdtr
-
     better, worse = int((first < second).sum()), int((first > second).sum())
     return float(min(2 * bdtr(min(better, worse), better + worse, 0.5), 1)) if better + worse else 1
 

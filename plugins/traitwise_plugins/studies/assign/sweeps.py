@@ -15,6 +15,8 @@ from traitwise_plugins.studies.assign.references import Components, References
 #: The classifiers whose leave-one-out has a closed form, and whether each shrinks.
 _CLOSED_FORM = {"lda": False, "shrinkage-lda": True}
 _MOST_COMPONENTS = 1000
+#: With very many groups, some thousands of the references are enough to choose k.
+_MOST_SCORED_CELLS, _FEWEST_SCORED = 500_000, 3000
 _INNER_FOLDS = 5
 #: Added to a classifier's probabilities, so that no vote rules a group out.
 _DOUBT = 0.01
@@ -82,9 +84,12 @@ def sweep(
         most = most if shrink else min(most, max(freedom - 1, 1))
         count = len(rules.priors)
         fit = Discriminant.fit(scores[:, :most], groups, count, components.removed, shrink)
-        errors, brier = score_evidence(fit.sweep(), groups, rules.priors)
+        fit = fit.thinned(max(_MOST_SCORED_CELLS // count, _FEWEST_SCORED))
+        errors, brier = score_evidence(fit.sweep(), fit.groups, rules.priors)
         rule = _Linear(fit, rules.priors)
-        return Sweep(allometry, components, rule, len(groups), np.arange(most) + 1, errors, brier)
+        return Sweep(
+            allometry, components, rule, len(fit.groups), np.arange(most) + 1, errors, brier
+        )
     fixed = [] if rules.components is None else [min(rules.components, most)]
     ks = np.unique(fixed or np.geomspace(min(2, most), most, 5).round().astype(np.int64))
     trials = _Trials(classifier, rules, scores, groups)
