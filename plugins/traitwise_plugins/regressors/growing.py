@@ -103,7 +103,9 @@ def grow(
         # Children that must be leaves are read through the first list alone.
         are_leaves = depth + 1 == most_depth or len(rows) <= 2 * least_leaf or weight <= least_split
         for at in range(1 if are_leaves else len(orders)):
-            _partition(lists[at, start:stop], goes_left, held)
+            # A predictor that is constant here is so in both children, whichever rows it lists.
+            if at == 0 or columns[at, lists[at, start]] != columns[at, lists[at, stop - 1]]:
+                _partition(lists[at, start:stop], goes_left, held)
         jumps[node] = nodes - node
         spans[nodes, 0], spans[nodes, 1], spans[nodes, 2] = start, middle, depth + 1
         spans[nodes + 1, 0], spans[nodes + 1, 1], spans[nodes + 1, 2] = middle, stop, depth + 1

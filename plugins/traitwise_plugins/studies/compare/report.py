@@ -57,7 +57,10 @@ def _leaderboard(scored: pd.DataFrame) -> list[Block]:
         panel.set_yticks(range(len(splitters)), [""] * len(splitters) if place % 2 else splitters)
         panel.set(title=trait, xlabel="Held-out R²", ylim=(len(splitters) - 0.5, -0.5))
     _legend(figure, colours)
-    caption = f"Pooled predictive R² with its 95% interval, cut off at {_FLOOR:g}."
+    caption = (
+        f"Pooled predictive R² with its 95% interval, cut off at {_FLOOR:g}. Where clades are held "
+        "out, each is one test, so a few large ones give wide intervals."
+    )
     order = scored.groupby(_KEY[:2], sort=False).ngroup()
     ranked = scored.assign(order=order).sort_values(["order", "rmse"], kind="stable")
     names = {"r2": "R²", "rmse": "RMSE", "mae": "MAE"}
