@@ -12,7 +12,8 @@ from traitwise_plugins.regressors.forest import ExtraTrees
 
 _PENALTIES = np.array([3, 10, 30, 100, 300, 1e3, 1e9])
 _RIDGE_FOLDS = 8
-_TREES, _MOST_TRIES = 64, 32
+#: Trees on many rows are steadier, so fewer do.
+_TREES, _MANY_ROWS, _MOST_TRIES = 64, 4000, 32
 _FOREST: dict[str, Any] = {"min_samples_leaf": 4, "cut_at_rows": True, "damping": 2.0}
 _JITTER = 0.25
 #: Rounding keeps the noise of arithmetic from deciding where a tree splits.
@@ -77,7 +78,8 @@ class Correction:
         share = min(0.5, _MOST_TRIES / features.shape[1])
         forest = ExtraTrees(max_features=share, random_state=int(rng.integers(2**32)), **_FOREST)
         # Each tree sees half of the groups: rows bagged singly would flatter it out of bag.
-        turns = np.tile(np.arange(_TREES) % 2 == 0, (groups.max() + 1, 1))
+        trees = _TREES if len(errors) < _MANY_ROWS else _TREES // 2
+        turns = np.tile(np.arange(trees) % 2 == 0, (groups.max() + 1, 1))
         by_forest = forest.fit_on_bags(features, errors, rng.permuted(turns, axis=1)[groups].T)
         prior = np.sqrt(_PRIOR_ROWS * np.mean(errors**2))
         design = np.vstack([np.column_stack([by_ridge, by_forest]), prior * np.eye(2)])

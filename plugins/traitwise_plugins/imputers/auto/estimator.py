@@ -1,6 +1,6 @@
 """The default model as a scikit-learn imputer."""
 
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,9 @@ from traitwise_plugins.imputers.phylo_mixed.estimator import PhyloMixed
 from traitwise_plugins.imputers.phylo_mixed.fitting import fit_covariances
 from traitwise_plugins.imputers.phylo_mixed.posterior import Design, LeftOut, Posterior
 
-#: Bounds on the rows that a correction learns from, and on the rows that it predicts at once.
+#: Rows predicted at once: few enough to stay in the processor's cache for every tree.
+_BATCH = 1000
+#: Bounds on the rows that a correction learns from.
 _FEWEST_ROWS, _MOST_ROWS = 20, 10_000
 _FEWEST_IN_LEVEL, _MOST_LEVELS = 3, 150
 
@@ -25,6 +27,14 @@ class Auto(PhyloMixed):
     learnt by hiding a row at a time, and one for unmeasured species, learnt by hiding a species at
     a time. The categorical columns enter through these. The parameters are those of `PhyloMixed`.
     """
+
+    #: Whether to prepare for gaps in unmeasured species, in measured ones, or both.
+    _cases: tuple[bool, ...] = (True, False)
+
+    def expecting(self, unmeasured_species: bool) -> Self:
+        """Save half of the fit, when only one kind of gap will be asked about."""
+        self._cases = (unmeasured_species,)
+        return self
 
     def _learn(self, X: Any, design: Design, values: Floats) -> None:
         first = fit_covariances(design, values, self.shrinkage, self.steps // 2)
@@ -38,17 +48,18 @@ class Auto(PhyloMixed):
         self.levels_ = _common_levels(X.loc[:, ~self.numeric_]) if not self.numeric_.all() else []
         self.indicators_ = self._indicators(X, len(values))
 
-        rng, species = np.random.default_rng(self.random_state or 0), self.training_.species
+        species = self.training_.species
         measured, targets = design.measured, np.flatnonzero(self.is_target_)
         self.corrections_: list[tuple[bool, Correction]] = []
         for place, target in enumerate(targets.tolist()):
             counts = np.bincount(species, measured[:, target])
-            for whole_species in (True, False) if counts.astype(bool).sum() > 1 else (False,):
+            for whole_species in self._cases:
+                rng = np.random.default_rng([self.random_state or 0, target, whole_species])
                 groups = species if whole_species else np.arange(len(values))
                 eligible = counts[species] > 0 if whole_species else counts[species] > 1
                 rows = _sample(eligible & (whole_species | measured[:, target]), groups, rng)
                 known = measured[rows, target]
-                if known.sum() < _FEWEST_ROWS:
+                if known.sum() < _FEWEST_ROWS or np.ptp(groups[rows]) == 0:
                     continue
                 shown = measured[rows]
                 borrowed = borrow_gaps(measured[:, targets], place, rng, species, whole_species)
@@ -69,8 +80,8 @@ class Auto(PhyloMixed):
             known = measured[:, correction.target]
             in_case = ~known & (in_unmeasured_species(known, nodes) == whole_species)
             gaps = np.flatnonzero(in_case[rows])
-            for start in range(0, len(gaps), _MOST_ROWS):
-                batch = gaps[start : start + _MOST_ROWS]
+            for start in range(0, len(gaps), _BATCH):
+                batch = gaps[start : start + _BATCH]
                 expected[batch, correction.target] += correction.predict(evidence[batch])
         return expected
 

@@ -93,13 +93,15 @@ def hold_out(
     scored = measured & measured[training].any(axis=0) & ~(unmeasured & fold.only_measured_species)
     if not scored[fold.tested].any():
         return [], []
-    settings: dict[str, Any] = {"targets": targets, "by_clade": fold.holds_out == "clades"}
-    fitted = {
-        label: model.build(tree=tree, random_state=fold.seed[0], **settings).fit(
-            data.iloc[training]
+    by_clade, fitted = fold.holds_out == "clades", {}
+    cases = np.unique(unmeasured[fold.tested][scored[fold.tested]])
+    for label, model in models.items():
+        built = model.build(
+            tree=tree, targets=targets, random_state=fold.seed[0], by_clade=by_clade
         )
-        for label, model in models.items()
-    }
+        if len(cases) == 1 and hasattr(built, "expecting"):
+            built.expecting(unmeasured_species=bool(cases[0]))
+        fitted[label] = built.fit(data.iloc[training])
     predictions = []
     for column, target in enumerate(targets):
         kept = scored[fold.tested, column]
@@ -121,9 +123,10 @@ def hold_out(
             predictions.append(
                 pd.DataFrame({"model": label, **cells, "predicted": predicted, "spread": spreads})
             )
+    if not fold.shuffles:
+        return predictions, []
     rows = fold.tested[scored[fold.tested].any(axis=1)]
-    first = next(iter(fitted.values()))
-    return predictions, list(_shuffle(first, data, rows, targets, rng)) if fold.shuffles else []
+    return predictions, list(_shuffle(next(iter(fitted.values())), data, rows, targets, rng))
 
 
 def _shuffle(
