@@ -1,5 +1,6 @@
 """Mk models, which differ only in which changes share a rate."""
 
+import itertools
 import math
 
 import attrs
@@ -48,8 +49,10 @@ class Mk:
             shared = _best_shared_rate(process, shape, most)
             process.set_rates(shared * shape)
             if count > 1:
-                starts = self.starts or min(1 + count, 10)
-                process.set_rates(_best_rates(process, pattern, unit, shared, most, starts))
+                tries = self.starts or 2 * len(pattern) + min(count, 12) // 2
+                centre = min(max(shared, 0.1), most / 100)
+                starts = _starts(pattern, centre, 1 / (unit * tree.height), tries)
+                process.set_rates(_best_rates(process, pattern, unit, most, starts))
         return CharacterFit(tips, process.rates, process.root, process.log_likelihood, count)
 
 
@@ -68,10 +71,10 @@ def _best_shared_rate(process: Process, shape: Floats, most: float) -> float:
 
 
 def _best_rates(
-    process: Process, pattern: Ints, unit: float, shared: float, most: float, starts: int
+    process: Process, pattern: Ints, unit: float, most: float, starts: Floats
 ) -> Floats:
     """Climb the rates' square roots, on which a rate of zero is an ordinary optimum."""
-    count, best = int(pattern.max()), (process.log_likelihood, process.rates)
+    best = process.log_likelihood, process.rates
 
     def loss(roots: Floats) -> tuple[float, Floats]:
         nonlocal best
@@ -81,25 +84,33 @@ def _best_rates(
         slopes = np.bincount(pattern.ravel(), process.gradient().ravel())[1:]
         return -process.log_likelihood, -2 * unit * roots * slopes
 
-    # The starts are a fixed design, so a fit does not depend on the study's seed.
-    rng = np.random.default_rng(0)
-    centre, limit = min(max(shared, 0.1), most / 100), math.sqrt(most)
-    for start in range(starts):
-        if start == 0:
-            spread = np.zeros(count)
-        elif count == 2 and start < 3:
-            spread = np.roll([2.0, -2.0], start)
-        else:
-            spread = rng.normal(0.5, 2, count)
+    limit = math.sqrt(most)
+    for start in starts:
+
         minimize(
             loss,
-            np.minimum(np.sqrt(centre * np.exp(spread)), limit),
+            np.minimum(np.sqrt(start), limit),
             jac=True,
             method="L-BFGS-B",
-            bounds=[(-limit, limit)] * count,
+            bounds=[(-limit, limit)] * len(start),
             options={"ftol": 1e-11, "gtol": 1e-6, "maxiter": 200, "maxcor": 20},
         )
     return best[1]
+
+
+def _starts(pattern: Ints, shared: float, deep: float, count: int) -> Floats:
+    """Where to climb from, given the shared rate and that of one change from root to tip.
+
+    Rival peaks mostly differ in the state at the root. So after one level start, each state gets
+    two at which it is hardly entered and is left slowly or soon. The rest are random but fixed.
+    """
+    points = shared * np.random.default_rng(0).lognormal(0, 2, (count, pattern.max() + 1))
+    points[: 1 + 2 * len(pattern)] = shared
+    designed = itertools.product(range(len(pattern)), (shared, 3 * deep / (len(pattern) - 1)))
+    for point, (state, leaving) in zip(points[1:], designed, strict=False):
+        point[pattern[:, state]] = shared / 1000
+        point[pattern[state]] = leaving
+    return points[:, 1:]
 
 
 class EqualRates(Mk):
