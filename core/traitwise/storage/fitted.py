@@ -62,7 +62,7 @@ class FittedPacker(Packer):
             return self.pack(dict(value))
         if kind in (slice, range):
             return [kind.__name__, *map(self.pack, (value.start, value.stop, value.step))]
-        if kind is np.ufunc and vars(np).get(value.__name__) is value:
+        if kind is np.ufunc and any(value is known for known in vars(np).values()):
             return ["ufunc", value.__name__]
         if kind is type and value in _SCALAR_TYPES.values():
             return ["type", value.__name__]

@@ -71,7 +71,8 @@ def texts(column: NDArray[Any]) -> Texts:
 
 def _as_texts(values: Any) -> Texts:
     codes, distinct = pd.factorize(values)
-    return np.array([*map(as_text, distinct.tolist()), ""], dtype=object).take(codes)
+    found: Texts = np.array([*map(as_text, distinct.tolist()), ""], dtype=object)[codes]
+    return found
 
 
 def _of_frame(frame: pd.DataFrame) -> Cells:

@@ -115,7 +115,8 @@ def _decide(written: str, own: set[str], elsewhere: set[str]) -> list[str]:
 def may_be_thousands(cells: Sequence[str]) -> Bools:
     """Where cells such as 1.234 stand among cells such as 850, and could be their thousands."""
     grouped = np.array([_AMBIGUOUS.fullmatch(cell) is not None for cell in cells], dtype=bool)
-    return grouped & any(len(cell) == 3 and cell.isdecimal() for cell in cells)
+    grouped &= any(len(cell) == 3 and cell.isdecimal() for cell in cells)
+    return grouped
 
 
 def missing_codes(values: Floats) -> list[float]:
