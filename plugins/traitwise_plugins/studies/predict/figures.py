@@ -30,7 +30,7 @@ def _short(text: str, most: int = 26) -> str:
 
 def _legend(figure: Figure, splitters: Sequence[str], axes: Axes) -> None:
     marks = [axes.scatter([], [], s=20, color=colour) for colour in COLOURS[: len(splitters)]]
-    labels = [f"held out by {_short(name, 40)}" for name in splitters[: len(marks)]]
+    labels = [f"{_short(name, 40)} folds" for name in splitters[: len(marks)]]
     figure.legend(marks, labels, loc="outside upper right", ncols=2)
 
 

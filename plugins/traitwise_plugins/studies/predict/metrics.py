@@ -1,5 +1,6 @@
 """Scores of the held-out predictions: pooled, by species, and within and between species."""
 
+import itertools
 from collections.abc import Iterator
 from typing import Any
 
@@ -42,10 +43,11 @@ def score(held_out: pd.DataFrame, problem: Problem) -> tuple[pd.DataFrame, pd.Da
 def _groups(
     held_out: pd.DataFrame, problem: Problem
 ) -> Iterator[tuple[dict[str, Any], pd.DataFrame]]:
-    groups = held_out.groupby(["splitter", "model", "trait"], sort=False)
-    for (splitter, model, trait), cells in sorted(
-        groups, key=lambda group: problem.targets.index(group[0][2])
-    ):
+    groups = dict(iter(held_out.groupby(["trait", "splitter", "model"])))
+    splitters, models = (held_out[column].unique() for column in ("splitter", "model"))
+    for trait, splitter, model in itertools.product(problem.targets, splitters, models):
+        if (cells := groups.get((trait, splitter, model))) is None:
+            continue
         keys = {"splitter": splitter, "model": model, "trait": trait}
         yield keys | {"scale": problem.scale(trait)}, cells
 

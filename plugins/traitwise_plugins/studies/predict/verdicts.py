@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from traitwise_plugins.studies.predict.completion import CASES
@@ -34,7 +33,7 @@ def _outcome(line: Any, where: str, problem: Problem) -> str:
     # A training mean can be far off under a buffer, so skill alone would flatter.
     score = min(line.skill, line.r2)
     grade = next((words for least, words in _GRADES if score >= least), "no better than the mean")
-    off = f"{np.expm1(line.mae):.0%}" if line.scale == "log" else f"{line.mae:.3g}"
+    off = f"{line.proportional_error:.0%}" if line.scale == "log" else f"{line.mae:.3g}"
     unit = "" if line.scale == "log" else problem.table.units.get(line.trait, "")
     place = "" if problem.groups is None and where in _WHERE.values() else f" {where}"
     return f"{grade}{place} (R² {line.r2:.2f}, typically off by {f'{off} {unit}'.strip()})"
