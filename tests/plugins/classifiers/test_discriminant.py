@@ -88,12 +88,17 @@ def test_the_plain_sweep_reproduces_mass(shared, name):
         scores = Pca(len(mass["errors_by_k"])).fit_transform(corrected)
         fit = Discriminant.fit(scores, groups, len(priors))
         errors, _ = score_evidence(fit.sweep(), groups, priors)
-        # At the largest k the scatter can be singular, and MASS leaves specimens undefined.
-        defined = np.array(mass["undefined_by_k"]) == 0
-        assert errors[defined].tolist() == np.array(mass["errors_by_k"])[defined].tolist()
+        complete = np.array(mass["undefined_by_k"]) == 0
+        assert errors[complete].tolist() == np.array(mass["errors_by_k"])[complete].tolist()
         for k, expected in mass["posterior_by_k"].items():
-            if defined[int(k) - 1]:
-                assert_allclose(posteriors(fit.left_out(int(k)), priors), expected, atol=1e-6)
+            # With every corrected component, the scatter is singular and the answer is rounding.
+            if entry != "lda_loo" and name != "apes" and int(k) == len(errors):
+                continue
+            # MASS leaves out the specimens whose densities underflow.
+            expected = np.array(expected, dtype=float)
+            defined = ~np.isnan(expected[:, 0])
+            found = posteriors(fit.left_out(int(k)), priors)[defined]
+            assert_allclose(found, expected[defined], atol=1e-6)
 
 
 @pytest.mark.parametrize("name", ["lda", "shrinkage-lda", "knn", "svm", "random-forest"])

@@ -197,6 +197,7 @@ def test_points_that_slicer_never_placed_are_missing(read):
         ("1 999999999999L 999999999999 0\n1 2 3", "the header promises"),
         ("1 1 6 0\n1 2 3 4 5 6", "nts(dimensions=2)"),
         (table([], [row[:12] for row in FLAT]), "morphoj(dimensions=3)"),
+        (table([], [[*row[:14], ""] for row in FLAT]), "has an empty column"),
         (SAMPLES["wide"].replace("z4", "w4"), "landmark 4 has no z column"),
         (SAMPLES["morphologika"].replace("\n2\n", "\n99999999999\n"), "[rawpoints] has 30 numbers"),
         ('{"markups": ' + "[" * 50_000, "not a whole markups file"),

@@ -10,9 +10,9 @@ from itertools import pairwise
 
 import attrs
 
-from traitwise import Shapes
+from traitwise import InputError, Shapes
 from traitwise.option import Source
-from traitwise_plugins.readers.landmarks.base import LandmarkReader, find_dimensions
+from traitwise_plugins.readers.landmarks.base import LandmarkReader, find_dimensions, origin
 from traitwise_plugins.readers.landmarks.tables import cell_numbers, labelled, top_rows
 
 _EXPORTED = re.compile(r"(RawCoord|ProcCoord) ?\d+", re.IGNORECASE)
@@ -27,14 +27,21 @@ class MorphoJReader(LandmarkReader):
     sheet: str | None = None
 
     def recognises(self, source: object) -> bool:
-        first = next(iter(top_rows(source, self.sheet)), [])
+        first = self._first_row(source)
         return any(map(_EXPORTED.fullmatch, first)) or _is_specimen(first)
 
     def parse(self, source: Source) -> Shapes:
         from traitwise_plugins.readers.tables.cells import read_cells
 
-        first = next(iter(top_rows(source, self.sheet)), [])
+        first = self._first_row(source)
         cells = read_cells(source, not _is_specimen(first), self.sheet)
+        # Empty columns are not read, which would shift every later coordinate.
+        width = len(first) - (first[-1:] == [""] and self.dimensions is not None)
+        if _is_specimen(first) and cells.shape[1] < width:
+            raise InputError(
+                f"{origin(source)} has an empty column; write NA in it or, if lines only end in a "
+                'separator, add --reader "morphoj(dimensions=2)" or "morphoj(dimensions=3)".'
+            )
         exported = list(filter(None, (_EXPORTED.fullmatch(str(name)) for name in cells)))
         raw = [match[0] for match in exported if match[1].lower() == "rawcoord"]
         superimposed = [match[0] for match in exported if match[0] not in raw]
@@ -47,10 +54,14 @@ class MorphoJReader(LandmarkReader):
             described = described.set_axis(["id"], axis=1)
         return labelled(points, described, findings)
 
+    def _first_row(self, source: object) -> list[str]:
+        """The first row that is not a title."""
+        return next((row for row in top_rows(source, self.sheet) if sum(map(bool, row)) > 2), [])
+
 
 def _is_specimen(row: Sequence[str]) -> bool:
     """Whether a first row holds measurements, and not names, rising years or character states."""
-    cells = [cell for cell in row[1:] if cell.upper() not in ("", "NA", "NAN", "?")]
+    cells = [cell for cell in row[1:] if cell.upper() not in ("", "NA", "N/A", "NAN", "?")]
     if len(cells) < 6 or not all(map(_NUMBER.fullmatch, cells)):
         return False
     values = [float(cell.replace(",", ".")) for cell in cells]

@@ -26,10 +26,10 @@ def _gaps(shapes: Shapes) -> list[str]:
     findings = []
     missing = shapes.missing
     if missing.any():
-        gappy = missing.any(axis=1)
+        gappy = np.flatnonzero(missing.any(axis=1))
         findings.append(
             f"Missing landmarks: {missing.sum():,}, at "
-            f"{listing(np.flatnonzero(missing.any(axis=0)) + 1)}, in {gappy.sum():,} of "
+            f"{listing(np.flatnonzero(missing.any(axis=0)) + 1)}, in {len(gappy):,} of "
             f"{len(shapes):,} specimens ({shapes.naming(gappy)})."
         )
     if not shapes.sizes_comparable:

@@ -32,7 +32,7 @@ class FcsvReader(LandmarkReader):
 
     def recognises(self, source: object) -> bool:
         head = read_head(source)[:200].lower() if isinstance(source, Path) else ""
-        return "# markups fiducial file" in head
+        return bool(re.search(r"#\s?markups\s?fiducial", head))
 
     def parse(self, source: Path) -> Shapes:
         text = read_text(source)

@@ -49,7 +49,8 @@ def split_specimens(
             "are averaged after alignment, and held out together."
         )
     group_names, codes = np.unique(groups[known][firsts], return_inverse=True)
-    confounders, levels = {}, {}
+    confounders = {}
+    levels: dict[str, tuple[str, ...]] = {}
     for name in removed:
         values, found = _confounder(told[name][known], names[known], context)
         confounders[name] = values[firsts]
@@ -74,7 +75,7 @@ def split_specimens(
 
 def make_rules(sample: Sample, options: AssignOptions, context: Context) -> Rules:
     """The priors, and the corrections that the inner loop may choose between."""
-    allometry = {"auto": (False, True), "on": (True,), "off": (False,)}[str(options.allometry)]
+    allometry = {"auto": (False, True), "on": (True,), "off": (False,)}[options.allometry]
     if True in allometry and (obstacle := _why_no_allometry(sample)):
         if options.allometry == "on":
             raise InputError(f"Allometry cannot be removed, as {obstacle}; omit --allometry.")

@@ -40,15 +40,17 @@ def discriminant_figure(
             rows = (references.groups == group) & (codes == level)
             label = sample.group_names[group] + (f", {levels[level]}" if shown else "")
             axes.scatter(
-                *known[rows].T, s=26, c=colour, marker=_MARKERS[level], alpha=0.6, linewidths=0,
+                known[rows, 0], known[rows, 1], s=26, c=colour, marker=_MARKERS[level],
+                alpha=0.6, linewidths=0,
                 label=label if len(sample.group_names) <= len(_GROUP_COLOURS) else None,
                 rasterized=len(known) > _RASTER_FROM,
             )  # fmt: skip
     for flag, marker, label in (("", "D", "unknown"), ("atypical", "X", "unknown, atypical")):
         if (rows := np.array(flags) == flag).any():
             axes.scatter(
-                *new[rows].T, s=34, marker=marker, label=label, edgecolors=INK, linewidths=0.9,
-                facecolors=INK if flag else "none", rasterized=len(new) > _RASTER_FROM,
+                new[rows, 0], new[rows, 1], s=34, marker=marker, label=label,
+                edgecolors=INK, linewidths=0.9, facecolors=INK if flag else "none",
+                rasterized=len(new) > _RASTER_FROM,
             )  # fmt: skip
     if len(new) <= _MOST_LABELLED:
         for name, point in zip(unknowns.names, new, strict=True):
@@ -98,15 +100,15 @@ def shape_figure(sample: Sample, references: References) -> tuple[Figure, int]:
     reach = 0.08 * np.ptp(centre, axis=0).max() / max(np.abs(offsets[groups]).max(), 1e-9)
     factor = max(int(float(f"{reach:.1g}")), 1)
     views = [(0, 1), (0, 2), (1, 2)][: 1 if dimensions == 2 else 3]
-    figure, axes_list = panels(len(views), height=3.8 if dimensions == 2 else 2.7)
+    figure, axes_list = panels(len(views), columns=2, height=3.8 if dimensions == 2 else 3)
     for axes, (across, up) in zip(axes_list, views, strict=True):
         start = centre[:, [across, up]]
-        axes.scatter(*start.T, s=6, c=GREY, label="mean of the groups")
+        axes.scatter(start[:, 0], start[:, 1], s=6, c=GREY, label="mean of the groups")
         for group, colour in zip(groups, _GROUP_COLOURS, strict=False):
             end = start + factor * offsets[group][:, [across, up]]
             strokes = np.stack([start, end, np.full_like(end, np.nan)], axis=1).reshape(-1, 2)
             axes.plot(*strokes.T, color=colour, linewidth=0.8)
-            axes.scatter(*end.T, s=10, c=colour, label=sample.group_names[group])
+            axes.scatter(end[:, 0], end[:, 1], s=10, c=colour, label=sample.group_names[group])
         if len(centre) <= 2 * _MOST_LABELLED and across + up == 1:
             for number, point in enumerate(start, 1):
                 axes.annotate(str(number), point, (3, 3), textcoords="offset points", fontsize=6)

@@ -8,6 +8,10 @@ import attrs
 from traitwise import TableOptions, option
 
 
+def _as_word(setting: str | bool) -> str:
+    return ("on" if setting else "off") if isinstance(setting, bool) else setting
+
+
 @attrs.frozen
 class AssignOptions(TableOptions):
     """Specimens, their groups, and what to correct for."""
@@ -26,15 +30,13 @@ class AssignOptions(TableOptions):
         Sequence[str], option.Names("Confounders, such as sex, whose effects to project out.")
     ] = ()
     allometry: Annotated[
-        str | bool,
+        str,
         option.OneOf(
             "Whether to project out allometry; with auto, the inner loop decides.",
             ("auto", "on", "off"),
             bare="on",
         ),
-    ] = attrs.field(
-        default="auto", converter=lambda v: {True: "on", False: "off"}[v] if type(v) is bool else v
-    )
+    ] = attrs.field(default="auto", converter=_as_word)
     classifier: Annotated[
         option.ComponentSpec,
         option.Component("The first one assigns; all are compared.", "classifier", many=True),
