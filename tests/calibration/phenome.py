@@ -1,9 +1,9 @@
 """Error and interval coverage of the rate estimators, on fresh simulations.
 
-    python -m tests.calibration.phenome [--repeats 20] [--seed 0] [--only WORD]
+    python -m tests.calibration.phenome [--repeats 10] [--seed 0] [--only WORD]
 
-Each line gives, over the repeats: the median of estimated over true total change; the median RMSE of
-the branch rates as a share of the mean true rate; and the share of the tree's length whose 95%
+Each line gives, over the repeats: the median of estimated over true total change; the median RMSE
+of the branch rates as a share of the mean true rate; and the share of the tree's length whose 95%
 interval holds the true rate. The first two groups are the scenarios of Porto et al. (2024).
 """
 
@@ -102,7 +102,7 @@ def trial(shape, characters, states, tips, rate, rng):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--repeats", type=int, default=20)
+    parser.add_argument("--repeats", type=int, default=10)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--only", default="")
     given = parser.parse_args()

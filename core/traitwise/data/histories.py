@@ -104,7 +104,8 @@ class Histories:
 
     def times(self, nodes: NDArray[np.integer], positions: NDArray[np.float32]) -> Floats:
         """The time from the root of positions along branches."""
-        return self.tree.depths[self.tree.parents[nodes]] + positions * self.tree.lengths[nodes]
+        tree = self.tree
+        return np.asarray(tree.depths[tree.parents[nodes]] + positions * tree.lengths[nodes])
 
     def amalgamate(self, number: int) -> Changes:
         """One map of all the characters as a single history, with every change kept."""

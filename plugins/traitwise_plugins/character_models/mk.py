@@ -42,7 +42,7 @@ class Mk:
         # Rates are searched as changes over the whole tree, so its units do not matter.
         unit = 1 / float(tree.lengths.sum())
         most = _MOST_PER_BRANCH * (tree.n_nodes - 1)
-        shape = with_diagonal(unit * (pattern > 0))
+        shape = with_diagonal(np.where(pattern, unit, 0.0))
         process = Process(tree, tips, shape, root)
         process.require_possible()
         if count := int(pattern.max()):
@@ -86,7 +86,6 @@ def _best_rates(
 
     limit = math.sqrt(most)
     for start in starts:
-
         minimize(
             loss,
             np.minimum(np.sqrt(start), limit),
@@ -134,7 +133,7 @@ class AllDifferent(Mk):
 
     def pattern(self, n_states: int) -> Ints:
         possible = 1 - np.eye(n_states, dtype=np.int64)
-        return possible * possible.cumsum().reshape(possible.shape)
+        return np.where(possible, possible.cumsum().reshape(possible.shape), 0)
 
 
 class Ordered(Mk):

@@ -36,7 +36,7 @@ class ClassicalScaling:
         reference = indicators(chosen).T
 
         def squared_distances(points: Ints) -> Floats:
-            return (characters - (indicators(points) @ reference).astype(np.float64)) ** 2
+            return np.asarray(characters - indicators(points) @ reference, dtype=np.float64) ** 2
 
         among = squared_distances(chosen)
         means = among.mean(axis=0)

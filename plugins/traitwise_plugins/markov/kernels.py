@@ -64,7 +64,7 @@ def prune(
     messages: Floats,
     quiet: Floats,
 ) -> float:
-    """Fill the last three (``quiet`` is the chance of no jump); gives the log of the root's scale."""
+    """Fill the last three (``quiet`` is the chance of no jump); gives the root's log scale."""
     states = powers.shape[1]
     for node in range(len(parents)):
         for i in range(states):

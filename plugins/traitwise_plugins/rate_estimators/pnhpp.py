@@ -126,9 +126,9 @@ class _Smoother:
         return smoothed[timeline.nodes, timeline.slices]
 
     def __call__(self, changes: Floats) -> Floats:
-        density = self._along_lineages(changes) / self._seen
+        density: Floats = self._along_lineages(changes) / self._seen
         return density * float(changes.sum() / (density @ self._timeline.lengths or 1))
 
 
 def _bell(offsets: Floats, width: float) -> Floats:
-    return np.exp(-0.5 * np.minimum(np.abs(offsets) / width, 20) ** 2)
+    return np.asarray(np.exp(-0.5 * np.minimum(np.abs(offsets) / width, 20) ** 2))

@@ -113,7 +113,8 @@ def test_faulty_matrices_are_refused(old, new, message):
 
 def test_interleaving_matches_and_ordered_characters():
     found = parse_matrix(
-        "#NEXUS\nBEGIN DATA; DIMENSIONS NCHAR=4; FORMAT INTERLEAVE; MATRIX\na 01\nb .0\n\na 21\nb 0.\n;"
+        "#NEXUS\nBEGIN DATA; DIMENSIONS NCHAR=4; FORMAT INTERLEAVE; MATRIX\n"
+        "a 01\nb .0\n\na 21\nb 0.\n;"
         "END; BEGIN ASSUMPTIONS; TYPESET * x = unord: 1, ord: 2-4\\2; END;"
     )
     assert found.cells.tolist() == [[1, 2, 2, 1], [1, 1, 1, 1]]

@@ -25,7 +25,8 @@ ANATOMY = {
     "region": [HEAD, "leg"],
 }
 PICTURE = """<svg viewBox="0 0 9 9" onload="unwanted()"><script>unwanted()</script>
-<path id="layer1" d="M0 0H4V4Z"/><g id="layer2"><path d="M5 5H9V9Z"/><path fill="none"/></g></svg>"""
+<path id="layer1" d="M0 0H4V4Z"/><g id="layer2"><path d="M5 5H9V9Z"/><path fill="none"/></g>
+</svg>"""
 LAYERS = pd.DataFrame({"term": ["eye", "foot"], "layers": [1, 2]})
 
 

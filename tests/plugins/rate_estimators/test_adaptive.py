@@ -41,7 +41,7 @@ def test_without_a_likelihood_the_moves_sample_the_prior():
     ("rates", "part", "most"),
     [
         (np.full(TREE.n_nodes, 0.5), None, 0.2),
-        (np.where((CLADE <= NODES) & (NODES < TREE.ends[CLADE]), 1.6, 0.2), "p_shift", 0.4),
+        (np.where((CLADE <= NODES) & (TREE.ends[CLADE] > NODES), 1.6, 0.2), "p_shift", 0.4),
         (3 * np.exp(-3 * (TREE.depths - TREE.lengths / 2)), "p_trend", 0.5),
     ],
 )

@@ -7,7 +7,7 @@ import attrs
 import numpy as np
 
 from traitwise import Floats, InputError, Tree
-from traitwise.contracts import Evidence, Rates
+from traitwise.contracts import Evidence, Rates, Timeline
 from traitwise_plugins.rate_estimators.adaptive.noise import NONE, draw_noise, log_likelihood
 from traitwise_plugins.rate_estimators.adaptive.patterns import Pattern, Patterns, accepts
 from traitwise_plugins.rate_estimators.adaptive.sources import Imported, Remapped, Sweep
@@ -52,7 +52,7 @@ class Adaptive:
         visited: list[tuple[Pattern, float]] = []
         pattern, shape, noise = patterns.constant(), NONE, np.ones(tree.n_nodes)
         for number in range(sweeps):
-            # Noise and lopsided models wait for the shifts to settle, or they would stand in for them.
+            # Noise and lopsided models wait for shifts to settle, lest they stand in for them.
             settled = number >= first // 2
             sweep = source.sweep(pattern, noise, settled)
             pattern = _vary(patterns, sweep, shape, int(np.clip(2000 // sweeps, 2, 10)), rng)
@@ -66,7 +66,7 @@ class Adaptive:
                 if isinstance(source, Remapped):
                     source.record()
         fits = source.fits() if isinstance(source, Remapped) else []
-        return Rates(_tamed_mean(draws), draws, _summary(tree, patterns, visited), fits)
+        return Rates(_typical(draws, timeline), draws, _summary(tree, patterns, visited), fits)
 
 
 def _vary(
@@ -89,10 +89,13 @@ def _vary(
     return pattern
 
 
-def _tamed_mean(draws: Floats) -> Floats:
-    """The winsorised mean: where tips cannot bound a rate, a few huge draws would decide a mean."""
-    low, high = np.quantile(draws, [0.05, 0.95], axis=0)
-    return np.asarray(np.clip(draws, low, high).mean(axis=0))
+def _typical(draws: Floats, timeline: Timeline) -> Floats:
+    """Each piece's median, scaled to the median total.
+
+    Where the tips set no upper bound on a rate, a few huge draws would decide a mean.
+    """
+    medians: Floats = np.median(draws, axis=0)
+    return medians * float(np.median(timeline.mean(draws)) / timeline.mean(medians))
 
 
 def _summary(

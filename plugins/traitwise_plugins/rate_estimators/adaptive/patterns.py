@@ -1,8 +1,8 @@
 """Patterns of rate variation, their prior, and proposals to change them.
 
 The log rate is a sum of a slope in time, of steps in time that may be sudden or gradual, and of
-shifts in clades. Each part may be absent. Every proposal comes with the log of its prior ratio times
-its Hastings ratio, so the caller adds only the log-likelihood ratio.
+shifts in clades. Each part may be absent. Every proposal comes with the log of its prior ratio
+times its Hastings ratio, so the caller adds only the log-likelihood ratio.
 """
 
 import math
@@ -88,7 +88,8 @@ class Patterns:
     def multipliers(self, pattern: Pattern, noise: Floats) -> Floats:
         """The relative rate on each piece, given a further multiplier for each branch."""
         branches = noise * self._shifted(pattern.shifts)
-        return branches[self._timeline.nodes] * pattern.trend.by_slice[self._timeline.slices]
+        timeline = self._timeline
+        return np.asarray(branches[timeline.nodes] * pattern.trend.by_slice[timeline.slices])
 
     def _inside(self, values: Floats) -> Floats:
         before = np.concatenate([[0.0], values.cumsum()])

@@ -41,14 +41,15 @@ class Remapped:
     """Maps every character afresh, sampling its speed and which of two forms its Q has.
 
     A character's changes per unit of length are ``level`` times a gamma multiplier of mean 1. The
-    level's prior is Jeffreys's, tapered off at one change per branch, where tips stop telling.
+    level's prior is Jeffreys's, tapered off at a change on every third branch: beyond that the
+    tips say less and less, and the likelihood ends in a plateau.
     """
 
     def __init__(self, evidence: Evidence, patterns: Patterns, rng: np.random.Generator) -> None:
         tree = evidence.timeline.tree
         self._tree, self._patterns, self._rng = tree, patterns, rng
         self._branches = np.flatnonzero(tree.lengths)
-        self._taper = float(tree.lengths[1:].mean())
+        self._taper = 3 * float(tree.lengths[1:].mean())
         self._forms = Forms(tree, evidence.simplest or evidence.fits, evidence.fits)
         self._form = self._forms.simplest.copy()
         speeds = np.maximum(self._forms.speeds[self._form], _JEFFREYS / tree.lengths.sum())
@@ -64,7 +65,7 @@ class Remapped:
     def fits(self) -> list[CharacterFit]:
         """Each character in its likelier form, at its mean speed in that form."""
         pairs = zip(self._forms.simplest, self._forms.other[self._forms.simplest], strict=True)
-        likelier = (max(pair, key=self._visits.__getitem__) for pair in pairs)
+        likelier = (int(max(pair, key=self._visits.__getitem__)) for pair in pairs)
         return [self._forms.fit(at, self._speed_sums[at] / self._visits[at]) for at in likelier]
 
     def sweep(self, pattern: Pattern, noise: Floats, settled: bool) -> Sweep:
@@ -111,7 +112,7 @@ class Remapped:
             level *= math.exp(self._rng.normal() * math.exp(self._rng.uniform(-3, 0)))
         ratio += self._log_prior(level) - self._log_prior(self._level)
         # A level far beyond the taper would be slow to map, and never accepted.
-        if level * self._taper < 50:
+        if level * self._taper < 100:
             other = self._forms.map(
                 self._form, level * self._relative, new.lengths * noise, self._rng
             )

@@ -1,4 +1,4 @@
-"""Readers of character matrices, stochastic maps and anatomical ontologies."""
+"""Readers of character matrices, stochastic maps, anatomical ontologies and drawings."""
 
 from traitwise import Reader, hookimpl
 
@@ -11,9 +11,12 @@ def traitwise_readers() -> list[Reader]:
         ("revbayes", "Stochastic maps from RevBayes.", "histories:RevBayesReader", "Histories"),
         ("obo", "An OBO ontology.", "ontologies:OboReader", "Anatomy"),
         ("part-table", "A table of children and parents.", "ontologies:PartReader", "Anatomy"),
+        ("svg", "A drawing of an organism.", "drawing:DrawingReader", "Drawing"),
         ("character-table", "A table of characters.", "table:CharacterTableReader", "Characters"),
     ]
     return [
-        Reader(name, summary, f"{__name__}.{path}", produces=kind, fallback=name.endswith("table"))
+        Reader(
+            name, summary, f"{__name__}.{path}", produces=kind, fallback=name == "character-table"
+        )
         for name, summary, path, kind in formats
     ]

@@ -4,7 +4,7 @@ version 1    branch = "{" state "," duration { ":" state "," duration } "}"
 version 1.5  branch = "[&map={" state { "," duration "," state } "}]" length
 
 The trees stand one after another, or in a NEXUS block, or in the last column of a RevBayes log. A
-branch's stays are written latest first, unless only the other order joins branches to their parents.
+branch's stays are written latest first, unless the other order joins the branches up better.
 """
 
 import itertools
@@ -72,7 +72,7 @@ class RevBayesReader:
             skipped = int(self.burn_in * (len(lines) - 1))
             trees = (line.rpartition("\t")[2] for line in lines[1 + skipped :])
             found = _histories(source.stem, itertools.chain.from_iterable(map(scan_newick, trees)))
-        note = "No RevBayes samples were skipped; to skip some, give --reader 'revbayes(burn_in=0.25)'."
+        note = "No burn-in was skipped; for one, give --reader 'revbayes(burn_in=0.25)'."
         return attrs.evolve(found, findings=found.findings + (note,) * (not skipped))
 
 

@@ -8,10 +8,11 @@ import pandas as pd
 
 from traitwise import Anatomy, InputError, name_key, read_head, read_text
 from traitwise_plugins.readers.tables.cells import naming, read_cells
+from traitwise_plugins.readers.tables.excel import is_workbook
 from traitwise_plugins.readers.tables.numbers import GAPS
 
 _NESTING = {"is_a", "part_of", "BFO:0000050", "OBO_REL:part_of"}
-_CHILD, _PARENT = ("child", "term", "part", "id"), ("parent", "part of", "whole", "region")
+_CHILD, _PARENT = {"child", "term", "part"}, {"parent", "part of"}
 
 
 class OboReader:
@@ -45,12 +46,22 @@ class PartReader:
     """Reads a table in which each row makes one term a part of another."""
 
     def recognises(self, source: object) -> bool:
-        return isinstance(source, pd.DataFrame) or (isinstance(source, Path) and source.is_file())
+        if isinstance(source, pd.DataFrame):
+            return True
+        if not isinstance(source, Path) or not source.is_file():
+            return False
+        if is_workbook(source):
+            rows = [list(read_cells(source, header=None))]
+        else:
+            rows = [re.split("[,;|\t]", line) for line in read_head(source).splitlines()[:20]]
+        keys = ({name_key(cell).strip("\"' ") for cell in row} for row in rows)
+        return any(row & _CHILD and row & _PARENT for row in keys)
 
     def read(self, source: Path | pd.DataFrame) -> Anatomy:
         cells = read_cells(source)
         columns = {name_key(name): cells[name].tolist() for name in cells}
-        children, parents = (next(filter(None, map(columns.get, n)), []) for n in (_CHILD, _PARENT))
+        children: list[str] = next((columns[key] for key in columns if key in _CHILD), [])
+        parents: list[str] = next((columns[key] for key in columns if key in _PARENT), [])
         with naming(source):
             if not children or not parents:
                 raise InputError("it needs rows under the headings child and parent; add them.")

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from traitwise import Anatomy, Context, InputError, Tree, find_name, listing, name_key, option
+from traitwise_plugins.readers.characters.drawing import Drawing
 from traitwise_plugins.readers.tables.cells import naming, read_cells
 from traitwise_plugins.readers.tables.numbers import is_gap
-from traitwise_plugins.studies.phenome.drawing import read_drawing
 from traitwise_plugins.studies.phenome.options import PhenomeOptions
 from traitwise_plugins.studies.phenome.regions import Region, column, terms_and_labels
 
@@ -55,8 +55,7 @@ class Canvas:
             return None
         if len(views) > _MOST_VIEWS or (views and options.statistics is not None):
             raise InputError(f"Give up to {_MOST_VIEWS} of --branch and --time, or --statistics.")
-        drawing, findings = read_drawing(options.picture)
-        context.note(*findings)
+        drawing = context.read(Drawing, options.picture).root
         terms, own = {region.name: region.term for region in regions[1:]}, None
         if options.statistics is None:
             statistic = find_name(options.paint or _RATES[0], _RATES, "statistic")
@@ -113,7 +112,7 @@ def _own_values(source: option.Source, chosen: str | None) -> tuple[str, dict[st
     names = [term for term, _ in terms_and_labels(cells)] or cells.iloc[:, 0].tolist()
     with naming(source):
         statistic = find_name(chosen, list(cells), "column") if chosen else cells.columns[-1]
-        values = {}
+        values: dict[str, float] = {}
         for name, cell in zip(names, cells[statistic], strict=True):
             if not is_gap(cell):
                 try:
@@ -146,7 +145,7 @@ def _layers(
             for layer in re.split(r"[,;]|(?<=\d)\s+(?=\d)", cell)
             if layer.strip()
         ]
-    layers, absent = defaultdict(list), []
+    layers, absent = defaultdict[str, list[int]](list), []
     for term, layer in rows:
         key = name_key(layer)
         if not (elements := named.get(key) or named.get(f"layer{key}")):

@@ -31,9 +31,9 @@ def read_matrix(options: PhenomeOptions, context: Context) -> tuple[Tree, Charac
     cells = tree.n_nodes * len(characters.names)
     if cells > _MOST_CELLS or cells * options.maps > _MOST_DRAWS:
         raise InputError(
-            f"{tree.n_nodes:,} nodes × {len(characters.names):,} characters × {options.maps:,} maps "
-            f"is past the limit ({_MOST_CELLS:,} a map, {_MOST_DRAWS:,} in all); lower --maps or "
-            "split the matrix."
+            f"{tree.n_nodes:,} nodes × {len(characters.names):,} characters × {options.maps:,} "
+            f"maps is past the limit ({_MOST_CELLS:,} a map, {_MOST_DRAWS:,} in all); lower --maps "
+            "or split the matrix."
         )
     species = [characters.species[row] for row in rows]
     characters = attrs.evolve(characters, species=species, cells=characters.cells[rows])
@@ -74,6 +74,6 @@ def _require_time(tree: Tree) -> None:
 def _without_unseen_states(column: Column) -> Column:
     """Species that were left out, or recoding, can leave states that no tip has."""
     informative = column.allowed[~column.allowed.all(axis=1)]
-    seen = informative.any(axis=0) | (not len(informative))
+    seen = np.asarray(informative.any(axis=0) | (not len(informative)))
     states = tuple(state for state, kept in zip(column.states, seen, strict=True) if kept)
     return attrs.evolve(column, states=states, allowed=column.allowed[:, seen])

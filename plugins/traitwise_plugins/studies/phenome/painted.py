@@ -11,9 +11,9 @@ from lxml import etree
 from matplotlib.colors import Normalize, to_hex
 
 from traitwise.report import INK, Plot
-from traitwise_plugins.studies.phenome.colours import RATES, rate_scale
-from traitwise_plugins.studies.phenome.drawing import SHAPES, SVG
+from traitwise_plugins.readers.characters.drawing import SHAPES, SVG
 from traitwise_plugins.studies.phenome.canvas import Canvas
+from traitwise_plugins.studies.phenome.colours import RATES, rate_scale
 
 _UNPAINTED = "#e4e7ea"
 _WIDTH, _HEIGHT, _KEY, _LINE = 820, 480, 540, 20
@@ -29,7 +29,7 @@ def paintings(canvas: Canvas, tables: Mapping[str, pd.DataFrame]) -> list[Plot]:
         Plot(
             "anatomy" if len(views) == 1 else f"anatomy_{number}",
             _paint(canvas, view, scale),
-            f"{title}: {canvas.statistic.replace('_', ' ')} by region. Grey parts are in no region.",
+            f"{title}: {canvas.statistic.replace('_', ' ')} by region; other parts are grey.",
         )
         for number, (title, view) in enumerate(views.items(), 1)
     ]
@@ -47,7 +47,7 @@ def _paint(canvas: Canvas, values: Mapping[str, float], scale: Normalize) -> str
     for element, colour in fills.items():
         element.set("style", f"{element.get('style', '')};fill:{colour}!important".lstrip(";"))
     height = max(_HEIGHT, _LINE * (len(values) + 3))
-    page = etree.Element(f"{{{SVG}}}svg", nsmap={None: SVG})  # type: ignore[dict-item]
+    page = etree.Element(f"{{{SVG}}}svg", nsmap={None: SVG})
     page.attrib.update({"width": str(_WIDTH), "viewBox": f"0 0 {_WIDTH} {height}"})
     drawing.attrib.update({"x": "0", "y": "0", "width": str(_KEY - 20), "height": str(_HEIGHT)})
     page.append(drawing)
@@ -64,12 +64,12 @@ def _paint(canvas: Canvas, values: Mapping[str, float], scale: Normalize) -> str
         add("rect", None, f"fill:{colours[name]}", x=_KEY, y=y - 12, width=14, height=14)
         add("text", f"{values[name]:.3g}", font, x=_KEY + 20, y=y)
         add("text", name, font, x=_KEY + 85, y=y)
-    return etree.tostring(page, encoding="unicode")
+    return str(etree.tostring(page, encoding="unicode"))
 
 
 def _filled_shapes(drawing: Any) -> set[Any]:
     """The shapes that are areas, not outlines, by their own fill or an inherited one."""
-    by_class = {}
+    by_class: dict[str, str] = {}
     for sheet in drawing.iter(f"{{{SVG}}}style"):
         for rule in (sheet.text or "").split("}"):
             if fill := _FILL.search(rule):

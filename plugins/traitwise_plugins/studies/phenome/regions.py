@@ -55,7 +55,7 @@ def find_regions(
     terms = dict.fromkeys(map(anatomy.find, asked) if options.region else annotated)
     if len(terms) > _MOST_REGIONS:
         raise InputError(
-            f"{len(terms):,} regions is past the limit of {_MOST_REGIONS}; choose some with --region."
+            f"{len(terms):,} regions is past the limit of {_MOST_REGIONS}; choose with --region."
         )
     regions = [whole]
     for term in terms:
@@ -95,7 +95,7 @@ def _read_annotations(
         strays = listing(term for term, _ in foreign.values())
         context.note(f"Not in the ontology, so part of no wider region: {strays}.")
         anatomy = Anatomy({**anatomy.labels, **dict(foreign.values())}, anatomy.links)
-    annotated, disputed = defaultdict(list), {}
+    annotated, disputed = defaultdict(list), dict[str, None]()
     for at, given, label in rows:
         annotated[term := anatomy.find(given)].append(at)
         if label != given and name_key(label) != name_key(anatomy.labels[term]):

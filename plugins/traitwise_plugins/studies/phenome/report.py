@@ -26,7 +26,7 @@ def report(
 ) -> Report:
     """Rates, anatomy, morphospace and models."""
     with themed():
-        sections = {
+        sections: dict[str, Sequence[Block]] = {
             "Rates of the whole phenome": _phenome(timeline, found[0]),
             "Anatomy": paintings(canvas, tables) if canvas else [],
             "Regions": _regions(timeline, found[1:], tables["regions"]) if found[1:] else [],

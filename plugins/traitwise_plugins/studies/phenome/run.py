@@ -9,11 +9,11 @@ import pandas as pd
 
 from traitwise import Anatomy, Context, Result, find_name
 from traitwise_plugins.studies.phenome import exports
+from traitwise_plugins.studies.phenome.canvas import Canvas
 from traitwise_plugins.studies.phenome.fitting import fit_characters, models_table
 from traitwise_plugins.studies.phenome.inputs import read_histories, read_matrix
 from traitwise_plugins.studies.phenome.morphospace import morphospace
 from traitwise_plugins.studies.phenome.options import PhenomeOptions
-from traitwise_plugins.studies.phenome.canvas import Canvas
 from traitwise_plugins.studies.phenome.rates import estimate_region, rate_tables, timeline_of
 from traitwise_plugins.studies.phenome.reconstruction import ImportedHistories, Past, Reconstruction
 from traitwise_plugins.studies.phenome.regions import Region, find_regions

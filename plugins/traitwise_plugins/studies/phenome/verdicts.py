@@ -14,8 +14,9 @@ def verdicts(tree: Tree, found: Sequence[RegionRates]) -> list[str]:
     whole, *parts = (each.tables["regions"].iloc[0] for each in found)
     count = "1 character" if whole.characters == 1 else f"{whole.characters:,} characters"
     sentences = [
-        f"The phenome ({count}, {tree.n_tips:,} species) changes at a mean rate of {whole.rate:.3g} "
-        f"per unit of branch length (95% interval {whole.lower:.3g} to {whole.upper:.3g})."
+        f"The phenome ({count}, {tree.n_tips:,} species) changes at a mean rate of "
+        f"{whole.rate:.3g} per unit of branch length (95% interval {whole.lower:.3g} to "
+        f"{whole.upper:.3g})."
     ]
     branches = found[0].tables["branch_rates"]
     faster, slower = (branches.lower > whole.rate).sum(), (branches.upper < whole.rate).sum()

@@ -3,11 +3,12 @@
 import re
 from collections import Counter
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
+import attrs
 from lxml import etree
 
-from traitwise import LIMITS, InputError, listing
+from traitwise import LIMITS, InputError, listing, read_head
 
 SVG = "http://www.w3.org/2000/svg"
 SHAPES = {"path", "rect", "circle", "ellipse", "polygon", "polyline", "use"}
@@ -32,31 +33,54 @@ _HARMLESS = re.compile(
 _MOST_BYTES, _MOST_ELEMENTS = 30_000_000, 500_000
 
 
-def read_drawing(path: Path) -> tuple[Any, list[str]]:
-    """The root of a clean copy, and findings about what was left out."""
-    if not isinstance(path, Path):
-        raise InputError("--picture takes the path of an SVG file.")
-    LIMITS.check_file(path, _MOST_BYTES)
-    # libxml2 itself refuses nesting beyond 256 and entities that expand out of proportion.
-    parser = etree.XMLParser(
-        resolve_entities="internal",  # type: ignore[arg-type]
-        no_network=True,
-        remove_comments=True,
-        remove_pis=True,
-    )
-    try:
-        source = etree.fromstring(path.read_bytes(), parser)
-    except etree.XMLSyntaxError as error:
-        fault = " ".join(str(error.msg).split())[:150]
-        raise InputError(f"{path} cannot be read as SVG ({fault}); save it as plain SVG.") from None
-    if _name(source) != "svg":
-        raise InputError(f"{path} is not an SVG drawing; save it as plain SVG.")
-    root, dropped = etree.Element(f"{{{SVG}}}svg", nsmap={None: SVG}), Counter[str]()  # type: ignore[dict-item]
-    _copy(source, root, dropped)
-    _refuse_expansion(path, root)
-    if "viewBox" not in root.attrib:
-        root.set("viewBox", f"0 0 {_pixels(root.get('width'))} {_pixels(root.get('height'))}")
-    return root, [f"Left out of the picture: {listing(dropped)}."] * bool(dropped)
+@attrs.frozen(eq=False)
+class Drawing:
+    """The root element of a clean copy, and findings about what was left out."""
+
+    root: Any
+    findings: tuple[str, ...] = ()
+
+    suffix: ClassVar[str] = ".svg"
+
+    def describe(self) -> list[str]:
+        names = [e.get("data-name") or e.get("id") for e in self.root.iterdescendants()]
+        return [f"A drawing. Its named parts: {listing(filter(None, names), 20) or 'none'}."]
+
+    def to_text(self) -> str:
+        return str(etree.tostring(self.root, encoding="unicode"))
+
+
+class DrawingReader:
+    """Reads a `Drawing`."""
+
+    def recognises(self, source: object) -> bool:
+        head = read_head(source).lstrip() if isinstance(source, Path) else ""
+        return head.startswith("<") and "svg" in head
+
+    def read(self, source: Path) -> Drawing:
+        LIMITS.check_file(source, _MOST_BYTES)
+        # libxml2 itself refuses nesting beyond 256 and entities that expand out of proportion.
+        parser = etree.XMLParser(
+            resolve_entities="internal",
+            no_network=True,
+            remove_comments=True,
+            remove_pis=True,
+        )
+        try:
+            parsed = etree.fromstring(source.read_bytes(), parser)
+        except etree.XMLSyntaxError as error:
+            fault = " ".join(str(error.msg).split())[:150]
+            raise InputError(
+                f"{source} cannot be read as SVG ({fault}); save it as plain SVG."
+            ) from None
+        if _name(parsed) != "svg":
+            raise InputError(f"{source} is not an SVG drawing; save it as plain SVG.")
+        root, dropped = etree.Element(f"{{{SVG}}}svg", nsmap={None: SVG}), Counter[str]()
+        _copy(parsed, root, dropped)
+        _refuse_expansion(source, root)
+        if "viewBox" not in root.attrib:
+            root.set("viewBox", f"0 0 {_pixels(root.get('width'))} {_pixels(root.get('height'))}")
+        return Drawing(root, (f"Left out of the picture: {listing(dropped)}.",) * bool(dropped))
 
 
 def _name(element: Any) -> str:

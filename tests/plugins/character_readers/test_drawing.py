@@ -2,11 +2,10 @@ from contextlib import suppress
 
 import pytest
 from hypothesis import given, settings
-from lxml import etree
 
 from tests.support.mangling import mangled
 from traitwise import InputError
-from traitwise_plugins.studies.phenome.drawing import read_drawing
+from traitwise_plugins.readers.characters.drawing import DrawingReader
 
 ACTIVE = """<?xml-stylesheet href="other.css"?>
 <svg xmlns="http://www.w3.org/2000/svg" xmlns:x="http://www.w3.org/1999/xlink" width="2in"
@@ -23,14 +22,15 @@ ACTIVE = """<?xml-stylesheet href="other.css"?>
 
 def clean(tmp_path, text):
     (tmp_path / "a.svg").write_text(text, encoding="utf-8")
-    root, findings = read_drawing(tmp_path / "a.svg")
-    return etree.tostring(root, encoding="unicode"), findings
+    drawing = DrawingReader().read(tmp_path / "a.svg")
+    return drawing.to_text(), drawing.findings
 
 
 def test_only_the_drawing_survives(tmp_path):
     text, [finding] = clean(tmp_path, ACTIVE)
     assert "other" not in text
     assert "script elements" in finding
+    assert clean(tmp_path, text) == (text, ())
     for kept in (
         'd="M0 0H9V9Z" fill="url(#g)"',
         "rgb(1,2,3)",
