@@ -86,7 +86,7 @@ def test_references_passed_again_as_unknowns_get_the_same_coordinates():
     table.iloc[67:, table.columns.get_loc("lineage")] = ""
     result = assign(shapes, table)
     kind = Landmarks(np.empty((0, 2), int), read_sliders([[1, 2, 3]], None, 25))
-    aligned, _ = kind.variables(shapes.coordinates, np.arange(120) < 53)
+    aligned = kind.variables(shapes.coordinates, np.arange(120) < 53).values
     assert_allclose(aligned[67:], aligned[:53], atol=1e-12)
     assert_frame_equal(result.assignments.head(14), assign().assignments)
 
@@ -156,12 +156,23 @@ def test_an_unknown_with_no_measurements_is_not_assigned():
     assert last["flags"] == "unmeasured"
 
 
+def test_a_trait_that_says_little_gives_no_confidence():
+    rng, groups = np.random.default_rng(0), np.repeat(list("abc"), 30)
+    table = pd.DataFrame({"group": groups, "tail": np.repeat([-1, 0, 1], 30), "mass": 0.0})
+    table[["tail", "mass"]] = table[["tail", "mass"]] + rng.normal(0, 0.1, (90, 2))
+    table.loc[90] = ["", np.nan, 0.01]
+    [posteriors] = (
+        assign(table, None, group="group", remove=()).assignments.filter(like="p_").values
+    )
+    assert posteriors.max() < 0.55
+
+
 def test_gaps_are_filled_by_regression_on_the_other_traits():
     rng = np.random.default_rng(0)
     values = rng.normal(size=(3000, 3)) @ rng.normal(size=(3, 3))
     gappy = np.where(rng.random(values.shape) < 0.1, np.nan, values)
     gappy[0] = [np.nan, *values[0, 1:]]
-    filled, _ = Traits(tuple("abc"), np.zeros(3, bool)).variables(gappy, np.arange(3000) > 0)
+    filled = Traits(tuple("abc"), np.zeros(3, bool)).variables(gappy, np.arange(3000) > 0).values
     scores = (values - values.mean(axis=0)) / values.std(axis=0)
     expected = scores[0, 1:] @ np.linalg.lstsq(scores[:, 1:], scores[:, 0])[0]
     assert filled[0, 0] == pytest.approx(expected, abs=0.05)
@@ -184,6 +195,13 @@ def changed(column, row, value):
         (changed("id", 3, "wild4"), r"absent from.*wild04 \(nearest: wild4\)"),
         ({"specimens": pd.concat([SPECIMENS, SPECIMENS.head(1)])}, "more than one row for wild01"),
         ({"specimens": SPECIMENS.replace("East", "West")}, "two or more groups"),
+        (
+            {
+                "shapes": [Shapes(SHELLS.coordinates[:53]), Shapes(SHELLS.coordinates[53:])],
+                "specimens": SPECIMENS.assign(id=range(1, 68)),
+            },
+            "counters that start again",
+        ),
         ({"specimens": None}, "--specimens"),
         ({"group": "linage"}, "did you mean 'lineage'"),
         ({"priors": "East=1"}, "no positive number for West"),

@@ -41,6 +41,11 @@ def describe_specimens(
     if table is None:
         return shapes.distinct_names(), labels
     names, rows = matched_rows(context, shapes.namings(), table)
+    if len(set(names)) < len(names) and all(map(str.isdecimal, names)) and {"0", "1"} & set(names):
+        raise InputError(
+            "The specimens' ids are counters that start again, so they cannot be matched to "
+            f"{origin(table)}; give each specimen an id of its own, or list their images there."
+        )
     replaced = set(map(name_key, rows))
     kept = [name for name in labels if name_key(name) not in replaced]
     return names, pd.concat([rows, labels[kept]], axis=1)

@@ -46,7 +46,7 @@ def split_specimens(
     if len(firsts) < known.sum():
         context.note(
             f"The {known.sum():,} references are {len(firsts):,} individuals; the copies of each "
-            "are averaged after alignment, and held out together."
+            "are averaged, and held out together."
         )
     group_names, codes = np.unique(groups[known][firsts], return_inverse=True)
     confounders = {}

@@ -1,7 +1,6 @@
 """The figures of ``assign``."""
 
 from collections.abc import Sequence
-from itertools import cycle
 
 import numpy as np
 import pandas as pd
@@ -29,21 +28,23 @@ def discriminant_figure(
     sample: Sample, references: References, tuned: Tuned, unknowns: Unknowns, flags: Sequence[str]
 ) -> Figure:
     """References and unknowns on the axes that best separate the group-by-sex cells."""
-    known, new, titles = _discriminant_scores(references, tuned, unknowns.values)
+    known, new, titles = _discriminant_scores(references, tuned, unknowns.variables.values)
     figure, [axes] = panels(width=7.6, height=4.8)
     factor = references.factor
     levels = sample.levels[factor] if factor else ()
     shown = 0 < len(levels) <= len(_MARKERS)
     codes = references.confounders[factor] if factor and shown else np.zeros(len(references))
-    for group, colour in zip(range(len(sample.group_names)), cycle(_GROUP_COLOURS)):
+    coloured = _largest_groups(references)
+    if len(rest := known[~np.isin(references.groups, coloured)]):
+        axes.scatter(rest[:, 0], rest[:, 1], s=8, c=GREY, label="other groups", rasterized=True)
+    for group, colour in zip(coloured, _GROUP_COLOURS, strict=False):
         for level in np.unique(codes[references.groups == group]).astype(int):
             rows = (references.groups == group) & (codes == level)
             label = sample.group_names[group] + (f", {levels[level]}" if shown else "")
             axes.scatter(
                 known[rows, 0], known[rows, 1], s=26, c=colour, marker=_MARKERS[level],
                 alpha=0.6, linewidths=0,
-                label=label if len(sample.group_names) <= len(_GROUP_COLOURS) else None,
-                rasterized=len(known) > _RASTER_FROM,
+                label=label, rasterized=len(known) > _RASTER_FROM,
             )  # fmt: skip
     for flag, marker, label in (("", "D", "unknown"), ("atypical", "X", "unknown, atypical")):
         if (rows := np.array(flags) == flag).any():

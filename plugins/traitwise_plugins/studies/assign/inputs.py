@@ -88,7 +88,8 @@ def row_names(table: TraitTable) -> tuple[str, ...]:
     """Each row's id, or its number if it has none."""
     frame = table.frame
     unique = [name for name in table.labels if frame[name].is_unique and frame[name].notna().all()]
-    columns = [*id_columns([*table.labels, *table.categorical]), *unique]
+    distinct = [name for name in table.categorical if frame[name].is_unique]
+    columns = [*id_columns([*table.labels, *distinct]), *unique]
     names = frame[columns[0]].fillna("") if columns else [""] * len(frame)
     return tuple(name or str(row) for row, name in enumerate(names, 1))
 

@@ -9,7 +9,7 @@ import numpy as np
 from traitwise import Bools, Choice, Context, Floats, InputError, Ints
 from traitwise_plugins.studies.assign.references import Confounders, References
 from traitwise_plugins.studies.assign.sweeps import Rules, Sweep, deal_folds, sweep
-from traitwise_plugins.studies.assign.variables import Landmarks, Traits
+from traitwise_plugins.studies.assign.variables import Landmarks, Traits, Variables
 from traitwise_plugins.transformers.projections.subspaces import group_means
 
 _MOST_NEAR_BEST = 12
@@ -37,21 +37,21 @@ class Sample:
     levels: dict[str, tuple[str, ...]]
     sized: bool = True
 
-    def everyone(self, others: Floats | None = None) -> tuple[References, Floats]:
+    def everyone(self, others: Floats | None = None) -> tuple[References, Variables]:
         """`references`, with none left out."""
         others = self.measured[:0] if others is None else others
         return self.references(np.ones(len(self.groups), dtype=bool), others)
 
-    def references(self, kept: Bools, others: Floats) -> tuple[References, Floats]:
+    def references(self, kept: Bools, others: Floats) -> tuple[References, Variables]:
         """Some individuals, each the mean of its copies, and other specimens in their frame."""
         rows = kept[self.individuals]
         measured = np.concatenate([self.measured[rows], others])
         training = np.arange(len(measured)) < rows.sum()
-        values, log_sizes = self.kind.variables(measured, training)
-        both = np.column_stack([log_sizes, values])[training]
+        found = self.kind.variables(measured, training)
+        both = np.column_stack([found.log_sizes, found.values])[training]
         means = group_means(both, self.individuals[rows], len(kept))
         everyone = References(means[:, 1:], means[:, 0], self.groups, self.confounders)
-        return everyone.take(kept), values[~training]
+        return everyone.take(kept), found.after(int(rows.sum()))
 
 
 @attrs.frozen(eq=False)
@@ -62,8 +62,8 @@ class Tuned:
     chosen: Sweep
     k: int
 
-    def probabilities(self, values: Floats) -> Floats:
-        return self.chosen.probabilities(values, self.k)
+    def probabilities(self, specimens: Variables) -> Floats:
+        return self.chosen.probabilities(specimens, self.k)
 
     def near_best(self) -> Ints:
         """The positions of the values of k within one standard error of the fewest errors."""
@@ -124,10 +124,13 @@ def held_out(
 def _fold(
     sample: Sample, rules: Rules, runs: Sequence[tuple[Choice, Ints]], tested: Bools
 ) -> list[tuple[Floats, Ints, Bools]]:
-    references, values = sample.references(~tested, sample.measured[tested[sample.individuals]])
+    references, others = sample.references(~tested, sample.measured[tested[sample.individuals]])
     results = []
     for classifier, groups in runs:
         tuned = tune(attrs.evolve(references, groups=groups[~tested]), classifier, rules)
-        choices = np.full(len(values), tuned.k), np.full(len(values), tuned.chosen.allometry)
-        results.append((tuned.probabilities(values), *choices))
+        choices = (
+            np.full(len(others.values), tuned.k),
+            np.full(len(others.values), tuned.chosen.allometry),
+        )
+        results.append((tuned.probabilities(others), *choices))
     return results

@@ -167,7 +167,8 @@ def _preparation(sample: Sample, summary: Summary) -> str:
     if isinstance(sample.kind, Traits):
         start = (
             f"The {len(sample.kind.names):,} traits were standardised, positive ones as "
-            "logarithms, and any gaps set to their expectation given the specimen's other traits."
+            "logarithms, and any gaps estimated from the specimen's other traits, with posteriors "
+            "averaged over their uncertainty."
         )
     else:
         _, landmarks, dimensions = sample.measured.shape

@@ -41,9 +41,9 @@ def run(options: AssignOptions, context: Context) -> Result:
     sample, unknown = split_specimens(specimens, options, context)
     folds, shuffles = _effort(sample, classifiers, options)
     rules = make_rules(sample, options, context)
-    references, values = sample.everyone(specimens.measured[unknown])
+    references, variables = sample.everyone(specimens.measured[unknown])
     names = tuple(np.array(specimens.names, dtype=object)[unknown])
-    unknowns = Unknowns(names, values, specimens.gaps[unknown])
+    unknowns = Unknowns(names, variables, specimens.gaps[unknown])
     tuned, *rivals = (tune(references, classifier, rules) for classifier in classifiers)
     if options.components not in (None, tuned.k):
         context.note(f"The references allow only {tuned.k:,} components, so that many were used.")
@@ -53,7 +53,7 @@ def run(options: AssignOptions, context: Context) -> Result:
     nested, dealt = held_out(context, sample, rules, runs, folds, "Nested validation")
     tables = assignment_tables(sample, references, tuned, unknowns)
     for classifier, rival in zip(classifiers[1:], rivals, strict=True):
-        assigned = rival.probabilities(values).argmax(axis=1)
+        assigned = rival.probabilities(variables).argmax(axis=1)
         tables["assignments"][f"by_{classifier.label}"] = np.array(sample.group_names)[assigned]
     tables |= {
         "error_by_components": _error_by_components(references, classifiers[0], rules, tuned),

@@ -103,10 +103,10 @@ def apply(saved: SavedModel, options: ApplyOptions, context: Context) -> Result:
         names, measured, gaps = _new_traits(sample.kind, options, context)
     else:
         names, measured, gaps = _new_shapes(sample, sample.kind, settings, options, context)
-    references, values = sample.everyone(measured)
+    references, variables = sample.everyone(measured)
     tuned = tune(references, classifier, rules)
     tuned = attrs.evolve(tuned, k=k) if k in tuned.chosen.ks else tuned
-    unknowns = Unknowns(names, values, gaps)
+    unknowns = Unknowns(names, variables, gaps)
     tables = assignment_tables(sample, references, tuned, unknowns)
 
     def make_report() -> "Report":

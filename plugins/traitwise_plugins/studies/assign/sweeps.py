@@ -11,6 +11,7 @@ from traitwise import Choice, Floats, InputError, Ints
 from traitwise_plugins.classifiers.discriminant import Discriminant
 from traitwise_plugins.classifiers.tempering import evidence_weight, posteriors
 from traitwise_plugins.studies.assign.references import Components, References
+from traitwise_plugins.studies.assign.variables import Variables
 
 #: The classifiers whose leave-one-out has a closed form, and whether each shrinks.
 _CLOSED_FORM = {"lda": False, "shrinkage-lda": True}
@@ -18,6 +19,7 @@ _MOST_COMPONENTS = 1000
 #: With very many groups, some thousands of the references are enough to choose k.
 _MOST_SCORED_CELLS, _FEWEST_SCORED = 500_000, 3000
 _INNER_FOLDS = 5
+_CELLS_AT_ONCE = 2**23
 #: Added to a classifier's probabilities, so that no vote rules a group out.
 _DOUBT = 0.01
 
@@ -60,8 +62,18 @@ class Sweep:
         """Positions from best to worst: by errors, then by Brier score, then by k."""
         return np.lexsort((self.ks, self.brier.round(9), self.errors))
 
-    def probabilities(self, values: Floats, k: int) -> Floats:
-        return self.rule.probabilities(self.components.scores(values), k)
+    def probabilities(self, specimens: Variables, k: int) -> Floats:
+        """Posteriors, averaged over what any missing traits might be."""
+        shares = self.rule.probabilities(self.components.scores(specimens.values), k)
+        _, draws, width = specimens.draws.shape
+        step = max(_CELLS_AT_ONCE // (draws * shares.shape[1]), 1)
+        for start in range(0, len(specimens.doubtful), step):
+            scores = self.components.scores(
+                specimens.draws[start : start + step].reshape(-1, width)
+            )
+            drawn = self.rule.probabilities(scores, k).reshape(-1, draws, shares.shape[1])
+            shares[specimens.doubtful[start : start + step]] = drawn.mean(axis=1)
+        return shares
 
 
 def has_closed_form(classifier: Choice) -> bool:
@@ -122,10 +134,12 @@ def deal_folds(groups: Ints, folds: int, seed: int) -> Ints:
 class _Linear:
     fit: Discriminant
     priors: Floats
+    weights: dict[int, float] = attrs.Factory(dict)
 
     def probabilities(self, scores: Floats, k: int) -> Floats:
-        weight = evidence_weight(self.fit.left_out(k), self.fit.groups)
-        return posteriors(self.fit.evidence(scores, k), self.priors, weight)
+        if k not in self.weights:
+            self.weights[k] = evidence_weight(self.fit.left_out(k), self.fit.groups)
+        return posteriors(self.fit.evidence(scores, k), self.priors, self.weights[k])
 
 
 def _inner_folds(

@@ -8,6 +8,7 @@ from traitwise import Floats, listing
 from traitwise_plugins.studies.assign.protocol import Sample, Tuned
 from traitwise_plugins.studies.assign.references import References
 from traitwise_plugins.studies.assign.typicality import ATYPICAL, typicality
+from traitwise_plugins.studies.assign.variables import Variables
 
 
 @attrs.frozen(eq=False)
@@ -15,7 +16,7 @@ class Unknowns:
     """The specimens to assign, as variables in the references' frame, and their counts of gaps."""
 
     names: tuple[str, ...]
-    values: Floats
+    variables: Variables
     gaps: Floats
 
 
@@ -24,9 +25,9 @@ def assignment_tables(
 ) -> dict[str, pd.DataFrame]:
     """``assignments``, and ``assignments_by_components`` for the near-best values of k."""
     groups, sweep = np.array(sample.group_names, dtype=object), tuned.chosen
-    shares, near = tuned.probabilities(unknowns.values), tuned.near_best()
-    tried = np.array([sweep.probabilities(unknowns.values, k) for k in sweep.ks[near].tolist()])
-    typical = typicality(references, unknowns.values)
+    shares, near = tuned.probabilities(unknowns.variables), tuned.near_best()
+    tried = np.array([sweep.probabilities(unknowns.variables, k) for k in sweep.ks[near].tolist()])
+    typical = typicality(references, unknowns.variables.values)
     assignments = pd.DataFrame(
         {
             "id": unknowns.names,

@@ -10,6 +10,28 @@ from traitwise_plugins.geometry.superimposition import centroid_sizes, tangent
 
 _MOST_PASSES = 12
 _CELLS_AT_ONCE = 2**22
+_DRAWS = 32
+
+
+@attrs.frozen(eq=False)
+class Variables:
+    """Specimens in the frame of some training ones.
+
+    Attributes:
+        doubtful: The rows, other than training ones, in which traits were filled.
+        draws: For each of those, draws × variables of what it might really be.
+    """
+
+    values: Floats
+    log_sizes: Floats
+    doubtful: Ints = attrs.Factory(lambda: np.empty(0, dtype=np.int64))
+    draws: Floats = attrs.Factory(lambda: np.empty((0, _DRAWS, 0)))
+
+    def after(self, count: int) -> "Variables":
+        """Those after the training rows."""
+        return Variables(
+            self.values[count:], self.log_sizes[count:], self.doubtful - count, self.draws
+        )
 
 
 @attrs.frozen(eq=False)
@@ -22,13 +44,13 @@ class Landmarks:
     pairs: Ints
     sliders: Sliders
 
-    def variables(self, shapes: Floats, training: Bools) -> tuple[Floats, Floats]:
+    def variables(self, shapes: Floats, training: Bools) -> Variables:
         """Every specimen's shape variables and log size, fitted to the training ones."""
         if np.isnan(shapes).any():
             shapes = fill_by_spline(shapes, reference_shape(shapes[training]))
         fit, references = superimpose_sliding(shapes[training], self.sliders)
         aligned = tangent(align_sliding(shapes, fit.mean, references, self.sliders), fit.mean)
-        return aligned.reshape(len(shapes), -1), np.log(centroid_sizes(shapes))
+        return Variables(aligned.reshape(len(shapes), -1), np.log(centroid_sizes(shapes)))
 
 
 @attrs.frozen(eq=False)
@@ -38,15 +60,33 @@ class Traits:
     names: tuple[str, ...]
     logged: Bools
 
-    def variables(self, values: Floats, training: Bools) -> tuple[Floats, Floats]:
+    def variables(self, values: Floats, training: Bools) -> Variables:
         """Every specimen's standard scores and mean log trait, fitted to the training ones."""
         values = np.log(values, out=values.copy(), where=self.logged)
         known = np.ma.masked_invalid(values[training])
         centre, spread = known.mean(axis=0).filled(0), known.std(axis=0).filled(0)
         scores = (values - centre) / np.where(spread > 1e-12 * np.abs(centre), spread, np.inf)
-        if np.isnan(scores).any():
-            scores, _ = _expected(scores, *_normal_fit(scores[training]))
-        return scores, scores @ (spread * self.logged) / max(self.logged.sum(), 1)
+        to_size = spread * self.logged / max(self.logged.sum(), 1)
+        gaps = np.isnan(scores)
+        if not gaps.any():
+            return Variables(scores, scores @ to_size)
+        mean, precision = _normal_fit(scores[training])
+        scores, _ = _expected(scores, mean, precision)
+        doubtful = np.flatnonzero(gaps.any(axis=1) & ~training)
+        draws = scores[doubtful, None] + _errors(gaps[doubtful], precision)
+        return Variables(scores, scores @ to_size, doubtful, draws)
+
+
+def _errors(gaps: Bools, precision: Floats) -> Floats:
+    """Rows × draws × traits: errors of the conditional means, the same for the same gaps."""
+    half = np.random.default_rng(0).normal(size=(_DRAWS // 2, len(precision)))
+    normals = np.vstack([half, -half]) / np.sqrt((half**2).mean(axis=0))
+    patterns, which = np.unique(gaps, axis=0, return_inverse=True)
+    errors = np.zeros((len(patterns), *normals.shape))
+    for error, lost in zip(errors, patterns, strict=True):
+        root = np.linalg.cholesky(precision[lost][:, lost])
+        error[:, lost] = np.linalg.solve(root.T, normals[:, lost].T).T
+    return errors[which.ravel()]
 
 
 def _normal_fit(scores: Floats) -> tuple[Floats, Floats]:
