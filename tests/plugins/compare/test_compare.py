@@ -195,3 +195,23 @@ def test_the_preset_from_the_command_line_repeats_on_more_workers(cli, tmp_path)
     for name in ("metrics", "held_out", "differences", "splits"):
         one, two = (tmp_path / out / f"{name}.csv" for out in ("one", "two"))
         assert one.read_text() == two.read_text()
+
+
+AWKWARD = {
+    "a constant target": lambda table: table.assign(related=2.5),
+    "five values": lambda table: table.assign(related=table.related[:5]),
+    "one species": lambda table: table.assign(species="Only one"),
+    "no predictors": lambda table: table[["species", "related"]],
+    "only categories": lambda table: table[["species", "related"]].assign(diet=list("abc") * 4),
+}
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("change", AWKWARD.values(), ids=AWKWARD)
+def test_awkward_tables_with_more_traits_than_species(change):
+    table = change(simulate(12, predictors=20)[0])
+    models = ["ols", "ridge", "elastic-net", "pls", "svr(C=1)", "knn", "stack(base=[ridge])"]
+    models += [f"{name}(n_estimators=2)" for name in ("random-forest", "catboost", "missforest")]
+    result = compare(table, targets="related", model=models, splitter="random(folds=2)")
+    assert result.metrics.error.tolist() == [""] * len(models)
+    assert result.make_report().sections

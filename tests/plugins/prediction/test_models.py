@@ -1,6 +1,7 @@
 """The adapters that make regressors and imputers table completers."""
 
 import pickle
+from itertools import cycle
 
 import numpy as np
 import pandas as pd
@@ -64,12 +65,13 @@ def completer(*recipe, tree=None, targets=("y", "z"), **others):
     return Model.of(REGISTRY, *recipe).build(tree=tree, targets=targets, random_state=0, **others)
 
 
-@pytest.mark.parametrize("model", [*MODELS, "sm2(n_estimators=2)"])
+@pytest.mark.parametrize(
+    ("model", "imputer", "splitter"),
+    list(zip([*MODELS, "sm2(n_estimators=2)"], cycle(IMPUTERS), cycle(SPLITTERS), strict=False)),
+)
 @settings(max_examples=3)
 @given(
-    imputer=st.sampled_from(IMPUTERS),
     transform=st.sampled_from(["none", "phylo-eigenvectors(n_components=2)"]),
-    splitter=st.sampled_from(SPLITTERS),
     seed=st.integers(0, 99),
 )
 def test_hidden_values_never_change_a_folds_predictions(model, imputer, transform, splitter, seed):
@@ -77,6 +79,7 @@ def test_hidden_values_never_change_a_folds_predictions(model, imputer, transfor
     recipe = {"model": model, "imputer": imputer, "transform": transform, "splitter": splitter}
 
     def first_fold():
+        # The scale is a choice about the whole table, and not something that a fold fits.
         arguments = {"tree": tree, "targets": "y", "raw": "y", "control": False, "jobs": 1}
         return traitwise.compare(table.reset_index(), **arguments, **recipe).held_out.query(
             "fold == 1"

@@ -11,6 +11,7 @@ from typing import Any
 import attrs
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
 
 from traitwise import Context, Floats, InputError, Ints
 from traitwise.validation import scores
@@ -38,11 +39,12 @@ class _Completed:
 
     def meta_layer(self, outputs: Floats, fold: int) -> Floats:
         """For the fold's rows: predictions from residuals, from predictions, and the mean."""
-        stack, tested = self.stack.estimator, self.folds == fold
+        own, tested = self.stack.estimator, self.folds == fold
+        published = clone(own).set_params(passthrough=True)
         known = self.X[~tested], self.y[~tested], self.folds[~tested]
         found = []
         # The leak: a tested row's residual is made from its own answer.
-        for columns in (self.y - outputs, outputs):
+        for stack, columns in [(published, self.y - outputs), (own, outputs)]:
             meta = stack.fit_meta(*known, columns[:, ~tested])
             found.append(meta.predict(stack.meta_input(self.X[tested], columns[:, tested])))
         return np.array([*found, np.full(tested.sum(), self.y[~tested].mean())])
