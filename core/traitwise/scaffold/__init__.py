@@ -29,6 +29,8 @@ def write_plugin(name: str, role: str, folder: Path, registry: Registry) -> dict
         raise InputError(
             f"{name!r} cannot name a plugin; use up to 30 letters, digits and hyphens."
         )
+    if name == "plugins":
+        raise InputError("traitwise_plugins holds the built-in plugins; choose another name.")
     for entry in registry.entries(role):
         if name_key(entry.component.name) == name_key(name):
             raise InputError(f"{entry.origin} already has a {role} {name!r}; choose another name.")

@@ -110,7 +110,8 @@ def _own_modules_by_value() -> Iterator[None]:
         for name, module in [*sys.modules.items()]
         if name not in skipped
         and getattr(module, "__dict__", {}).get("__name__") == name
-        and Path(vars(module).get("__file__") or "/").parent in beside
+        and (file := vars(module).get("__file__"))
+        and Path(file).parent in beside
     ]
     for module in own:
         cloudpickle.register_pickle_by_value(module)

@@ -46,4 +46,4 @@ class Umap:
             )
             with warnings.catch_warnings(action="ignore"):  # They concern features not used here.
                 points = layout.fit_transform(distinct).astype(float)
-        return np.take(points, codes, axis=0)
+        return np.asarray(points[codes])
