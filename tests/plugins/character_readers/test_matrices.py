@@ -60,6 +60,12 @@ def test_ways_to_write_a_gap(tmp_path, cell):
     assert read_table(tmp_path, TABLE.replace("?", cell)).cells.tolist() == CELLS
 
 
+@pytest.mark.parametrize("cells", ["0,0 1,0 1,0", "0E+00 1E+00 \uff11", "no yes Yes."])
+def test_spellings_of_one_state_are_merged(cells):
+    frame = pd.DataFrame({"species": list("abc"), "x": cells.split()})
+    assert CharacterTableReader().read(frame).cells.tolist() == [[1], [2], [2]]
+
+
 def test_case_floats_continents_and_row_numbers():
     frame = pd.DataFrame(
         {

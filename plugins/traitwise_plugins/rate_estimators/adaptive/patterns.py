@@ -89,7 +89,8 @@ class Patterns:
         """The relative rate on each piece, given a further multiplier for each branch."""
         branches = noise * self._shifted(pattern.shifts)
         timeline = self._timeline
-        return np.asarray(branches[timeline.nodes] * pattern.trend.by_slice[timeline.slices])
+        rates: Floats = branches[timeline.nodes] * pattern.trend.by_slice[timeline.slices]
+        return rates
 
     def _inside(self, values: Floats) -> Floats:
         before = np.concatenate([[0.0], values.cumsum()])

@@ -69,7 +69,11 @@ class PartReader:
         labels, links = dict[str, str](), []
         named = columns.get("label") or columns.get("name") or children
         for *pair, label in zip(children, parents, named, strict=True):
-            terms = [spelling.setdefault(name_key(term), term) for term in pair if term not in GAPS]
+            terms = [
+                spelling.setdefault(name_key(term).rstrip("."), term)
+                for term in pair
+                if term not in GAPS
+            ]
             labels |= {term: term for term in terms if term not in labels}
             if label and pair[0] not in GAPS:
                 labels[terms[0]] = label

@@ -6,6 +6,7 @@ A dash is inapplicable; an empty cell, "?" and the other usual codes are missing
 """
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Sequence
 from pathlib import Path
@@ -18,12 +19,17 @@ from traitwise_plugins.readers.characters.screening import with_findings
 from traitwise_plugins.readers.tables.cells import column_names, load_cells, naming, texts
 from traitwise_plugins.readers.tables.headings import names_notes
 from traitwise_plugins.readers.tables.numbers import GAPS, is_gap
-from traitwise_plugins.readers.tables.species import name_species, read_synonyms, species_columns
+from traitwise_plugins.readers.tables.species import (
+    name_species,
+    read_synonyms,
+    refuse_non_species,
+    species_columns,
+)
 
 _INAPPLICABLE = {"-", "--", "–", "—", "inapplicable"}
 _MISSING = {gap.casefold() for gap in GAPS} | {"-9", "-99", "missing", "unknown"}
 _BRACKETED = re.compile(r"[({\[]([^(){}\[\]]*+)[)}\]]")
-_WHOLE = re.compile(r"(-?[0-9]{1,9})(?:\.0*+)?")
+_WHOLE = re.compile(r"(-?[0-9]{1,9})(?:\.0*+)?(?:[eE]\+?0++)?")
 _FRACTION = re.compile(r"[-+]?[0-9]*+\.[0-9]++")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d.*|\d\d?-[A-Za-z]{3}|[A-Za-z]{3}-\d\d")
 _RANKS = {"order", "family", "subfamily", "tribe", "genus", "id", "specimen"}
@@ -51,7 +57,9 @@ class CharacterTableReader:
         with naming(source):
             names = column_names(cells.names or [])
             raw = dict(zip(names, map(texts, cells.columns), strict=True))
-            parts = species_columns(raw, self.species) or names[:1]
+            findings = list(cells.findings)
+            parts = species_columns(raw, self.species, findings.append) or names[:1]
+            refuse_non_species(parts[0], raw[parts[0]], cells)
             species, noted = name_species([raw[name] for name in parts], synonyms)
             if "" in species:
                 raise InputError(f"{cells.place(species.index(''))} names no species; name it.")
@@ -65,7 +73,7 @@ class CharacterTableReader:
             states, columns = zip(*read, strict=True)
             found = Characters.from_sets(species, names, states, columns)
         noted += [f"Not read as characters: {listing(labels)}."] * bool(labels)
-        return with_findings(found, *cells.findings, *noted)
+        return with_findings(found, *findings, *noted)
 
 
 def _is_label(name: str, column: Collection[str]) -> bool:
@@ -75,9 +83,19 @@ def _is_label(name: str, column: Collection[str]) -> bool:
     return counted or worded or name_key(name) in _RANKS
 
 
+def _tidied(cells: list[str], missing: set[str]) -> list[str]:
+    plain = {cell: unicodedata.normalize("NFKC", cell) for cell in set(cells)}
+    # 1,0 is two states beside a plain 1, but a number if every cell is written so.
+    codes = [cell for cell in plain.values() if cell.casefold() not in missing]
+    if all(re.fullmatch(r"-?\d++,\d++", cell) for cell in codes):
+        plain = {cell: text.replace(",", ".") for cell, text in plain.items()}
+    return [plain[cell] for cell in cells]
+
+
 def _column(
     name: str, cells: list[str], species: Sequence[str], missing: set[str]
 ) -> tuple[list[str], list[Cell]]:
+    cells = _tidied(cells, missing)
     counts = Counter(cells)
 
     def refuse(cell: str, fault: str) -> InputError:
@@ -101,7 +119,7 @@ def _column(
         else:
             parts = _parts(cell, counts)
             vague = any(part in ("?", "-") for part in parts)
-            known = (spelling.setdefault(name_key(part), part) for part in parts)
+            known = (spelling.setdefault(name_key(part).rstrip("."), part) for part in parts)
             sets[cell] = frozenset(() if vague else known)
     states = sorted(spelling.values(), key=_natural)
     digits = {state for state in states if len(state) == 1 and state.isdecimal()}
@@ -110,8 +128,8 @@ def _column(
         run_together = len(set(state)) == len(state) > 1 and set(state) <= digits
         if run_together and state in counts and (state[0] == "0" or "9" not in digits):
             raise refuse(state, f"which may be one state or several; write {'&'.join(state)}")
-    words = [state for state in states if not _WHOLE.fullmatch(state) and len(state) > 1]
-    if len(words) == 1 and len(digits) > 1 and 0 < 5 * counts[words[0]] < len(cells):
+    words = [state for state in states if not _WHOLE.fullmatch(state)]
+    if len(words) == 1 and 1 < len(digits) < 10 and 0 < 5 * counts[words[0]] < len(cells):
         raise refuse(words[0], "a word among numbers; mend it, or name it in --missing")
     return states, [sets[cell] for cell in cells]
 
