@@ -102,7 +102,8 @@ class Shapes:
         """The inner points of the curves as rows of (before, point, after), counted from 1."""
         ends = self.fixed + np.cumsum([0, *self.curves])
         inner = [np.arange(start + 2, stop) for start, stop in pairwise(ends)]
-        return np.add.outer(np.concatenate([np.arange(0), *inner]), np.arange(-1, 2))
+        triples: Ints = np.concatenate([np.arange(0), *inner])[:, None] + np.arange(-1, 2)
+        return triples
 
     @property
     def missing(self) -> Bools:
