@@ -114,7 +114,9 @@ class RandomForest(_Ensemble):
     def out_of_bag_error(self, X: Floats, y: Floats) -> float:
         """The mean squared error of a small trial forest on the rows that its trees did not see."""
         X = check_array(X, dtype=np.float64)
-        predicted = _out_of_bag(X, self._bagged(X, y.astype(float), _TRIAL_TREES))
+        check_limits(vars(self))
+        count = min(max(self.n_estimators, 10), _TRIAL_TREES)
+        predicted = _out_of_bag(X, self._bagged(X, y.astype(float), count))
         return float(np.nanmean((predicted - y) ** 2))
 
     def _trees(self, X: Floats, y: Floats) -> tuple[list[Nodes], float]:
