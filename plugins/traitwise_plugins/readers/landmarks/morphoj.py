@@ -34,7 +34,8 @@ class MorphoJReader(LandmarkReader):
         from traitwise_plugins.readers.tables.cells import read_cells
 
         first = self._first_row(source)
-        cells = read_cells(source, not _is_specimen(first), self.sheet)
+        findings: list[str] = []
+        cells = read_cells(source, not _is_specimen(first), self.sheet, note=findings.append)
         # Empty columns are not read, which would shift every later coordinate.
         width = len(first) - (first[-1:] == [""] and self.dimensions is not None)
         if _is_specimen(first) and cells.shape[1] < width:
@@ -48,7 +49,7 @@ class MorphoJReader(LandmarkReader):
         chosen = raw or superimposed or list(cells)[1:]
         dimensions = find_dimensions(len(chosen), self.dimensions, source, "morphoj")
         points = cell_numbers(cells[chosen], source).reshape(len(cells), -1, dimensions)
-        findings = self.mask(points)
+        findings += self.mask(points)
         described = cells.drop(columns=[*chosen, *(superimposed if raw else [])])
         if not exported:
             described = described.set_axis(["id"], axis=1)

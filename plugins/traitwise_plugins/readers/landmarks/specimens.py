@@ -57,7 +57,7 @@ def matched_rows(
     """Each specimen's row, through whichever of its names and the id columns match best."""
     from traitwise_plugins.readers.tables.cells import read_cells
 
-    cells = read_cells(getattr(table, "frame", table))
+    cells = read_cells(getattr(table, "frame", table), note=context.note)
     columns = dict.fromkeys([*id_columns(list(cells)), *cells.columns[:1]])
     trials = [(n, c, match_names(n, list(cells[c]))) for n in namings for c in columns]
     names, column, rows = max(trials, key=lambda trial: len(set(trial[2]) - {-1}))

@@ -45,10 +45,11 @@ class CoordinatesReader(LandmarkReader):
     def parse(self, source: Source) -> Shapes:
         from traitwise_plugins.readers.tables.cells import read_cells
 
-        cells = read_cells(source, sheet=self.sheet)
+        findings: list[str] = []
+        cells = read_cells(source, sheet=self.sheet, note=findings.append)
         long = _long_columns(list(cells))
         described, names, points = _long(cells, long, source) if long else _wide(cells, source)
-        return labelled(points, described, self.mask(points), names)
+        return labelled(points, described, findings + self.mask(points), names)
 
 
 def top_rows(source: object, sheet: str | None) -> list[list[str]]:

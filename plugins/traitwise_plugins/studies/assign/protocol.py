@@ -12,7 +12,7 @@ from traitwise_plugins.studies.assign.sweeps import Rules, Sweep, deal_folds, sw
 from traitwise_plugins.studies.assign.variables import Landmarks, Traits, Variables
 from traitwise_plugins.transformers.projections.subspaces import group_means
 
-_MOST_NEAR_BEST = 12
+_MOST_NEAR_BEST = 10
 
 
 @attrs.frozen(eq=False)

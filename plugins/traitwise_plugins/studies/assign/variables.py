@@ -8,7 +8,7 @@ from traitwise_plugins.geometry.filling import fill_by_spline, reference_shape
 from traitwise_plugins.geometry.sliding import Sliders, align_sliding, superimpose_sliding
 from traitwise_plugins.geometry.superimposition import centroid_sizes, tangent
 
-_MOST_PASSES = 12
+_MOST_PASSES = 60
 _CELLS_AT_ONCE = 2**22
 _DRAWS = 32
 
@@ -92,14 +92,14 @@ def _errors(gaps: Bools, precision: Floats) -> Floats:
 def _normal_fit(scores: Floats) -> tuple[Floats, Floats]:
     """The mean and precision of standard scores with gaps, by EM with a weak prior."""
     rows, width = scores.shape
-    prior = 1 + width / 10
+    prior = 0.1 + width**2 / (10 * rows)
     filled, doubt = np.nan_to_num(scores), np.zeros((width, width))
     for _ in range(_MOST_PASSES):
         mean, previous = filled.mean(axis=0), filled
         scatter = (filled - mean).T @ (filled - mean) + doubt + prior * np.eye(width)
         precision = np.linalg.inv(scatter / (rows + prior))
         filled, doubt = _expected(scores, mean, precision)
-        if np.abs(filled - previous).max() < 0.01:
+        if np.abs(filled - previous).max() < 0.002:
             break
     return mean, precision
 
