@@ -87,7 +87,7 @@ class Provenance:
                 options[name] = value
             elif not kind.many:
                 options[name] = recorded(name, kind, value)
-            elif value:
+            elif value or field.default:
                 options[name] = [recorded(f"{name}-{n}", kind, v) for n, v in enumerate(value, 1)]
 
         def write(path: Path) -> None:

@@ -1,6 +1,7 @@
 import datetime
 import re
 from contextlib import suppress
+from unittest import mock
 
 import numpy as np
 import openpyxl
@@ -11,9 +12,10 @@ from hypothesis import strategies as st
 
 from tests.support.mangling import mangled
 from traitwise import InputError, csv_text
+from traitwise_plugins.readers.tables.bulk import read_bulk
 from traitwise_plugins.readers.tables.cells import read_cells
-from traitwise_plugins.readers.tables.delimited import split_any, split_rectangle
 from traitwise_plugins.readers.tables.traits import TableReader
+from traitwise_plugins.readers.trees.nexus import NexusReader
 
 HEADER = ["species", "id", "sex", "svl", "mass", "tilt"]
 ROWS = [
@@ -60,6 +62,11 @@ SAVED_AS = {
     "margins": joined().replace("\n", ",,\n,").join([",", ""]),
     "header again": CLEAN.replace("\nPod", f"\n{','.join(HEADER)}\nPod", 1),
     "totals and notes": CLEAN + "Mean,,,54.9,1443,0.4\n\nNote: measured twice\n",
+    "statistics": CLEAN + "\nMean,,,54.9,1443,0.4\nSE,,,3.7,337,0.9\nN,,,3,3,4\n",
+    "details with colons": "Project:,Lizards\nYear:,2020\n" + CLEAN,
+    "lines saved as cells": "".join(f'"{line}"\n' for line in CLEAN.splitlines()),
+    "saved again with semicolons": CLEAN.replace("\n", ";;\n"),
+    "spreadsheet errors": joined(cell=lambda cell: cell or "#VALUE!"),
     "spaces": joined(" , "),
     "spaces around quotes": joined(cell=lambda cell: f' "{cell}" '),
     "numbers as text": CLEAN.replace("48.5", "'48.5").replace("007", '="007"'),
@@ -68,7 +75,7 @@ SAVED_AS = {
     "spaces from R": joined(" ", lambda c: f'"{c}"' if " " in c else c or "NA"),
     **{
         f"gaps as {code}": joined(cell=lambda cell, code=code: cell or code)
-        for code in ["NA", "n/a", "#N/A", "?", "-", ".", "-999", "NaN"]
+        for code in ["NA", "n/a", "#N/A", "?", "-", ".", "-999", "-999.0", "NaN"]
     },
 }
 
@@ -111,6 +118,22 @@ def test_a_clean_table_has_no_findings_and_skipped_lines_do(read):
     assert read(CLEAN).findings == ()
     assert "line 1 ('Lizards of 2020')" in read(SAVED_AS["title"]).findings[0]
     assert read(SAVED_AS["units"]).units == {"svl": "mm", "mass": "g", "tilt": "deg"}
+
+
+def test_side_tables_say_what_they_skip(save):
+    findings = []
+    read_cells(save("trait,block\nsvl,1\njaw,1\ntotal,2\n"), note=findings.append)
+    assert findings == ["table.csv: Skipped as notes or totals: line 4 ('total 2')."]
+
+
+def test_last_rows_named_like_statistics_are_kept_without_a_total(read):
+    assert len(read("site,rain\nW,1.5\nSE,2.5\nN,3.5\n").frame) == 3
+
+
+@pytest.mark.parametrize("upper", ["Species,Head,,Body", "Species,Head,Head,Body"])
+def test_a_header_of_two_lines_is_joined(read, upper):
+    table = read(f"{upper}\n,length,width,mass\nAus bus,1.5,2.5,3\nAus cus,2.5,3.5,4\n")
+    assert table.numeric == ["Head length", "Head width", "Body mass"]
 
 
 def test_dataframes_take_the_same_route():
@@ -159,6 +182,11 @@ def test_workbooks(tmp_path):
         (CLEAN.replace(",M,", ',",').replace("009,,", '009,",'), "line 3 opens a quotation mark"),
         ("species,x,y\nAus,1,5,\nBus,2.5,3\nCus,2.5,3\n", "line 2 has 4 cells"),
         (CLEAN + "\nsite,a,b,rain,wind,sun\nA,B,C,1,2,3\n", "second table.*line 7"),
+        ("species;svl;mass\nAus;12,5;2.345\nBus;13,5;3.456\n", "'2.345' in mass.*--decimal"),
+        (CLEAN.replace("\nPod", "\nMean,,,51,1250,0\nPod", 1), "'Mean' in species, row 3"),
+        (CLEAN + "Podarcis mülleri Total,,,61.25,3080.5,2.875\n", "row 5.*sum up"),
+        (CLEAN + ",,,164.75,4330.75,1.625\n", r"row 5 \(line 6\) holds the totals"),
+        (CLEAN.replace("Anolis sagrei,008", "ditto,008"), "'ditto' in species, row 2"),
         ("species;mass\nAus;1.234\nBus;850\n", "--decimal"),
         (column("svl", ["1,234", "2,345"]), r"'1,234' in svl, row 1 \(line 2\).*--decimal"),
         (column("svl", ["12.5", "1,234", "13.5"]), "--decimal"),
@@ -197,6 +225,7 @@ def test_a_stray_word_is_named_and_leaves_the_column_numeric(read):
     [
         ([3.5, -999, 4], 2),
         ([-0.5, "-999.00", 4], 2),
+        ([3.5, -999.99, 4], 2),
         ([-1200, -999, -640], 3),
         ([-105.5, -99, -87], 3),
         ([1, 2, 3, 2, 1, 9999], 5),
@@ -263,6 +292,9 @@ def test_case_is_merged_in_words_but_not_in_codes(read):
         ("g,e,svl\nAus,bus,1\nAus,cus,2\n", {"species": "g,e"}),
         ("species,1990,2000\nAus bus,5,1\nAus cus,2,3\n", {}),
         ("species\nAus bus\nAus cus\n", {}),
+        ("Species,Scientific name\nBrown anole,Aus bus\nGreen anole,Aus cus\n", {}),
+        ("Species1,svl\nAus bus,1\nAus cus,2\n", {}),
+        ("# species,svl\nAus bus,1\nAus cus,2\n", {}),
     ],
 )
 def test_the_species_are_found(read, text, options):
@@ -360,16 +392,29 @@ def test_mangled_tables_give_a_result_or_a_clear_error(save, text, header):
         assert not np.isinf(table.frame[table.numeric].to_numpy(float)).any()
 
 
-@given(st.sampled_from(sorted(SAVED_AS.values())).flatmap(mangled))
-@settings(max_examples=200)
-def test_the_fast_split_agrees_with_the_general_one(damaged):
-    assert split_rectangle(SAVED_AS["numbers as text"], ",")
-    for text in (SAVED_AS["numbers as text"], SAVED_AS["CR"], SAVED_AS["spaces"], damaged):
-        with suppress(InputError):
-            if fast := split_rectangle(text, ","):
-                slow = split_any(text.rstrip("\r\n"), ",")
-                assert fast.cells.tolist() == slow.cells.tolist()
-                assert fast.lengths.tolist() == slow.lengths.tolist()
+def outcome(path):
+    try:
+        table = TableReader().read(path)
+    except InputError as error:
+        return str(error)
+    return table.to_text(), table.species, table.labels, table.units, table.findings
+
+
+@given(st.sampled_from(sorted(SAVED_AS)), st.data())
+@settings(max_examples=40)
+def test_the_bulk_reader_agrees_with_the_general_one(save, form, data):
+    *top, last = SAVED_AS[form].removesuffix("\n").split("\n")
+    middle = data.draw(st.sampled_from([last, ",,,,,", *top]) | mangled(last))
+    path = save("\n".join([*top, *[last] * 500, middle, *[last] * 500]))
+    fast = outcome(path)
+    with mock.patch("traitwise_plugins.readers.tables.cells.read_bulk", return_value=None):
+        assert fast == outcome(path)
+
+
+def test_a_long_table_keeps_every_digit():
+    values = np.exp(np.random.default_rng(0).normal(0, 9, (1000, 2)))
+    text = "Title\n" + csv_text(pd.DataFrame(values, columns=["svl", "mass"]))
+    np.testing.assert_array_equal(read_bulk(text, None, floats=True).columns, values.T)
 
 
 def test_real_files(shared):
@@ -384,7 +429,10 @@ def test_real_files(shared):
     with pytest.raises(InputError, match="--columns"):
         TableReader().read(folder / "MOMv3.3.txt")
     names = ["continent", "status", "order", "family", "genus", "species", "log", "mass", "refs"]
-    mammals = TableReader(columns=names).read(folder / "MOMv3.3.txt").frame
+    table = TableReader(columns=names).read(folder / "MOMv3.3.txt")
+    [tree] = NexusReader().read(folder / "4705sp.tree")
+    assert (tree.locate(set(table.species)) >= 0).sum() == 2804
+    mammals = table.frame
     assert mammals.shape == (5731, 9)
     assert mammals.isna().sum()[["mass", "family", "refs"]].tolist() == [1372, 10, 1377]
     assert (mammals.continent == "NA").sum() == 779

@@ -78,6 +78,11 @@ def test_rounded_and_fossil_tips_are_not_stretched(read):
     assert "not ultrametric" in fossil.findings[0]
 
 
+def test_a_tree_that_looks_unrooted_is_pointed_out(read):
+    assert "may be unrooted" in read("(A:0.1,B:0.2,(C:0.1,D:0.3):0.1);").findings[1]
+    assert read("(A:1,B:1,C:1);").findings == ()
+
+
 def test_polytomies_and_zero_branches_are_kept_and_zero_tips_named(read):
     found = read("((A:0,B:0):1,(C:1):0,D:1);")
     assert found[0].n_nodes == 7
@@ -102,7 +107,11 @@ def test_polytomies_and_zero_branches_are_kept_and_zero_tips_named(read):
         ("(A:1,B:1);(A:1,A:1);", "tree 2"),
         ("#NEXUS\nbegin data; end;", "holds no tree"),
         ("#NEXUS\nbegin trees; translate 1 A, 1 B; end;", "each key"),
+        ("#NEXUS\nbegin trees; translate 1 A 2 B; tree t = (1:1,2:1);", "no name for 2"),
+        ("(Aus_bus(2):1,B:1);", "a name needs quotes"),
+        ("(A,B);", "no branch lengths"),
         ("species,svl\nA,1\n", "none of the formats"),
+        ("(Draft, do not cite)\nspecies,svl\nA,1\n", "none of the formats"),
     ],
 )
 def test_faults_are_named(read, text, message):

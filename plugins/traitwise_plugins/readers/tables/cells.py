@@ -1,7 +1,7 @@
 """Any table as text, before its columns are given a meaning."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -11,37 +11,52 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from traitwise import LIMITS, InputError, TraitTable, listing, read_text
-from traitwise_plugins.readers.tables.delimited import split_text
+from traitwise_plugins.readers.tables.bulk import read_bulk
+from traitwise_plugins.readers.tables.delimited import split_text, tidied
 from traitwise_plugins.readers.tables.excel import is_workbook, read_sheet
 from traitwise_plugins.readers.tables.grid import Texts, as_text, check_size
 from traitwise_plugins.readers.tables.layout import Cells, find_table
 
 
 def read_cells(
-    source: Path | pd.DataFrame, header: bool | None = True, sheet: str | None = None
+    source: Path | pd.DataFrame,
+    header: bool | None = True,
+    sheet: str | None = None,
+    note: Callable[[str], object] | None = None,
 ) -> pd.DataFrame:
     """The cells of a table as stripped text, "" where empty.
 
-    Titles, blank rows, a row of units and totals are left out. Columns are numbered from 0 if
-    there is no header; with ``header=None``, whether there is one is judged from the content.
+    Titles, blank rows, a row of units and totals are left out, and `note` is given a finding for
+    each. Columns are numbered from 0 if there is no header; with ``header=None``, whether there is
+    one is judged from the content.
     """
     cells = load_cells(source, header, sheet)
+    if note and isinstance(source, Path):
+        for finding in cells.findings:
+            note(f"{source.name}: {finding}")
     with naming(source):
         names = None if cells.names is None else column_names(cells.names)
     frame = pd.DataFrame(np.column_stack(list(map(texts, cells.columns))), dtype=str)
     return frame if names is None else frame.set_axis(names, axis=1)
 
 
-def load_cells(source: Path | pd.DataFrame, header: bool | None, sheet: str | None) -> Cells:
-    """The columns of a file or DataFrame, with what was decided in finding them."""
+def load_cells(
+    source: Path | pd.DataFrame, header: bool | None, sheet: str | None, floats: bool = False
+) -> Cells:
+    """The columns of a file or DataFrame, with what was decided in finding them.
+
+    With `floats`, a file's columns of plain decimal numbers may come as floats and not as text.
+    """
     if not isinstance(source, Path | pd.DataFrame):
         raise InputError(f"Expected a table's path or a DataFrame, got a {type(source).__name__}.")
     with naming(source):
         if isinstance(source, pd.DataFrame):
             return _of_frame(source)
         LIMITS.check_file(source)
-        grid = read_sheet(source, sheet) if is_workbook(source) else split_text(read_text(source))
-        return find_table(grid, header)
+        if is_workbook(source):
+            return find_table(read_sheet(source, sheet), header)
+        text = tidied(read_text(source))
+        return read_bulk(text, header, floats) or find_table(split_text(text), header)
 
 
 @contextmanager

@@ -206,10 +206,11 @@ def commonest_spellings(spellings: Sequence[str] | Texts, keys: list[str], count
     return np.array([best[key] for key in keys], dtype=object)
 
 
-def table_marks(columns: Sequence[NDArray[Any]]) -> set[str]:
+def table_marks(table: Cells) -> set[str]:
     """The decimal marks seen in those columns that are mostly numbers."""
-    marks: set[str] = set()
-    for column in columns:
+    is_parsed = table.delimiter and any(column.dtype != object for column in table.columns)
+    marks = {"."} if is_parsed else set()
+    for column in table.columns:
         sample = set(column[:: len(column) // numbers.SAMPLE + 1]) if column.dtype == object else ()
         cells = [cell for cell in sample if not numbers.is_gap(cell)]
         seen = {mark for mark in ".," if mark in "".join(cells)} - marks

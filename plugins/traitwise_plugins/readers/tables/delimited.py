@@ -9,9 +9,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
-import numpy as np
-import pandas as pd
-
 from traitwise import LIMITS, InputError
 from traitwise_plugins.readers.tables.grid import Grid, check_size
 from traitwise_plugins.readers.tables.numbers import looks_numeric
@@ -19,20 +16,34 @@ from traitwise_plugins.readers.tables.numbers import looks_numeric
 # Where two fit equally, the earlier wins: commas also stand inside numbers and names.
 _DELIMITERS = "\t;,|"
 _SAMPLE_ROWS = 100
-_WORTH_PANDAS = 20_000
 _DECLARED = re.compile(r'"?sep=(.)"?(?=[\r\n])')
 _INVISIBLE = "\ufeff\u200b\u200e\u200f\u2060"
 # What keeps a cell as text in a spreadsheet: a leading apostrophe, or ="007".
 _GUARD = re.compile(r"""'(?='*+\s*+[=@+-]|[\d.,]++\Z)(.*)|="([^"]*)"\Z""", re.DOTALL)
 
 
-def split_text(text: str) -> Grid:
-    """The cells of a text, with whichever delimiter gives the most regular rows."""
+def tidied(text: str) -> str:
+    """A text without what cannot be seen, or the fences of a pasted block."""
     text = unicodedata.normalize("NFC", text)
     if text.startswith("```"):
         text = re.sub(r"(?m)^```\w*", "", text)
     for character in _INVISIBLE:
         text = text.replace(character, "")
+    return text
+
+
+def split_text(text: str) -> Grid:
+    """The cells of a text, with whichever delimiter gives the most regular rows."""
+    grid = _split(text)
+    # Opened in a spreadsheet that expects another delimiter, each line is saved as one cell.
+    lines = grid.cells[:, :1].ravel()
+    for mark in _DELIMITERS:
+        if len(lines) and all(mark in line for line in lines) and not grid.cells[:, 1:].any():
+            return _split("\n".join(lines))
+    return grid
+
+
+def _split(text: str) -> Grid:
     if declared := _DECLARED.match(text):
         text = text[declared.end() :]
     delimiter = declared[1] if declared and declared[1] in _DELIMITERS else _delimiter(text)
@@ -43,41 +54,10 @@ def split_text(text: str) -> Grid:
         text = "\n".join(line.strip() for line in text.replace("\t", " ").splitlines())
     elif '" ' in text:
         text = _without_padding(text, delimiter)
-    if n_cells > _WORTH_PANDAS and delimiter != " " and (grid := split_rectangle(text, delimiter)):
-        return grid
-    return split_any(text, delimiter)
+    return _split_rows(text, delimiter)
 
 
-def split_rectangle(text: str, delimiter: str) -> Grid | None:
-    """The cells, several times faster, if each line is a row and all are equally long."""
-    text = text.rstrip("\r\n")
-    n_lines = max(text.count("\n"), text.count("\r")) + 1
-    width = next(_lines(text[: 2**20]), "").count(delimiter) + 1
-    if "\0" in text or width < 2 or text.count(delimiter) != n_lines * (width - 1):
-        return None
-    check_size(n_lines, width)
-    settings = {"header": None, "dtype": object, "na_filter": False, "skip_blank_lines": False}
-    try:
-        frame = pd.read_csv(
-            io.BytesIO(text.encode()), sep=delimiter, skipinitialspace=True, **settings
-        )
-    except ValueError:
-        return None
-    if frame.shape != (n_lines, width):
-        return None
-    cells = np.empty(frame.shape, dtype=object, order="F")
-    for at, column in frame.items():
-        cells[:, at] = values = column.to_numpy()
-        joined = "\0".join(values.tolist())
-        if delimiter in joined:
-            return None
-        if "'" in joined or "=" in joined or joined.split(maxsplit=1) != [joined]:
-            tidy = {cell: _unguarded(cell).strip() for cell in set(values)}
-            cells[:, at] = list(map(tidy.__getitem__, values))
-    return Grid(cells, np.full(n_lines, width), np.arange(1, n_lines + 1), delimiter)
-
-
-def split_any(text: str, delimiter: str) -> Grid:
+def _split_rows(text: str, delimiter: str) -> Grid:
     """The cells of rows of any length, with exact errors."""
     flat: list[str] = []
     lengths, lines = [], [1]
@@ -96,7 +76,7 @@ def split_any(text: str, delimiter: str) -> Grid:
             "end, or is far too long; mend that cell."
         ) from None
     if "'" in text or '="' in text:
-        flat = [_unguarded(cell) if cell[:1] in "'=" else cell for cell in flat]
+        flat = [unguarded(cell) if cell[:1] in "'=" else cell for cell in flat]
     return Grid.of(flat, lengths, lines[:-1], delimiter)
 
 
@@ -146,6 +126,7 @@ def _swallows_a_row(row: list[str], delimiter: str, lengths: list[int]) -> bool:
     return any(cell.count(delimiter) >= len(row) - 1 for cell in spanning)
 
 
-def _unguarded(cell: str) -> str:
+def unguarded(cell: str) -> str:
+    """A cell without what kept it as text in a spreadsheet."""
     match = _GUARD.match(cell)
     return match[1] or match[2] or "" if match else cell

@@ -6,13 +6,17 @@ from functools import lru_cache
 
 #: Best first.
 SPECIES = (
-    *("species", "binomial", "scientific name", "species name", "genus species", "taxon"),
-    *("taxon name", "taxa", "latin name", "sci name", "scientificname", "binomial name"),
+    *("binomial", "scientific name", "latin name", "sci name", "scientificname", "binomial name"),
+    *("species", "species name", "genus species", "taxon", "taxon name", "taxa"),
     *("tip label", "tip name", "tip", "especie", "espécie", "espèce", "sp", "spp"),
 )
 EPITHET = ("epithet", "specific epithet", "species epithet")
 
 _WORD = re.compile(r"[A-Z]{2,}(?![a-z])|[A-Z]?[^\W\d_A-Z]+|[A-Z]|\d+|#")
+_SUMMARY = re.compile(
+    r"(?i)((grand )?totals?|subtotal|sum|means?|average|avg|median|st?d|s\.d\.|std?\.? ?dev"
+    r"|min(imum)?|max(imum)?):?"
+)
 _IDENTIFIER = {"id", "identifier", "uuid", "guid", "voucher", "barcode", "accession"}
 _THING = {"specimen", "individual", "indiv", "ind", "catalog", "catalogue", "record", "museum"}
 _MARK = {"ring", "band", "tag", "sample", "animal", "field", "row", "index", "obs", "x", "unnamed"}
@@ -39,6 +43,11 @@ def is_heading(cell: str) -> bool:
     """Whether a cell is a word that usually heads a column."""
     found = [word if word in _HEADER else word.removesuffix("s") for word in words(cell)]
     return 0 < len(found) <= 2 and not found[-1].isdigit() and not _HEADER.isdisjoint(found)
+
+
+def is_summary(cell: str) -> bool:
+    """Whether a cell heads a row of totals, means or the like."""
+    return _SUMMARY.fullmatch(cell) is not None
 
 
 def heads(cell: str, below: Collection[str]) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from itertools import accumulate
 from typing import Any
 
 import attrs
@@ -11,11 +12,11 @@ from numpy.typing import NDArray
 
 from traitwise import Bools, InputError, Ints, listing
 from traitwise_plugins.readers.tables.grid import Grid, Texts
-from traitwise_plugins.readers.tables.headings import heads, is_heading
+from traitwise_plugins.readers.tables.headings import heads, is_heading, is_summary
 from traitwise_plugins.readers.tables.numbers import UNIT, is_gap, looks_numeric
 
 _TOP_ROWS, _TOP_COLUMNS = 80, 100
-_SUMMARY = re.compile(r"(?i)((grand )?totals?|sum|means?|average|median|st?d|stdev|min|max):?")
+_STATISTIC = re.compile(r"(?i)(n|count|s\.?e\.?m?|cv|var(iance)?|range):?")
 _REMARK = re.compile(r"[#*†] ?[^\W\d]|(?i:notes?|sources?)\b.*:|(\S++\s++){6}")
 _SPLIT_NUMBER = re.compile(r"(?<![^,])-?\d++,\d++(?![^,])")
 
@@ -26,7 +27,7 @@ class Cells:
 
     Attributes:
         names: The header, with "" where a column has no name; None if there is no header.
-        columns: Arrays of text or, from a DataFrame, of floats.
+        columns: Arrays of text or of floats.
         lines: Where each row is in its file, if there is one.
         units: From a row of units, by the column's position.
         findings: What was skipped or assumed.
@@ -64,8 +65,12 @@ def find_table(grid: Grid, header: bool | None) -> Cells:
         names = [" ".join(name.split()) for name in cells[head]]
         has_units = top.is_units(start + 1)
         if has_units:
-            units = {at: unit.strip("()[]") for at, unit in enumerate(cells[body[0]]) if unit}
-            findings.append(f"Read as units: {_quote(grid, body[:1])}.")
+            if joined := _joined_headings(names, cells[body[0]].tolist()):
+                names = joined
+            else:
+                units = {at: unit.strip("()[]") for at, unit in enumerate(cells[body[0]]) if unit}
+            what = "units" if units else "more of the header"
+            findings.append(f"Read as {what}: {_quote(grid, body[:1])}.")
             body = body[1:]
         last = int(np.flatnonzero(filled[head])[-1])
         again = body[cells[body, last] == cells[head, last]]
@@ -121,7 +126,9 @@ class _Top:
         for row in range(len(counts) - 1):
             alone = counts[row] == 1 and self.cells[row, 0] and counts[row + 1 :].max() > 1
             sparse = counts[row] < 0.5 * usual and not self._is_data(row + 1)
-            if not (alone or sparse or self._yields_to_next(row, counts)):
+            keys = [cell.endswith(":") for cell in self.cells[row] if cell]
+            is_detail = keys == [True, False] and not is_heading(self.cells[row, 0])
+            if not (alone or sparse or is_detail or self._yields_to_next(row, counts)):
                 return row
         return len(counts) - 1 if len(counts) > 1 and counts[-1] > counts[:-1].max() == 1 else 0
 
@@ -180,19 +187,34 @@ class _Top:
         return sum(known) > len(known) / 2 and not self._has_heading(row)
 
 
+def _joined_headings(upper: list[str], lower: list[str]) -> list[str] | None:
+    """Head over length and width gives Head length and Head width; None if `upper` will do."""
+    needed = [name for name, below in zip(upper, lower, strict=True) if below]
+    if all(needed) and len(set(needed)) == len(needed):
+        return None
+    spanning = accumulate(upper, lambda last, name: name or last)
+    rows = zip(upper, spanning, lower, strict=True)
+    return [" ".join(f"{span} {below}".split()) if below else name for name, span, below in rows]
+
+
 def _footer_size(cells: Texts, rows: Ints, has_numbers: bool) -> int:
     """How many of the last rows are remarks or totals."""
     last, set_off = cells[rows], np.diff(rows) > 1
     starts = [next(cell for cell in row if cell) for row in last]
     counts = Counter(starts)
     size = 0
-    for row, start, apart in zip(last[:0:-1], starts[:0:-1], set_off[::-1], strict=True):
+    upwards = zip(last[:0:-1], starts[:0:-1], set_off[::-1], strict=True)
+    for count, (row, start, apart) in enumerate(upwards, 1):
         is_prose = _REMARK.match(start) or (apart and set_off.mean() < 1 and start.count(" ") > 2)
         is_remark = is_prose and np.count_nonzero(row) == 1 < len(row)
-        is_total = has_numbers and _SUMMARY.fullmatch(start) and counts[start] == 1
-        if not (is_total or is_remark) or _REMARK.match(starts[0]):
+        is_lone = has_numbers and counts[start] == 1
+        if _REMARK.match(starts[0]):
             break
-        size += 1
+        if is_remark or (is_lone and is_summary(start)):
+            size = count
+        # N and SE may as well be sites, unless a row such as Mean stands above them.
+        elif not (is_lone and _STATISTIC.fullmatch(start)):
+            break
     return size
 
 

@@ -11,11 +11,11 @@ from traitwise import Bools, Floats
 
 #: Gaps in any column.
 GAPS = {"", "NA", "na", "N/A", "n/a", "N.A.", "n.a.", "#N/A", "<NA>", "NaN", "nan", "NULL", "null"}
-GAPS |= {"?", ".", "-", "--", "–", "—", "-999", "-9999"}
+GAPS |= {"?", ".", "-", "--", "–", "—", "N/a", "-999", "-9999", "-999.0", "-9999.0"}
+GAPS |= {"#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"}
 #: Further gaps among numbers, in lower case.
 _NUMERIC_GAPS = {gap.lower() for gap in GAPS if "9" not in gap}
 _NUMERIC_GAPS |= {"nd", "n.d.", "n/d", "missing", "unknown", "no data", "..."}
-_NUMERIC_GAPS |= {"#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
 
 _UNIT = (
     r"(?:[kcmµμun]?m|[kmµμun]?g|[kmµμ]?[lL]|[km]?N|[kM]?Pa|k?Hz|[km]?[JW]|m?s|sec|min|hr?|ha|d"
@@ -86,7 +86,7 @@ def parse(cells: Sequence[str], given: str | None, elsewhere: Collection[str] = 
             plain = joined.replace(",", ".").split("\n") if usual == "," else cells
             return Parsed(np.fromiter(map(float, plain), float, len(cells)), undecided)
 
-    own = decimal_marks(cells)
+    own, has_whole = decimal_marks(cells), any(map(str.isdecimal, cells))
     values, units = np.full(len(cells), np.nan), [""] * len(cells)
     for at, match in enumerate(map(_NUMBER.fullmatch, cells)):
         if match is None:
@@ -94,7 +94,7 @@ def parse(cells: Sequence[str], given: str | None, elsewhere: Collection[str] = 
         sign, digits, exponent, units[at] = match.groups("")
         marks = [mark for mark, shape in _SHAPES.items() if shape.fullmatch(digits)]
         if _AMBIGUOUS.fullmatch(digits):
-            marks = [given] if given else _decide(digits[-4], own, set(elsewhere))
+            marks = [given] if given else _decide(digits[-4], own, set(elsewhere), has_whole)
             undecided[at] = not marks
         if marks:
             bare = re.sub(rf"[^0-9{marks[0]}]", "", digits).replace(",", ".")
@@ -102,12 +102,13 @@ def parse(cells: Sequence[str], given: str | None, elsewhere: Collection[str] = 
     return Parsed(values, undecided, units)
 
 
-def _decide(written: str, own: set[str], elsewhere: set[str]) -> list[str]:
+def _decide(written: str, own: set[str], elsewhere: set[str], has_whole: bool) -> list[str]:
     """The decimal mark for a cell such as 1,234; none if it could be either."""
     if own:
         # Among 12.5 and 13.1, a 1,234 may be a slip of the finger as well as a thousand.
         return [written] if own == {written} or (written == "." and "." in own) else []
-    if len(elsewhere) == 1:
+    # A column pasted from elsewhere may keep its own mark, so thousands need an 850 beside them.
+    if len(elsewhere) == 1 and (has_whole or written in elsewhere):
         return list(elsewhere)
     return ["."] if written == "." and not elsewhere else []
 
@@ -121,8 +122,10 @@ def may_be_thousands(cells: Sequence[str]) -> Bools:
 
 def missing_codes(values: Floats) -> list[float]:
     """The values such as -999 that lie so far from all others that they must stand for gaps."""
-    low, high = [-99999.0, -9999.0, -999.9, -999.0, -99.9, -99.0], [999.0, 9999.0, 99999.0]
-    is_code = np.isin(values, low + high)
+    low = [-float("9" * nines + end) for nines in (2, 3, 4, 5, 6) for end in ("", ".9", ".99")]
+    high = [999.0, 9999.0, 99999.0]
+    is_code = np.abs(values) >= 99
+    is_code[is_code] = np.isin(values[is_code], low + high)
     if not is_code.any():
         return []
     others = values[~is_code & ~np.isnan(values)]

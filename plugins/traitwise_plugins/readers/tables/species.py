@@ -1,20 +1,30 @@
 """Finding the species of each row, in one spelling per species."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from traitwise import InputError, find_name, listing, match_names, name_key
+from traitwise import Floats, InputError, find_name, listing, match_names, name_key
 from traitwise_plugins.readers.tables import headings
 from traitwise_plugins.readers.tables.cells import naming, read_cells, texts
 from traitwise_plugins.readers.tables.columns import commonest_spellings
 from traitwise_plugins.readers.tables.grid import Texts
+from traitwise_plugins.readers.tables.layout import Cells
 from traitwise_plugins.readers.tables.numbers import GAPS, looks_numeric
 
+_NUMBERED = re.compile(r".* binomial|# species|species \d")
+_DITTO = re.compile(r"(?i)ditto|idem|id\.|do\.|same( as above)?|as above|[\"'”“〃„]+")
+_SUBTOTAL = re.compile(r".+ (Total|Average|Count)")
 
-def species_columns(columns: Mapping[str, Texts], given: str | None) -> list[str]:
+Note = Callable[[str], object]
+
+
+def species_columns(
+    columns: Mapping[str, Texts], given: str | None, note: Note | None = None
+) -> list[str]:
     """The column that holds the species, or the genus and epithet that do; perhaps none."""
     names = list(columns)
     if given:
@@ -22,11 +32,13 @@ def species_columns(columns: Mapping[str, Texts], given: str | None) -> list[str
         return [find_name(part.strip(), names, "column") for part in parts]
     keys = {" ".join(headings.words(name)): name for name in reversed(names)}
     usual = [keys[key] for key in (*headings.SPECIES, *headings.EPITHET) if key in keys]
-    usual += [name for key, name in keys.items() if key.endswith(" binomial")]
+    usual += [name for key, name in keys.items() if _NUMBERED.fullmatch(key)]
     samples = {name: _sample(columns[name]) for name in [*usual, names[0]]}
     # Numbers under a heading such as "sp" or "tip" are measurements.
     usual = [n for n in usual if keys.get("species") == n or not _is_numbers(samples[n])]
     if whole := [name for name in usual if _are_binomials(samples[name])]:
+        if note and whole[1:]:
+            note(f"The species are those of {whole[0]}; --species chooses {listing(whole[1:])}.")
         return whole[:1]
     if usual and "genus" in keys and not any(cell[0].isupper() for cell in samples[usual[0]][:1]):
         return [keys["genus"], usual[0]]
@@ -46,7 +58,33 @@ def _is_numbers(cells: Sequence[str]) -> bool:
 
 def _are_binomials(cells: Sequence[str]) -> bool:
     parts = [name_key(cell).replace(".", " ").split() for cell in cells]
-    return 2 * sum(len(part) > 1 and part[1].isalpha() for part in parts) > len(cells)
+    named = (len(p) > 1 and p[1].isalpha() and p[0] not in ("sp", "cf", "aff") for p in parts)
+    return 2 * sum(named) > len(cells)
+
+
+def refuse_non_species(name: str, column: Texts, cells: Cells) -> None:
+    """Stop at a subtotal or a ditto mark, which would pass for a species."""
+    for cell in dict.fromkeys(column.tolist()):
+        is_code = len(cell) < 4 and cell.isupper()
+        if _DITTO.fullmatch(cell):
+            fault = "names no species; write the name in every row"
+        elif (headings.is_summary(cell) and not is_code) or _SUBTOTAL.fullmatch(cell):
+            fault = "seems to sum up other rows; delete such rows"
+        else:
+            continue
+        raise InputError(
+            f"{cell!r} in {name}, {cells.place(int((column == cell).argmax()))}, {fault}."
+        )
+
+
+def refuse_bare_total(traits: Floats, cells: Cells) -> None:
+    """Stop if the last row, which names no species, is each trait's sum or mean."""
+    sums, counts = np.nansum(traits[:, :-1], axis=1), np.isfinite(traits[:, :-1]).sum(axis=1)
+    if len(traits) < 2 or counts.min() < 3:
+        return
+    if any(np.allclose(traits[:, -1], made, 1e-3, 0) for made in (sums, sums / counts)):
+        last = cells.place(traits.shape[1] - 1)
+        raise InputError(f"{last} holds the totals or means of the rest; delete it.")
 
 
 def name_species(
@@ -76,11 +114,11 @@ def name_species(
     return tuple(names[codes]), findings
 
 
-def read_synonyms(source: Path | pd.DataFrame | None) -> dict[str, str]:
+def read_synonyms(source: Path | pd.DataFrame | None, note: Note | None = None) -> dict[str, str]:
     """The name to use for each `name_key`, from a table of old names and new ones."""
     if source is None:
         return {}
-    cells = read_cells(source, header=None)
+    cells = read_cells(source, header=None, note=note)
     synonyms: dict[str, str] = {}
     with naming(source):
         if cells.shape[1] < 2:

@@ -8,12 +8,18 @@ import numpy as np
 import pandas as pd
 
 from traitwise import InputError, TraitTable, find_name, listing, read_head
-from traitwise_plugins.readers.tables.cells import column_names, load_cells, naming
+from traitwise_plugins.readers.tables.cells import column_names, load_cells, naming, texts
 from traitwise_plugins.readers.tables.columns import ColumnReader, Kind, table_marks
 from traitwise_plugins.readers.tables.layout import Cells
 from traitwise_plugins.readers.tables.numbers import is_gap, looks_numeric
 from traitwise_plugins.readers.tables.oddities import oddities
-from traitwise_plugins.readers.tables.species import name_species, read_synonyms, species_columns
+from traitwise_plugins.readers.tables.species import (
+    name_species,
+    read_synonyms,
+    refuse_bare_total,
+    refuse_non_species,
+    species_columns,
+)
 from traitwise_plugins.readers.trees.newick import NewickReader
 from traitwise_plugins.readers.trees.nexus import NexusReader
 
@@ -46,22 +52,25 @@ class TableReader:
         return source.is_file() and not is_tree and not is_markup
 
     def read(self, source: Path | pd.DataFrame) -> TraitTable:
-        synonyms = read_synonyms(self.synonyms)
+        findings: list[str] = []
+        synonyms = read_synonyms(self.synonyms, findings.append)
         cells = self._cells(source)
         with naming(source):
             names = self._header(cells)
             raw = dict(zip(names, cells.columns, strict=True))
-            parts = species_columns(raw, self.species)
+            parts = species_columns(raw, self.species, findings.append)
+            if parts:
+                refuse_non_species(parts[0], texts(raw[parts[0]]), cells)
             headed = set(self.columns or cells.names or ())
             unnamed = [name for name in names[1:] if name not in headed]
             kinds: dict[str, Kind] = dict.fromkeys(unnamed, "label")
             kinds.update(self._kinds(source, names))
             kinds.update(dict.fromkeys(parts, "label"))
             decimal = self.decimal and _MARKS[find_name(str(self.decimal), _MARKS, "decimal mark")]
-            reader = ColumnReader(cells, decimal, table_marks(cells.columns))
+            reader = ColumnReader(cells, decimal, table_marks(cells))
             missing = self._missing(names)
             columns = {n: reader.read(n, raw[n], kinds.get(n), missing[n]) for n in names}
-        findings = [*cells.findings, *reader.findings]
+        findings += [*cells.findings, *reader.findings]
         species = None
         if parts:
             species, noted = name_species([columns[name].values for name in parts], synonyms)
@@ -70,6 +79,9 @@ class TableReader:
             findings.append(f"Not traits, as they have no heading: {listing(unnamed)}.")
         numeric = {n: column.values for n, column in columns.items() if column.kind == "number"}
         block = np.array(list(numeric.values())).reshape(len(numeric), len(raw[names[0]]))
+        if species and not species[-1] and any(species[-2:]):
+            with naming(source):
+                refuse_bare_total(block, cells)
         frame = pd.DataFrame(block.T, columns=list(numeric), copy=False)
         if others := {n: pd.array(c.values, "str") for n, c in columns.items() if n not in numeric}:
             frame = pd.concat([frame, pd.DataFrame(others)], axis=1)[names]
@@ -80,7 +92,10 @@ class TableReader:
         return attrs.evolve(table, findings=(*findings, *oddities(table, numeric)))
 
     def _cells(self, source: Path | pd.DataFrame) -> Cells:
-        cells = load_cells(source, None, self.sheet)
+        # These options may need a column of numbers as it was written.
+        as_written = (self.species, self.decimal, self.columns, self.missing)
+        floats = not any((*as_written, self.categories, self.labels))
+        cells = load_cells(source, None, self.sheet, floats)
         if cells.names is None and not self.columns:
             first = [column[0] for column in cells.columns]
             # Without numbers to go by, a first row of words is the header.

@@ -9,8 +9,8 @@ import numpy as np
 from traitwise import InputError, Tree, Trees, listing, read_head, read_text
 from traitwise_plugins.readers.trees.syntax import RawTree, scan_newick, skip
 
-# A table's title may also start with a bracket, but then no colon or comma follows the first name.
-_TREE = re.compile(r"\(\s*+(?:[('\"\[]|[^(),:\n]*+\s*+[,:])")
+# A table's title may be in brackets too, but it closes them on its line, with no length inside.
+_TREE = re.compile(r"\((?:[^()\r\n]*+(?!\))|[^()]*?:\s*+[-\d.\[{]|[^()]*+\)\w*+;\s*+(?:\(|\Z))")
 
 
 class NewickReader:
@@ -50,5 +50,7 @@ def _findings(tree: Tree) -> Iterator[str]:
             f"The tree is not ultrametric, and is used as it is: {len(early):,} of its tips end "
             f"before the latest, such as {listing(early[:3])}."
         )
+        if np.count_nonzero(tree.parents == 0) == 3:
+            yield "The tree may be unrooted, as its base has three branches; it is rooted there."
     if (zero := names[tree.lengths[tree.tips] == 0]).size:
         yield f"The branches to these tips have length zero: {listing(zero, 4)}."

@@ -13,7 +13,7 @@ from pathlib import Path
 import attrs
 import numpy as np
 
-from traitwise import Trees, read_head
+from traitwise import InputError, Trees, listing, read_head
 from traitwise_plugins.readers.trees.newick import read_trees
 from traitwise_plugins.readers.trees.syntax import (
     COMMENT,
@@ -96,5 +96,10 @@ def _translated(raw: RawTree, translation: dict[str, str], taxa: dict[str, str])
     tips = labels[is_tip].tolist()
     if not translation and set(tips) <= taxa.keys() and not set(tips) <= set(taxa.values()):
         translation = taxa
+    unknown = set(tips).difference(translation, translation.values()) if translation else ()
+    if numbers := sorted(filter(str.isdecimal, unknown)):
+        raise InputError(
+            f"The translate table has no name for {listing(numbers)}; add it, or a missing comma."
+        )
     labels[is_tip] = list(map(translation.get, tips, tips))
     return list(labels.tolist())
