@@ -129,7 +129,7 @@ def _filled(
         points[:, unit] = filling.fill_by_spline(part, filling.reference_shape(part))
     if gaps.any():
         context.note(
-            f"Missing landmarks of {shapes.naming(gaps.any(axis=1))} were estimated: "
+            f"Missing landmarks of {shapes.naming(gaps.sum(axis=1) > 0)} were estimated: "
             f"{gaps.sum() - by_spline:,} by symmetry and {by_spline:,} by thin-plate spline."
         )
     return points

@@ -20,14 +20,14 @@ def read_partition(
 ) -> dict[str, Ints]:
     """Each block's members, in order, as places among the known names or among their aliases."""
     place = source if isinstance(source, Path) else "--blocks"
-    members, labels = _two_columns(source, place)
+    members, labels = _two_columns(context, source, place)
     by_alias = match_names(members, aliases) if aliases else [-1] * len(members)
     numbers = [member.removesuffix(".0") for member in members] if what == "landmark" else members
     places = [
         own if own >= 0 else other
         for own, other in zip(match_names(numbers, known), by_alias, strict=True)
     ]
-    keys = {label: name_key(label) for label in dict.fromkeys(labels)}
+    keys = {label: name_key(label).rstrip(".,;:") for label in dict.fromkeys(labels)}
     has_header = isinstance(source, Path) and places[0] < 0 and labels[0] not in labels[1:]
     spellings: dict[str, str] = {}
     chosen: dict[int, str] = {}
@@ -52,10 +52,12 @@ def read_partition(
     return {name: np.array(found) for name, found in blocks.items()}
 
 
-def _two_columns(source: option.Source, place: object) -> tuple[list[str], list[str]]:
+def _two_columns(
+    context: Context, source: option.Source, place: object
+) -> tuple[list[str], list[str]]:
     if not isinstance(source, Path | pd.DataFrame):
         raise InputError("--blocks must be a file or a DataFrame with two columns, or a dict.")
-    cells = read_cells(source, header=not isinstance(source, Path)).to_numpy()
+    cells = read_cells(source, header=not isinstance(source, Path), note=context.note).to_numpy()
     # R writes row numbers under an empty heading.
     if cells.shape[1] > 2 and len(cells) and cells[0, 0] == "":
         cells = cells[:, 1:]
