@@ -293,6 +293,7 @@ def test_case_is_merged_in_words_but_not_in_codes(read):
         ("species,1990,2000\nAus bus,5,1\nAus cus,2,3\n", {}),
         ("species\nAus bus\nAus cus\n", {}),
         ("Species,Scientific name\nBrown anole,Aus bus\nGreen anole,Aus cus\n", {}),
+        ("scientificName,species\nAus bus (Gray),Aus bus\nAus cus L.,Aus cus\n", {}),
         ("Species1,svl\nAus bus,1\nAus cus,2\n", {}),
         ("# species,svl\nAus bus,1\nAus cus,2\n", {}),
     ],
@@ -400,8 +401,9 @@ def outcome(path):
     return table.to_text(), table.species, table.labels, table.units, table.findings
 
 
-@given(st.sampled_from(sorted(SAVED_AS)), st.data())
-@settings(max_examples=40)
+@pytest.mark.parametrize("form", SAVED_AS)
+@given(data=st.data())
+@settings(max_examples=2)
 def test_the_bulk_reader_agrees_with_the_general_one(save, form, data):
     *top, last = SAVED_AS[form].removesuffix("\n").split("\n")
     middle = data.draw(st.sampled_from([last, ",,,,,", *top]) | mangled(last))

@@ -47,6 +47,9 @@ def read_bulk(text: str, header: bool | None, floats: bool) -> Cells | None:
     columns = _columns(body, ends.delimiter, (n_lines - first, len(names)), measured)
     if columns is None or not _all_rows_hold_values(names, columns):
         return None
+    starts = zip(columns, ends.columns, strict=True)
+    if any(read.dtype == object and read[0] != sampled[0] for read, sampled in starts):
+        return None
     return attrs.evolve(ends, columns=columns, lines=np.arange(first, n_lines) + 1)
 
 

@@ -37,6 +37,8 @@ def species_columns(
     # Numbers under a heading such as "sp" or "tip" are measurements.
     usual = [n for n in usual if keys.get("species") == n or not _is_numbers(samples[n])]
     if whole := [name for name in usual if _are_binomials(samples[name])]:
+        # Plain binomials go before names with a subspecies or an authority.
+        whole.sort(key=lambda name: any(name_key(cell).count(" ") > 1 for cell in samples[name]))
         if note and whole[1:]:
             note(f"The species are those of {whole[0]}; --species chooses {listing(whole[1:])}.")
         return whole[:1]
