@@ -117,8 +117,9 @@ def showcase(folder):
 
 def large(folder):
     write_simulation(folder, 2000, 500)
-    for estimator in ("pnhpp", "adaptive"):
+    for estimator, models in (("adaptive", "er sym ard"), ("pnhpp", "er")):
         flags = ["--tree", "tree.nwk", "--estimator", estimator, "--jobs", 1, "--out", estimator]
+        flags += [f"--model={model}" for model in models.split()]
         _, cpu, megabytes = process(*PHENOME, "matrix.tsv", *flags, cwd=folder)
         what = f"{estimator}, 2,000 tips × 500 characters × 100 maps: command"
-        yield Comparison(what, cpu, note=f"{megabytes:,.0f} MB (limit 4,096)")
+        yield Comparison(what, cpu, note=f"models: {models}; {megabytes:,.0f} MB (limit 4,096)")

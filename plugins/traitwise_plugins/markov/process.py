@@ -28,7 +28,8 @@ def uniformise(rates: Floats) -> tuple[float, Floats, bool]:
     states = len(rates)
     inflow = rates.max(axis=0)
     # If a state is entered at the same rate from everywhere, a jump forgets where it came from.
-    forgets = np.count_nonzero(rates == inflow) >= states * (states - 1)
+    alike = rates == inflow
+    forgets = np.count_nonzero(alike) - np.count_nonzero(alike.diagonal()) == states * (states - 1)
     pace = float(inflow.sum() if forgets else -rates.diagonal().min())
     jump = rates / (pace or 1)
     jump.flat[:: states + 1] += 1

@@ -104,6 +104,12 @@ def test_a_branch_with_thousands_of_changes_is_exact():
     assert abs(totals.mean() - process.expected_changes()) < 4 * totals.std() / 20
 
 
+def test_a_state_that_is_never_left_stays():
+    rates = with_diagonal(np.array([[0, 1, 0], [0, 0, 0], [0, 0, 0]]))
+    tips = np.eye(3, dtype=bool)[[2, 2]]
+    assert Process(CHERRY, tips, rates).log_likelihood == pytest.approx(np.log(1 / 3))
+
+
 def test_different_tips_at_distance_zero_are_named():
     with pytest.raises(InputError, match="a and b differ"):
         Process(CHERRY.with_lengths([0, 0, 0]), DIFFERENT, EQUAL).ancestral_states()

@@ -209,7 +209,7 @@ def _ordered(blocks: list[Block], count: int) -> list[int]:
     numbers: set[int] = set()
     for typeset in [block["typeset"] for block in blocks if "typeset" in block][:1]:
         for listed in re.findall(r"(?i)\bord\s*+:([^,]*+)", typeset):
-            for first, last, step in _RANGE.findall(listed.lower().replace("all", "1-.")):
+            for first, last, step in set(_RANGE.findall(listed.lower().replace("all", "1-."))):
                 stop = count if last == "." else min(int(last or first), count)
                 numbers.update(range(max(int(first), 1), stop + 1, int(step or 1)))
     return sorted(numbers)

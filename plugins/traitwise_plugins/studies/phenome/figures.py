@@ -1,7 +1,5 @@
 """The figures of rates and of the morphospace."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -17,7 +15,7 @@ from traitwise.report import COLOURS, GREY, INK, log_axis, panels
 from traitwise_plugins.studies.phenome.colours import RATES, TIMES, rate_scale
 from traitwise_plugins.studies.phenome.rates import RegionRates
 
-_MOST_LABELS = 130
+_MOST_LABELS, _SHADES = 130, 64
 _TIME, _RATE = "Time from the root", "Changes per unit of time"
 
 
@@ -62,9 +60,16 @@ def lineages(timeline: Timeline, found: RegionRates, beside_tree: bool) -> Figur
     return figure
 
 
-def _draw_lines(axes: Axes, lines: Any, rates: Floats, scale: Normalize, width: float) -> None:
-    colours = RATES(scale(np.maximum(rates, scale.vmin or 0)))
-    collection = LineCollection(lines, colors=colours, linewidths=width, rasterized=True)
+def _broken(lines: Floats) -> Floats:
+    return np.pad(lines, [(0, 0), (0, 1), (0, 0)], constant_values=np.nan).reshape(-1, 2)
+
+
+def _draw_lines(axes: Axes, lines: Floats, rates: Floats, scale: Normalize, width: float) -> None:
+    # One broken line for each shade draws far faster than a line for each piece.
+    shades = np.round(np.asarray(scale(np.maximum(rates, scale.vmin or 0))) * _SHADES) / _SHADES
+    used = np.unique(shades)
+    paths = [_broken(lines[shades == shade]) for shade in used]
+    collection = LineCollection(paths, colors=RATES(used), linewidths=width, rasterized=True)
     collection.set_capstyle("projecting")
     axes.add_collection(collection, autolim=False)
 
@@ -107,9 +112,9 @@ def regions_compared(regions: pd.DataFrame) -> Figure:
 def dated_morphospace(points: pd.DataFrame) -> Figure:
     """The phenotypes visited, coloured by when."""
     figure, [axes] = panels(height=5.2)
-    places: Any = points[["x", "y"]].to_numpy()
-    steps: Any = np.stack([places[points.previous[1:] - 1], places[1:]], axis=1)
-    axes.add_collection(LineCollection(steps, colors=GREY, linewidths=0.3, rasterized=True))
+    places = points[["x", "y"]].to_numpy()
+    steps = _broken(np.stack([places[points.previous[1:] - 1], places[1:]], axis=1))
+    axes.plot(*steps.T, color=GREY, linewidth=0.3, rasterized=True, zorder=1)
     dated, size = points.sort_values("time"), np.clip(20_000 / len(points), 1.5, 16)
     dots = axes.scatter(dated.x, dated.y, size, dated.time, cmap=TIMES, linewidths=0, zorder=2)
     dots.set_rasterized(True)

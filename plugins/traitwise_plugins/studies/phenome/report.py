@@ -83,12 +83,12 @@ def _estimator(found: Sequence[RegionRates]) -> list[Block]:
     chances = any(name.startswith("p_") for name in table)
     caption = "Each p is the posterior probability of that kind of variation." * chances
     blocks: list[Block] = [Table(table, caption)] if table.shape[1] > 1 else []
-    return blocks + [Table(pd.DataFrame(r), f"{n.capitalize()}.") for n, r in lists.items() if r]
+    return blocks + [Table(pd.DataFrame(r), f"The {n} found.") for n, r in lists.items() if r]
 
 
 def _morphospace(points: pd.DataFrame) -> list[Block]:
     return [
-        f"Each point is a phenotype ({points.region[0]}) that one sampled history passes through. "
+        f"Each point is a form of the {points.region[0]} that one sampled history passes through. "
         "Points lie close if they differ in few characters. Another seed gives another history.",
         Widget(
             slider(points),

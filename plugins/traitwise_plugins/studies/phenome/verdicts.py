@@ -23,9 +23,9 @@ def verdicts(tree: Tree, found: Sequence[RegionRates]) -> list[str]:
     if faster or slower:
         fastest = int(branches.lower.argmax())
         sentences.append(
-            f"Of {len(branches):,} branches, {faster:,} are credibly faster than that and "
-            f"{slower:,} slower."
-            + f" The clearest case leads to {tree.describe_node(fastest + 1)}, at "
+            f"The rate is credibly higher on {faster:,} of {len(branches):,} branches, and lower "
+            f"on {slower:,}."
+            + f" The clearest rise is on the branch to {tree.describe_node(fastest + 1)}, at "
             f"{branches.rate[fastest]:.3g}." * bool(faster)
         )
     else:
@@ -37,6 +37,16 @@ def verdicts(tree: Tree, found: Sequence[RegionRates]) -> list[str]:
             f"Per character, {high.region} is the fastest region ({high.rate_per_character:.3g}) "
             f"and {low.region} the slowest ({low.rate_per_character:.3g})"
             + (", but their intervals overlap." if overlap else ".")
+        )
+    outpacing = [
+        each.region.name
+        for each in found[1:]
+        if (each.tables["branch_rates"].lower > branches.upper).any()
+    ]
+    if outpacing:
+        sentences.append(
+            f"On some branches {listing(outpacing)} alone outran the phenome's estimate, which "
+            "fits one pattern to all characters; there, add up the regions instead."
         )
     return sentences
 
