@@ -1,7 +1,6 @@
 """Text in and text out: decoding under a size limit, and CSV that is safe in a spreadsheet."""
 
 import re
-from itertools import repeat
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -105,19 +104,15 @@ def read_head(path: Path) -> str:
 def csv_text(table: "pd.DataFrame") -> str:
     """A table as CSV, with every digit of its numbers and no text that passes for a formula."""
     columns = [[_field(name), *_fields(column)] for name, column in table.items()]
-    lines = map(",".join, zip(*columns, strict=True))
-    return "\n".join([*(line or '""' for line in lines), ""])
+    return "".join((",".join(row) or '""') + "\n" for row in zip(*columns, strict=True))
 
 
 def _fields(column: "pd.Series") -> Any:
     import numpy as np
 
     codes, distinct = column.factorize()
-    values = distinct.to_numpy() if column.dtype == np.float32 else distinct.tolist()
-    texts = map(_field, values)
-    if column.dtype == np.float64:
-        texts = map(str.removesuffix, map(repr, values), repeat(".0"))
-    return np.array([*texts, ""], dtype=object)[codes].tolist()
+    texts = map(_field, distinct.to_numpy() if column.dtype == np.float32 else distinct.tolist())
+    return np.array([*texts, ""], dtype=object)[codes]
 
 
 def _field(value: object) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate
 from typing import Any
 
@@ -192,7 +192,7 @@ def _joined_headings(upper: list[str], lower: list[str]) -> list[str] | None:
     needed = [name for name, below in zip(upper, lower, strict=True) if below]
     if all(needed) and len(set(needed)) == len(needed):
         return None
-    spanning = accumulate(upper, lambda last, name: name or last)
+    spanning: Iterator[str] = accumulate(upper, lambda last, name: name or last)
     rows = zip(upper, spanning, lower, strict=True)
     return [" ".join(f"{span} {below}".split()) if below else name for name, span, below in rows]
 
