@@ -28,13 +28,13 @@ class Pnhpp:
         bandwidth: ``nrd0``, ``nrd``, ``ucv``, ``bcv``, ``SJ``, or a length of time.
         smoothing: The width, in bandwidths, of the Gaussian that then smooths each lineage.
         alpha: The shape of the amplitude's gamma prior.
-        beta: Its rate.
+        beta: Its rate, which shrinks the posterior by 1 + beta however many changes there are.
     """
 
     bandwidth: str | float = "nrd"
     smoothing: float = 0.25
     alpha: float = 0.01
-    beta: float = 0.01
+    beta: float = 0.0
     random_state: int | None = None
 
     def __attrs_post_init__(self) -> None:
