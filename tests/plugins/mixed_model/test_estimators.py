@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from sklearn.utils.estimator_checks import check_estimator
 
-from traitwise import phylo
+from traitwise import InputError, phylo
 from traitwise_plugins.imputers.auto.estimator import Auto
 from traitwise_plugins.imputers.phylo_mixed.estimator import PhyloMixed
 from traitwise_plugins.readers.trees.newick import parse_newick
@@ -84,7 +84,7 @@ def test_polytomies_equal_their_resolution_and_row_order_does_not_matter(model):
 @both
 def test_the_training_table_does_not_count_twice(model):
     tree, truth = simulate(30, 3)
-    table, estimator = with_gaps(truth), model(tree)
+    table, estimator = with_gaps(truth).rename({tree.tip_names[0]: ""}), model(tree)
     assert np.allclose(estimator.fit_transform(table), estimator.transform(table))
 
 
@@ -96,6 +96,45 @@ def test_constant_collinear_and_more_traits_than_species(model):
     truth = truth.add_prefix("t").assign(constant=3.0, copy=truth[0])
     filled = model(tree, ["t0", "constant"]).fit_transform(with_gaps(truth, 0.15))
     assert np.isfinite(filled).all(axis=None) and (filled["constant"] == 3).all()
+
+
+@both
+@pytest.mark.parametrize(("tips", "each"), [(24, 8), (12, 400)])
+def test_columns_that_describe_a_whole_species_do_no_harm(model, tips, each):
+    tree, truth = simulate(tips, each)
+    unmeasured = np.arange(len(truth)) // each % 4 == 0
+    table = truth.assign(y=truth["y"].mask(unmeasured))
+    climate = np.random.default_rng(0).normal(size=(tips, 4)).repeat(each, axis=0)
+    joined = table.assign(**dict(zip("abcd", climate.T, strict=True)))
+    (plain, plain_spreads), (means, spreads) = (
+        (part[unmeasured, 1] for part in model(tree, ["y"]).fit(t).complete())
+        for t in (table, joined)
+    )
+    hidden = truth["y"].to_numpy()[unmeasured]
+    assert np.linalg.norm(means - hidden) < 1.3 * np.linalg.norm(plain - hidden)
+    assert spreads.mean() < 1.5 * plain_spreads.mean()
+
+
+@both
+def test_a_target_that_describes_a_whole_species_is_copied_within_it(model):
+    tree, truth = simulate(20, 8)
+    truth["y"] = truth["y"].groupby(level=0).transform("mean")
+    table = truth.assign(y=truth["y"].mask(np.arange(160) % 8 < 2))
+    assert np.allclose(model(tree, ["y"]).fit_transform(table), truth, atol=0.02)
+
+
+def test_useless_columns_of_a_wide_table_are_left_out():
+    tree, truth = simulate(30, 3)
+    noise = np.random.default_rng(0).normal(size=(90, 200))
+    wide = pd.concat([with_gaps(truth), pd.DataFrame(noise, truth.index).add_prefix("n")], axis=1)
+    modelled = PhyloMixed(tree, ["y"]).fit(wide).modelled_.tolist()
+    assert modelled[:2] == [0, 1] and len(modelled) < 6
+
+
+@pytest.mark.parametrize("parameters", [{"steps": "many"}, {"shrinkage": -1}])
+def test_a_bad_parameter_is_named(parameters):
+    with pytest.raises(InputError, match=next(iter(parameters))):
+        Auto(**parameters).fit(np.eye(3))
 
 
 def test_auto_uses_categories_and_curvature():

@@ -1,20 +1,24 @@
 """The mixed model as a scikit-learn imputer."""
 
 from collections.abc import Iterator, Sequence
+from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from scipy import special
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
-from traitwise import Floats, Ints, Tree
+from traitwise import Floats, InputError, Ints, Tree
 from traitwise_plugins.imputers.phylo_mixed.fitting import fit_covariances
 from traitwise_plugins.imputers.phylo_mixed.posterior import Design, Posterior
 from traitwise_plugins.imputers.phylo_mixed.training import Training
 
 #: The cost grows with the cube of the traits, so a wider table lends only its best predictors.
 _MOST_TRAITS = 40
+#: The share of those that may be there by chance, and how many are taken whatever the evidence.
+_FALSE_DISCOVERIES, _FEWEST_PREDICTORS = 0.1, 3
 
 
 class PhyloMixed(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
@@ -51,6 +55,10 @@ class PhyloMixed(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any = None) -> Self:
+        if not (isinstance(self.steps, Integral) and self.steps >= 0):
+            raise InputError(f"steps must be a whole number from 0 up, not {self.steps!r}.")
+        if not (isinstance(self.shrinkage, Real) and 0 <= self.shrinkage < np.inf):
+            raise InputError(f"shrinkage must be a number from 0 up, not {self.shrinkage!r}.")
         numbers = self._numbers(X, reset=True)
         columns = pd.DataFrame(numbers)
         self.centres_, self.scales_ = columns.mean().to_numpy(), columns.std().to_numpy()
@@ -64,6 +72,23 @@ class PhyloMixed(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         if self.modelled_.size:
             self._learn(X, *self.training_.design(self.tree))
         return self
+
+    def check_loaded(self) -> None:
+        """Refuse a state from a model file that would lead the kernels outside their arrays."""
+        size, (rows, width), kept = len(self.modelled_), self.numbers_.shape, self.training_
+        shapes = [
+            (self.covariances_, (3, size, size)) if size else (self.modelled_, (0,)),
+            (kept.values, (rows, size)),
+            *((array, (rows,)) for array in (kept.order, kept.species)),
+            *((array, (size,)) for array in (self.modelled_, self.is_target_)),
+            *((array, (width,)) for array in (self.centres_, self.scales_)),
+        ]
+        species = 1 if kept.names is None else len(kept.names)
+        bounds = [(self.modelled_, width), (kept.order, rows), (kept.species, species)]
+        if any(array.shape != shape for array, shape in shapes) or not all(
+            np.isin(indices, np.arange(stop)).all() for indices, stop in bounds
+        ):
+            raise ValueError("The mixed model's arrays do not match each other.")
 
     def _learn(self, X: Any, design: Design, values: Floats) -> None:
         self.covariances_ = fit_covariances(design, values, self.shrinkage, self.steps)
@@ -135,13 +160,20 @@ class PhyloMixed(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 
 
 def _worth_modelling(columns: pd.DataFrame, is_target: Any) -> Ints:
-    """The columns that vary, less the predictors least correlated with a target if too many."""
+    """The columns that vary or, if too many, the targets and the predictors that follow one.
+
+    The best of many useless predictors look good, so they must pass Benjamini and Hochberg's test.
+    """
     varied = np.flatnonzero(columns.max() > columns.min())
     if len(varied) <= _MOST_TRAITS or is_target[varied].all():
         return varied
-    scores = ((columns - columns.mean()) / columns.std()).fillna(0).to_numpy()[:, varied]
-    scores = scores / np.linalg.norm(scores, axis=0)
-    targets = is_target[varied]
-    relevance = np.abs(scores.T @ scores[:, targets]).max(axis=1, initial=0) + targets
-    count = max(_MOST_TRAITS, targets.sum() + _MOST_TRAITS // 4)
-    return np.sort(varied[np.argsort(-relevance, kind="stable")[:count]])
+    targets, predictors = varied[is_target[varied]], varied[~is_target[varied]]
+    scores = ((columns - columns.mean()) / columns.std()).fillna(0).to_numpy()
+    x, y = scores[:, predictors], scores[:, targets]
+    by_chance = np.sqrt(np.square(x).T @ (y != 0)).clip(1e-9)
+    evidence = np.abs(x.T @ y / by_chance).max(axis=1, initial=0)
+    order, ranks = np.argsort(-evidence, kind="stable"), np.arange(len(predictors)) + 1
+    expected = 2 * special.ndtr(-evidence[order]) * len(predictors) * len(targets)
+    count = ranks[expected <= _FALSE_DISCOVERIES * ranks].max(initial=_FEWEST_PREDICTORS)
+    room = max(_MOST_TRAITS - len(targets), _MOST_TRAITS // 4)
+    return np.union1d(targets, predictors[order[: min(count, room)]])

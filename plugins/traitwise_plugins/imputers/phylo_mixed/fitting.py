@@ -8,7 +8,7 @@ curvature that EM lacks.
 import numpy as np
 from scipy import optimize
 
-from traitwise import Floats
+from traitwise import Bools, Floats
 from traitwise_plugins.imputers.phylo_mixed.posterior import Design, Posterior
 
 _EM_STEPS = 3
@@ -17,6 +17,11 @@ _EM_STEPS = 3
 _RIDGE, _COMMON_SHAPE = 1 / 3, 1.5
 #: A sum of squares added to every standardised trait, which keeps collinear ones invertible.
 _FLOOR = 3e-3
+#: A trait with less variance than this within species, such as their climate, belongs to the
+#: species. Its W would distort the common shape, so the penalty sees an ordinary one instead.
+_SPECIES_LEVEL, _ORDINARY = 1e-3, 0.1
+#: Such a trait's W is kept above this, per row of the largest species, for the sake of arithmetic.
+_NUGGET = 1e-6
 
 
 def fit_covariances(
@@ -28,6 +33,11 @@ def fit_covariances(
     shown = np.array([layout.lengths.any(), 1 < species < len(values), True])
     ridge, common = shrinkage * size * _RIDGE, shrinkage * size * _COMMON_SHAPE
     counts = (np.array([species, species, len(values)])[shown] + ridge + common)[:, None, None]
+    is_level = _is_species_level(design, values) & shown[1]
+    stand_ins = np.zeros((shown.sum(), size, size))
+    stand_ins[-1] = np.diag(_ORDINARY * is_level)
+    floors = np.full((shown.sum(), size), _FLOOR)
+    floors[-1] += _NUGGET * np.bincount(layout.node_of_row).max() * len(values) * is_level
 
     def padded(covariances: Floats) -> Floats:
         every = np.zeros((3, size, size))
@@ -36,7 +46,10 @@ def fit_covariances(
 
     def objective(covariances: Floats) -> tuple[float, Floats]:
         likelihood, slopes = Posterior(design, padded(covariances)).likelihood(values)
-        penalty, penalty_slopes = log_prior(covariances, ridge, common)
+        penalty, penalty_slopes = log_prior(covariances + stand_ins, ridge, common)
+        precisions = np.linalg.inv(covariances)
+        penalty -= np.einsum("cii,ci", precisions, floors) / 2
+        penalty_slopes += precisions @ (floors[:, :, None] * precisions)
         return likelihood + penalty, slopes[shown] + penalty_slopes
 
     covariances = _first_guess(values)[shown] if start is None else start[shown]
@@ -55,6 +68,15 @@ def fit_covariances(
     return padded(_Exponential(roots, found.x.reshape(roots.shape) * scale).covariances)
 
 
+def _is_species_level(design: Design, values: Floats) -> Bools:
+    """Which traits are repeated within species, and hardly vary there."""
+    counts, sums = design.rows_at @ design.measured, design.rows_at @ values
+    squares = np.square(values).sum(axis=0) - (sums**2 / counts.clip(1)).sum(axis=0)
+    freedom = (counts - 1).clip(0).sum(axis=0)
+    is_level: Bools = (freedom > 0) & (squares < _SPECIES_LEVEL * freedom)
+    return is_level
+
+
 def _first_guess(values: Floats) -> Floats:
     products = values.T @ values + np.eye(values.shape[1])
     norms = np.sqrt(np.diag(products))
@@ -67,8 +89,8 @@ def log_prior(covariances: Floats, ridge: float, common: float) -> tuple[float, 
     size = covariances.shape[1]
     precisions, log_determinants = np.linalg.inv(covariances), np.linalg.slogdet(covariances)[1]
     diagonals = np.einsum("cii->ci", precisions)
-    value = ridge * (log_determinants.sum() + np.log(diagonals).sum()) + _FLOOR * diagonals.sum()
-    slopes = precisions @ ((ridge / diagonals + _FLOOR)[:, :, None] * precisions)
+    value = ridge * (log_determinants.sum() + np.log(diagonals).sum())
+    slopes = precisions @ ((ridge / diagonals)[:, :, None] * precisions)
     slopes -= ridge * precisions
 
     shapes = precisions * np.exp(log_determinants / size)[:, None, None]

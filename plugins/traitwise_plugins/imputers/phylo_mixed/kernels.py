@@ -30,6 +30,10 @@ def _add_noise(precision: Floats, noise: Floats, column: Floats) -> float:
                 factor = column[i] * inverse
                 for j in range(i + 1):
                     precision[i, j] -= factor * column[j]
+            # The same for row k, without a subtraction that cancels when J is large.
+            kept = inverse / noise[k]
+            for j in range(size):
+                precision[max(k, j), min(k, j)] = column[j] * kept
     for i in range(size):
         for j in range(i):
             precision[j, i] = precision[i, j]

@@ -114,7 +114,7 @@ class Posterior:
         carries = np.eye(len(self.within)) - self.within @ precisions
         own = np.einsum("cij,ji->ci", carries, self.within)[which]
         shared = kernels.diagonals(carries @ self.from_basis, which, covariances, nodes, hidden)
-        return np.where(hidden, own + shared, 0)
+        return np.where(hidden, own + shared, 0).clip(0)
 
     def variances(self) -> Floats:
         """Each cell's predictive variance; 0 if it is measured."""

@@ -63,7 +63,9 @@ class Training:
             found[found < 0] = np.arange(len(self.names), len(names))
             species = found[codes]
         every, groups = np.vstack([self.values, values]), np.append(self.species, species)
-        hashes = pd.util.hash_pandas_object(pd.DataFrame(every, groups)).to_numpy()
+        # Each row without a name is a species of its own, so only its values can identify it.
+        keys = np.where(np.array(names or [""])[groups] == "", -1, groups)
+        hashes = pd.util.hash_pandas_object(pd.DataFrame(every, keys)).to_numpy()
         _, first, which = np.unique(hashes, return_index=True, return_inverse=True)
         trained = len(self.values)
         places = first[which[trained:]]
