@@ -7,7 +7,7 @@ from sklearn.linear_model import Lasso
 
 import traitwise
 from traitwise import InputError, phylo
-from traitwise_plugins.studies.prediction.scales import is_size_like
+from traitwise_plugins.studies.prediction.scales import is_size_like, stray_zeros
 
 QUICK = {"splitter": "species(folds=3)", "jobs": 1}
 
@@ -144,6 +144,46 @@ def test_sizes_are_logged_and_ratings_and_temperatures_are_not():
     assert not is_size_like(rng.integers(1, 10, 300).astype(float))
     assert not is_size_like(42 - rng.gamma(3, 2, 300))
     assert not is_size_like(rng.normal(0, 1, 300))
+
+
+def test_a_zero_in_a_size_is_a_gap_in_a_predictor_and_is_named_in_a_target(lizards):
+    table = lizards.table[["species", "svl", "bite_force"]]
+    gap, measured = table["bite_force"].isna().idxmax(), table["bite_force"].notna().idxmax()
+
+    def with_cell(row, column, value):
+        changed = table.assign(**{column: table[column].mask(table.index == row, value)})
+        return traitwise.predict(changed, targets="bite_force", model="phylo-mixed", **QUICK)
+
+    zero, empty = with_cell(gap, "svl", 0), with_cell(gap, "svl", np.nan)
+    pd.testing.assert_frame_equal(zero.predictions, empty.predictions)
+    assert zero.filled["svl"][gap] == 0 and "as a gap, unless" in zero.summary["findings"][-1]
+    target = with_cell(measured, "bite_force", 0)
+    assert target.filled["bite_force"][measured] == 0
+    assert '--missing "bite_force=0"' in target.summary["findings"][-1]
+
+
+def test_counts_and_signed_traits_have_no_stray_zeros():
+    rng = np.random.default_rng(0)
+    for values in (rng.poisson(4, 300), rng.normal(2, 1, 300), rng.exponential(1, 300).round(1)):
+        assert 0 < np.mean(values <= 0) < 0.08 and not stray_zeros(values.astype(float)).any()
+
+
+def test_the_verdict_owns_up_to_gaps_that_could_not_be_validated(lizards):
+    table = lizards.truth[["species", "svl", "bite_force"]].copy()
+    others = table["species"] != table["species"].mode()[0]
+    table.loc[others, "bite_force"] = np.nan
+    verdict = traitwise.predict(table, model="ols", jobs=1).verdicts[0]
+    assert f"{others.sum()} of them in unmeasured species with accuracy unknown" in verdict
+
+
+def test_a_row_entered_twice_gives_no_grade_and_no_standard_error(lizards):
+    table = lizards.table.drop_duplicates("species")[["species", "svl", "bite_force"]]
+    table = pd.concat([table, table.dropna().head(1)], ignore_index=True)
+    result = traitwise.predict(table, model="phylo-mixed", imputer="mean", jobs=1)
+    assert "too few values to judge in measured species" in result.verdicts[0]
+    means = result.species_means
+    assert means["se"].isna().equals(means["n_predicted"] == 0)
+    assert "--imputer does not apply" in " ".join(result.summary["findings"])
 
 
 def test_an_instance_is_a_model(lizards):

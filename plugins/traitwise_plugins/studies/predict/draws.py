@@ -97,9 +97,11 @@ def species_means(
         values = pd.Series(estimates[known, column])
         departures = values - values.groupby(species[known]).transform("mean")
         freedom = known.sum() - np.count_nonzero(counts)
-        within = departures @ departures / freedom if freedom else 0.0
+        # Copies of a species' value are not replicates, and say nothing of its error.
+        varies = (values != values.groupby(species[known]).transform("first")).any()
+        within = departures @ departures / freedom if varies else 0.0
         errors = np.sqrt(within / sizes + np.asarray(between)[:, column])
-        errors[(counts == sizes) & (freedom == 0)] = np.nan
+        errors[(counts == sizes) & ~varies] = np.nan
         in_units = means(estimator.in_units(trait, estimates[:, [column]]))[:, 0]
         logged = trait in estimator.logged
         lines.append(

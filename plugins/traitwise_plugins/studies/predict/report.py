@@ -87,7 +87,9 @@ def report(
 def _methods(problem: Problem, model: Model, folds: Sequence[Fold]) -> str:
     predictors = listing(problem.data.columns.drop(problem.targets), 40) or "no other column"
     schemes = Counter((fold.splitter, fold.holds_out) for fold in folds)
-    validation = listing(f"{n} folds of {unit} (splitter {name})" for (name, unit), n in schemes.items())
+    validation = listing(
+        f"{n} folds of {unit} (splitter {name})" for (name, unit), n in schemes.items()
+    )
     steps = [step for step in (model.imputer, *model.transforms) if step]
     sentences = [
         f"Gaps in {listing(problem.targets, 40)} were predicted for {len(problem.data):,} rows "

@@ -14,14 +14,14 @@ from traitwise_plugins.studies.predict.completion import fit_and_complete, speci
 from traitwise_plugins.studies.predict.estimates import Estimator, filled
 from traitwise_plugins.studies.predict.options import PredictOptions
 from traitwise_plugins.studies.predict.trust import Trust
-from traitwise_plugins.studies.prediction.models import Model
+from traitwise_plugins.studies.prediction.models import Model, choose_model
 from traitwise_plugins.studies.prediction.problem import Problem, pose
 
 _MOST_DRAWN_CELLS = 200_000_000
 
 
 def run(options: PredictOptions, context: Context) -> Result:
-    model = Model.of(context, options.model, options.imputer, options.transform)
+    model = choose_model(context, options.model, options.imputer, options.transform)
     trees = None if options.tree is None else context.trees(options.tree)
     problem = pose(options, context, trees[0] if trees else None)
     if options.draws * problem.table.frame.size > _MOST_DRAWN_CELLS:

@@ -13,7 +13,8 @@ from traitwise_plugins.studies.predict.completion import CASES
 
 #: Below this skill, a model counts as no better than the mean.
 LEAST_SKILL = 0.05
-_FEWEST_ERRORS = 5
+#: Fewer held-out errors than this say nothing.
+FEWEST_ERRORS = 5
 
 
 @attrs.frozen
@@ -35,7 +36,7 @@ class Trust:
     def of(cls, cells: pd.DataFrame, species: Ints, unmeasured: bool) -> Self:
         """From one trait's held-out cells."""
         own = cells[cells["case"] == CASES[unmeasured]]
-        validated = len(own) >= _FEWEST_ERRORS
+        validated = len(own) >= FEWEST_ERRORS
         cells = own if validated else cells
         errors = ((cells["observed"] - cells["predicted"]) / cells["spread"]).to_numpy()
         codes = np.unique(species[cells["row"] - 1], return_inverse=True)[1]

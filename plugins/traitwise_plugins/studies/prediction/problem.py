@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from traitwise import (
+    Bools,
     Context,
     InputError,
     Ints,
@@ -17,7 +18,7 @@ from traitwise import (
     species_codes,
 )
 from traitwise_plugins.studies.prediction.options import PredictionOptions
-from traitwise_plugins.studies.prediction.scales import is_size_like, to_model_scale
+from traitwise_plugins.studies.prediction.scales import is_size_like, stray_zeros, to_model_scale
 
 #: With fewer measured values, a trait cannot be both fitted and validated.
 FEWEST_MEASURED = 5
@@ -61,6 +62,10 @@ def pose(options: PredictionOptions, context: Context, tree: Tree | None) -> Pro
     forced, spared = ({table.column(name) for name in o} for o in (options.log, options.raw))
     if both := forced & spared:
         raise InputError(f"{listing(both)} is under both --log and --raw; choose one.")
+    for name in traits.select_dtypes("number").columns.difference([*forced, *spared], sort=False):
+        if (strays := stray_zeros(traits[name].to_numpy())).any():
+            context.note(_about_strays(traits[name], strays, name in targets))
+            traits[name] = traits[name].mask(strays & (name not in targets))
     logged = [
         name
         for name in traits.select_dtypes("number")
@@ -69,6 +74,19 @@ def pose(options: PredictionOptions, context: Context, tree: Tree | None) -> Pro
     if tree is not None:
         match_species(table, tree, context)
     return Problem(table, to_model_scale(traits, logged), targets, logged, tree)
+
+
+def _about_strays(trait: pd.Series, strays: Bools, is_target: bool) -> str:
+    """A predictor loses little without them; a target's may be real, and are never replaced."""
+    name, value = trait.name, f"{trait[strays].iloc[0]:g}"
+    rows = f"row{'s' * int(strays.sum() > 1)} {listing(map(str, np.flatnonzero(strays) + 1), 4)}"
+    found = f"{name} looks like a size, but is {value} in {rows}"
+    if is_target:
+        return (
+            f"{found}, so it is not modelled as a logarithm. If that means unmeasured, the "
+            f'estimates are spoilt: run again with --missing "{name}={value}".'
+        )
+    return f'{found}; the model takes that as a gap, unless you give --raw "{name}".'
 
 
 def match_species(table: TraitTable, tree: Tree, context: Context) -> None:

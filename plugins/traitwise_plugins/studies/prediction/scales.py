@@ -5,9 +5,11 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
-from traitwise import Floats, InputError
+from traitwise import Bools, Floats, InputError
 
 _HIGHEST_RATING = 12
+#: More zeros than this share are part of the trait.
+_MOST_STRAYS = 0.05
 
 
 def is_size_like(values: Floats) -> bool:
@@ -22,6 +24,22 @@ def is_size_like(values: Floats) -> bool:
     if values.max() <= _HIGHEST_RATING and (values == values.round()).all():
         return abs(logged) < abs(raw)
     return raw > 0.5 or (raw > -0.5 and logged > -1.5)
+
+
+def stray_zeros(values: Floats) -> Bools:
+    """The few zeros, or codes such as -1, that alone keep a trait from being size-like.
+
+    A count or a rounded value reaches zero by its own steps, and has none.
+    """
+    strays, sizes = values <= 0, values[values > 0]
+    steps = np.diff(np.unique(sizes))
+    is_apart = (
+        0 < strays.sum() <= max(1, _MOST_STRAYS * len(sizes))
+        and (values[strays] % 1 == 0).all()
+        and len(steps) > 2
+        and sizes.min() > 4 * steps.min()
+    )
+    return strays & (is_apart and is_size_like(sizes))
 
 
 def _skewness(values: Floats) -> float:
