@@ -126,7 +126,8 @@ def _by_cofactors(products: Floats) -> Floats:
         below, above = turns[_NEXT], turns[_LAST]
         cofactors = below[:, _NEXT] * above[:, _LAST] - below[:, _LAST] * above[:, _NEXT]
         if np.abs(cofactors - turns).max() < 1e-13:
-            return np.moveaxis(turns, 2, 0)
+            found: Floats = turns.transpose(2, 0, 1)
+            return found
         turns += cofactors
     # Landmarks on one line leave the turn about that line open.
     return _by_svd(products)

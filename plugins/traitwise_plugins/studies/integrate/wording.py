@@ -42,7 +42,7 @@ def verdicts(findings: Findings) -> list[str]:
         score, p_value = outcome.versus(earlier)
         stronger = "stronger" if (score < 0) == outcome.lower_tail else "weaker"
         lines.append(
-            f"The effect is {f'{stronger} than' if p_value <= ALPHA else 'not clearly other than'} "
+            f"The effect is {f'{stronger} than' if p_value <= ALPHA else 'not clearly unlike that'} "
             f"in the earlier study (Z = {earlier.effect_size:.2f}): z = {score:.2f}, "
             f"P = {p_value:.3g}."
         )
