@@ -41,10 +41,10 @@ def verdicts(findings: Findings) -> list[str]:
     if (earlier := findings.earlier) is not None:
         score, p_value = outcome.versus(earlier)
         stronger = "stronger" if (score < 0) == outcome.lower_tail else "weaker"
+        relation = f"{stronger} than" if p_value <= ALPHA else "not clearly different from that"
         lines.append(
-            f"The effect is {f'{stronger} than' if p_value <= ALPHA else 'not clearly unlike that'} "
-            f"in the earlier study (Z = {earlier.effect_size:.2f}): z = {score:.2f}, "
-            f"P = {p_value:.3g}."
+            f"The effect is {relation} in the earlier study (Z = {earlier.effect_size:.2f}): "
+            f"z = {score:.2f}, P = {p_value:.3g}."
         )
     if (signal := findings.signal) is not None:
         tested = f", P = {signal.p_value:.3g}" if len(signal.values) > 1 else ""
