@@ -1,4 +1,5 @@
 import json
+import shutil
 import zipfile
 from pathlib import Path
 
@@ -36,6 +37,22 @@ def test_one_animal(cli, folder):
 def test_a_bad_value_is_named(folder, values, message):
     with pytest.raises(InputError, match=message):
         traitwise.apply(folder, set=values)
+
+
+def test_a_misspelt_species_is_named(lizards, folder):
+    name = lizards.tree.tip_names[0]
+    right, wrong = (
+        " ".join(traitwise.apply(folder, set={"species": n}).summary["findings"])
+        for n in (name, name[1:])
+    )
+    assert "not in the model" not in right and f"{name[1:]} (nearest: " in wrong
+
+
+def test_the_results_never_replace_their_own_model(folder, tmp_path):
+    own = shutil.copytree(folder, tmp_path / "own")
+    with pytest.raises(InputError, match="holds the model"):
+        traitwise.apply(own, set={"svl": 60}, out=own, overwrite=True)
+    assert (own / "model.traitwise").exists()
 
 
 def test_a_model_whose_fitted_parts_are_lost_is_refitted_and_says_so(folder, tmp_path):

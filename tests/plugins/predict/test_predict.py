@@ -78,6 +78,8 @@ def test_draws_spread_over_the_trees():
     result = traitwise.predict(table, tree=[tree, reversed_tree], draws=8, **QUICK)
     errors = [np.std(result.tables[f"draws/draw_{n:03}"]["y"] - values) for n in range(1, 9)]
     assert np.mean(errors[:4]) < 0.85 * np.mean(errors[4:])
+    with pytest.raises(InputError, match="Tree 2 lacks"):
+        traitwise.predict(table, tree=[tree, tree.prune(np.arange(30))], draws=2, **QUICK)
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,6 @@
 """The mixed model as a scikit-learn imputer."""
 
 from collections.abc import Iterator, Sequence
-from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
@@ -55,9 +54,9 @@ class PhyloMixed(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        if not (isinstance(self.steps, Integral) and self.steps >= 0):
+        if not (isinstance(self.steps, int | np.integer) and self.steps >= 0):
             raise InputError(f"steps must be a whole number from 0 up, not {self.steps!r}.")
-        if not (isinstance(self.shrinkage, Real) and 0 <= self.shrinkage < np.inf):
+        if not (isinstance(self.shrinkage, int | float) and 0 <= self.shrinkage < np.inf):
             raise InputError(f"shrinkage must be a number from 0 up, not {self.shrinkage!r}.")
         numbers = self._numbers(X, reset=True)
         columns = pd.DataFrame(numbers)

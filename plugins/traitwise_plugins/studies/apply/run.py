@@ -12,6 +12,8 @@ def run(options: ApplyOptions, context: Context) -> Result:
     if not isinstance(options.model, Path):
         raise InputError("apply takes the path of a saved model; save the result first.")
     path = options.model / "model.traitwise" if options.model.is_dir() else options.model
+    if options.out is not None and Path(options.out).resolve() == options.model.resolve():
+        raise InputError(f"{options.out} holds the model itself; choose another --out.")
     saved = SavedModel.read(path, context.registry)
     study = context.registry.find("study", saved.study).component
     if not isinstance(study, Study) or study.apply is None:

@@ -36,6 +36,7 @@ def apply(saved: SavedModel, options: ApplyOptions, context: Context) -> Result:
         estimator = _on_tree(estimator, context.tree(options.tree), context)
     table = _read(options, recipe, estimator, context)
     rows, spellings = _as_in_training(table, estimator, context)
+    _note_new_species(rows, estimator, context)
     fitted = _fitted(saved, recipe, estimator, options.tree is not None, context)
     predictions = estimator.predictions(rows, complete(fitted, rows, estimator.targets))
     predictions["species"] = np.array(table.species or [""] * len(rows))[predictions["row"] - 1]
@@ -110,6 +111,17 @@ def _as_in_training(
     if training.index.name == "species":
         rows.index = pd.Index(table.species or [""] * len(rows), name="species")
     return to_model_scale(rows, estimator.logged), spellings
+
+
+def _note_new_species(rows: pd.DataFrame, estimator: Estimator, context: Context) -> None:
+    """A misspelt species would pass for a new one."""
+    if rows.index.name == "species":
+        tips = estimator.tree.tip_names if estimator.tree else ()
+        known = [*filter(None, estimator.training.index.unique())]
+        known += [tip for tip, at in zip(tips, match_names(tips, known), strict=True) if at < 0]
+        given = [*filter(None, rows.index.unique())]
+        if min(match_names(given, known), default=0) < 0:
+            context.note(describe_unmatched(given, known, "the input", "the model")[0])
 
 
 def _numbers(cells: pd.Series, name: str) -> pd.Series:

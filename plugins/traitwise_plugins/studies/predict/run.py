@@ -127,5 +127,13 @@ def _draws(
     tasks = [
         (trees[at], count, options.seed, at) for at, count in enumerate(counts) if at and count
     ]
+    names = estimator.training.index.unique()
+    placed = names[trees[0].locate(names) >= 0]
+    for tree, *_, at in tasks:
+        if len(lost := placed[tree.locate(placed) < 0]):
+            raise InputError(
+                f"Tree {at + 1:,} lacks species that the first has ({listing(lost)}); give trees "
+                "of the same species."
+            )
     others = context.run_folds(partial(draws.draw_on_tree, model, estimator), tasks, "Trees")
     return chain(islice(on_first_tree, counts[0]), *others)
