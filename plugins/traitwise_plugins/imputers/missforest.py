@@ -102,7 +102,6 @@ class MissForest(GapFiller):
     def _forest(self, column: int) -> RandomForest:
         rows = ~self.gaps_[:, column]
         predictors = self._predictors(self.filled_[rows], self.categories_[rows], column)
-        width = predictors.shape[1]
-        share = min(1, math.isqrt(width + 1) / width)
-        forest = RandomForest(self.n_estimators, share, 1, 6, self.random_state)
+        tries = math.isqrt(predictors.shape[1] + 1)
+        forest = RandomForest(self.n_estimators, tries, 1, 6, self.random_state)
         return forest.fit(predictors, self.filled_[rows, column])

@@ -1,13 +1,15 @@
 """Random forests, extremely randomised trees and gradient boosting, held as plain arrays."""
 
+import math
 from collections.abc import Iterable, Iterator, Mapping
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
-from traitwise import Bools, Floats, Ints
+from traitwise import Bools, Floats, InputError, Ints
 from traitwise_plugins.regressors.growing import AT_ROW, BEST, IN_RANGE, Indices, add_leaves, grow
 from traitwise_plugins.regressors.limits import check_limits
 
@@ -29,14 +31,15 @@ class _Grower:
         self._orders = np.array(orders, dtype=np.uint32)
         self._rules = (
             cuts,
-            max(1, int(rules.get("max_features", 1) * width + 1e-9)),
+            _tries(rules.get("max_features", 1.0), width),
             int(rules["min_samples_leaf"]),
             int(rules.get("min_samples_split", 2)),
             int(rules.get("max_depth") or rows),
             float(rules.get("damping", 0)),
         )
         lists = np.empty((len(orders) + 2, rows), np.uint32)
-        self._space = lists, np.empty((2 * rows, 3), np.int64), np.empty((2, rows))
+        spans, constant = np.empty((2 * rows, 3), np.int64), np.empty((rows, width), bool)
+        self._space = lists, spans, np.empty((2, rows)), constant
         self._nodes = np.empty(2 * rows, np.int32), np.empty(2 * rows), np.empty(2 * rows, np.int32)
 
     def tree(self, y: Floats, weights: Floats) -> Nodes:
@@ -44,6 +47,20 @@ class _Grower:
         size = grow(self._columns, y, weights, self._orders, *given)
         features, values, jumps = (array[:size].copy() for array in self._nodes)
         return features, values, jumps
+
+
+def _tries(max_features: Any, width: int) -> int:
+    """How many predictors each split tries, with ``max_features`` read as scikit-learn reads it."""
+    if max_features == "sqrt":
+        return math.isqrt(width)
+    if isinstance(max_features, Integral) and int(max_features) > 0:
+        return min(int(max_features), width)
+    if isinstance(max_features, float) and 0 < max_features <= 1:
+        return max(1, int(max_features * width + 1e-9))
+    raise InputError(
+        "The parameter max_features must be a count such as 3, a share up to 1.0, or sqrt, not "
+        f"{max_features!r}."
+    )
 
 
 def _leaf_sums(X: Floats, roots: Ints, nodes: Nodes) -> Floats:
@@ -92,7 +109,7 @@ class RandomForest(_Ensemble):
     """Trees of the best cuts, each on a bootstrap sample of the rows (Breiman 2001).
 
     Args:
-        max_features: The share of the predictors that each split tries.
+        max_features: The predictors that each split tries: a count, a share or ``sqrt``.
         min_samples_leaf: The fewest distinct rows in a leaf.
         min_samples_split: The fewest sampled rows in a node that may be split.
     """
@@ -100,7 +117,7 @@ class RandomForest(_Ensemble):
     def __init__(
         self,
         n_estimators: int = 500,
-        max_features: float = 1.0,
+        max_features: float | str = 1.0,
         min_samples_leaf: int = 1,
         min_samples_split: int = 2,
         random_state: int | None = None,
@@ -136,7 +153,7 @@ class ExtraTrees(_Ensemble):
     """Trees of the best among random cuts, each on all the rows (Geurts et al. 2006).
 
     Args:
-        max_features: The share of the predictors that each split tries.
+        max_features: The predictors that each split tries: a count, a share or ``sqrt``.
         min_samples_leaf: The fewest rows in a leaf.
         cut_at_rows: Cut at a random row's value, not anywhere in the range, which outliers widen.
         damping: Imaginary rows in every leaf, which hold the training mean.
@@ -145,7 +162,7 @@ class ExtraTrees(_Ensemble):
     def __init__(
         self,
         n_estimators: int = 500,
-        max_features: float = 1.0,
+        max_features: float | str = 1.0,
         min_samples_leaf: int = 1,
         cut_at_rows: bool = False,
         damping: float = 0.0,

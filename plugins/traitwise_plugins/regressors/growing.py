@@ -10,7 +10,7 @@ threshold (a leaf's mean), and how far ahead its left child is; the right one fo
 import numpy as np
 from numpy.typing import NDArray
 
-from traitwise import Floats, Ints, kernel
+from traitwise import Bools, Floats, Ints, kernel
 
 Indices = NDArray[np.int32]
 #: Unsigned, which spares each look-up a test for a negative index.
@@ -37,13 +37,16 @@ def grow(
     lists: Rows,
     spans: Ints,
     numbers: Floats,
+    constant: Bools,
     features: Indices,
     values: Floats,
     jumps: Indices,
 ) -> int:
     """Grow one tree on the rows of positive weight, and return its number of nodes.
 
-    ``lists`` (two more than ``orders``), ``spans`` and ``numbers`` are working space.
+    ``lists`` (two more than ``orders``), ``spans``, ``numbers`` and ``constant`` are working space.
+    The last marks the predictors known not to vary in the node that starts at each place, which
+    deep in a tree is nearly every indicator.
     """
     width, count = len(columns), 0
     for at in range(len(orders)):
@@ -53,6 +56,8 @@ def grow(
             count += weights[row] > 0
     held, goes_left, excess, gathered = lists[-2], lists[-1], numbers[0], numbers[1]
     candidates = np.arange(width)
+    for feature in range(width):
+        constant[0, feature] = False
     spans[0, 0], spans[0, 1], spans[0, 2] = 0, count, 0
     node, nodes = -1, 1
     while node + 1 < nodes:
@@ -77,18 +82,21 @@ def grow(
             pick = drawn + int(rng.random() * (width - drawn))
             feature = candidates[pick]
             candidates[pick], candidates[drawn] = candidates[drawn], feature
+            chance = 0.0 if cuts == BEST else rng.random()
+            if constant[start, feature]:
+                continue
             if cuts == BEST:
                 ordered = lists[feature, start:stop]
                 gain, cut = _best_cut(
                     ordered, columns[feature], excess, weights, weight, least_leaf
                 )
             else:
-                chance, at_row = rng.random(), cuts == AT_ROW
                 gain, cut = _random_cut(
-                    rows, columns[feature], excess, gathered, chance, at_row, least_leaf
+                    rows, columns[feature], excess, gathered, chance, cuts == AT_ROW, least_leaf
                 )
             if gain > best:
                 best, features[node], values[node] = gain, feature, cut
+            constant[start, feature] = gain == _CONSTANT
             tried += gain != _CONSTANT
             # Any cut of two rows is as good as any other.
             if tried == tries or (tried and len(rows) == 2):
@@ -103,9 +111,10 @@ def grow(
         # Children that must be leaves are read through the first list alone.
         are_leaves = depth + 1 == most_depth or len(rows) <= 2 * least_leaf or weight <= least_split
         for at in range(1 if are_leaves else len(orders)):
-            # A predictor that is constant here is so in both children, whichever rows it lists.
-            if at == 0 or columns[at, lists[at, start]] != columns[at, lists[at, stop - 1]]:
+            if at == 0 or not constant[start, at]:
                 _partition(lists[at, start:stop], goes_left, held)
+        for feature in range(width):
+            constant[middle, feature] = constant[start, feature]
         jumps[node] = nodes - node
         spans[nodes, 0], spans[nodes, 1], spans[nodes, 2] = start, middle, depth + 1
         spans[nodes + 1, 0], spans[nodes + 1, 1], spans[nodes + 1, 2] = middle, stop, depth + 1

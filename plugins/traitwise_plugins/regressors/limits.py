@@ -17,7 +17,6 @@ _LIMITS: dict[str, tuple[type, float, float]] = {
     "l1_ratio": (Real, 0, 1),
     "learning_rate": (Real, 1e-6, 1),
     "max_depth": (Integral, 1, 16),
-    "max_features": (Real, 1e-6, 1),
     "max_iter": (Integral, 1, 100),
     "min_child_weight": (Real, 0, 1e6),
     "min_samples_leaf": (Integral, 1, 1_000_000),

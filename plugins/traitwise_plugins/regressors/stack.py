@@ -12,12 +12,15 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from traitwise import Floats, InputError, Ints
 from traitwise_plugins.meta_regressors.blends import NonNegativeBlend
-from traitwise_plugins.regressors.forest import ExtraTrees
+from traitwise_plugins.regressors.forest import ExtraTrees, RandomForest
+from traitwise_plugins.regressors.limits import check_limits
 from traitwise_plugins.regressors.linear import Ridge
 from traitwise_plugins.regressors.tuning import fit_with, inner_folds, rows_of, training_set
 
 #: ``once(key, make)`` returns ``make()``, or what it returned before for the same key.
 Once = Callable[[Any, Callable[[], Any]], Any]
+#: More trees in an inner fold's forest would barely change what the meta layer learns.
+_INNER_TREES = 200
 
 
 class Stack(RegressorMixin, BaseEstimator):
@@ -86,12 +89,22 @@ class Stack(RegressorMixin, BaseEstimator):
 def _fit_base(regressor: Any, X: Any, y: Floats, groups: Ints) -> tuple[Any, Floats]:
     """A regressor fitted to all rows, and its out-of-fold predictions of them."""
 
-    def fitted(rows: Ints) -> Any:
-        fresh = clone(regressor, safe=False)
+    def fitted(fresh: Any, rows: Ints) -> Any:
         return fit_with(fresh, rows_of(X, rows), y[rows], groups=groups[rows])
 
     out_of_fold = np.full(len(y), y.mean())
     for train, test in inner_folds(groups):
         if len(train) > 1:
-            out_of_fold[test] = fitted(train).predict(rows_of(X, test))
-    return fitted(np.arange(len(y))), out_of_fold
+            out_of_fold[test] = fitted(_thinned(regressor), train).predict(rows_of(X, test))
+    return fitted(clone(regressor, safe=False), np.arange(len(y))), out_of_fold
+
+
+def _thinned(regressor: Any) -> Any:
+    """An unfitted copy for an inner fold."""
+    copy = core = clone(regressor, safe=False)
+    while hasattr(core, "estimator"):
+        core = core.estimator
+    if isinstance(core, RandomForest | ExtraTrees):
+        check_limits(vars(core))
+        core.n_estimators = min(core.n_estimators, _INNER_TREES)
+    return copy

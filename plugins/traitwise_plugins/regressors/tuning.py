@@ -83,12 +83,15 @@ class Tuned(RegressorMixin, BaseEstimator):
         if at_once:
             assert_all_finite(X)
         for train, test in inner_folds(groups):
-            known, new = rows_of(X, train), rows_of(X, test)
             if at_once:
+                known, new = rows_of(X, train), rows_of(X, test)
                 predicted = self.estimator.predict_grid(known, y[train], new, settings)
             else:
-                trials = map(self._under, settings)
-                fits = (fit_with(each, known, y[train], groups=groups[train]) for each in trials)
-                predicted = np.column_stack([fit.predict(new) for fit in fits])
+                # Each trial gets rows of its own, which it may overwrite.
+                fits = (
+                    fit_with(each, rows_of(X, train), y[train], groups=groups[train])
+                    for each in map(self._under, settings)
+                )
+                predicted = np.column_stack([fit.predict(rows_of(X, test)) for fit in fits])
             errors += ((predicted - y[test, None]) ** 2).sum(axis=0)
         return errors

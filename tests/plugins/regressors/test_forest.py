@@ -42,6 +42,19 @@ def test_a_forest_differs_from_scikit_learns_only_as_another_seed_does(ours, the
     assert np.std(own - one) < 1.25 * np.std(other - one)
 
 
+@pytest.mark.parametrize(("given", "share"), [(1, 0.25), (3, 0.75), (9, 1.0), ("sqrt", 0.5)])
+def test_max_features_is_read_as_in_scikit_learn(given, share):
+    X, y = curved(0, 40)
+    one, other = (RandomForest(3, each, random_state=0).fit(X, y) for each in (given, share))
+    np.testing.assert_array_equal(one.predict(X), other.predict(X))
+
+
+@pytest.mark.parametrize("given", [0, 1.5, "most"])
+def test_other_max_features_are_refused(given):
+    with pytest.raises(InputError, match="max_features must be a count"):
+        ExtraTrees(1, given).fit(*curved(0, 10))
+
+
 def test_out_of_bag_error_estimates_held_out_error():
     (X, y), (new, truth) = curved(0, 600), curved(1, 2000)
     forest = RandomForest(50, random_state=0)

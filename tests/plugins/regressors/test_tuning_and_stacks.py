@@ -68,6 +68,15 @@ def test_a_stack_equals_scikit_learns_on_folds_of_the_indexs_species(passthrough
     np.testing.assert_allclose(stack.predict(table), oracle.fit(X, y).predict(X))
 
 
+def test_only_the_inner_folds_of_a_stack_have_smaller_forests(monkeypatch):
+    sizes, fit = [], RandomForest.fit
+    monkeypatch.setattr(
+        RandomForest, "fit", lambda own, *data: sizes.append(own.n_estimators) or fit(own, *data)
+    )
+    Stack([RandomForest(300)]).fit(*sample())
+    assert sizes == [200] * 5 + [300]
+
+
 def test_the_published_stacks_share_one_base_layer_of_a_thousand_trees():
     stacks = [Registry.installed().choose("regressor", f"sm{n}").build() for n in range(1, 6)]
     metas = [type(getattr(s.meta, "estimator", s.meta)).__name__ for s in stacks]
