@@ -11,8 +11,11 @@ import traitwise
 from tests.support.mixed_tables import mixed_table
 from tests.support.trees import cophenetic
 from traitwise import InputError, Registry
+from traitwise_plugins.imputers.auto.correction import Correction
+from traitwise_plugins.imputers.auto.estimator import Auto
 from traitwise_plugins.imputers.knn import TwoStepNeighbours
 from traitwise_plugins.regressors.forest import RandomForest
+from traitwise_plugins.regressors.tuning import Tuned
 from traitwise_plugins.studies.compare.demo import simulate
 from traitwise_plugins.studies.prediction.models import Model
 
@@ -74,7 +77,7 @@ def test_shared_work_gives_what_each_model_gives_alone(gaps):
 def test_imputations_base_layers_and_training_sets_are_shared(monkeypatch):
     imputations = count_fits(monkeypatch, TwoStepNeighbours)
     forests = count_fits(monkeypatch, RandomForest)
-    forest = "random-forest(n_estimators=2, max_features=1, min_samples_leaf=1)"
+    forest = "random-forest(n_estimators=2, max_features=1.0, min_samples_leaf=1)"
     stacks = [f"stack(base=[{forest}], meta={meta})" for meta in ("nnls", "average")]
     individuals(model=["ols", *stacks], splitter=["leave-one-species-out", BUFFERS[0]])
     assert (len(imputations), len(forests)) == (12, 12 * 6)
@@ -112,7 +115,7 @@ def test_a_forest_without_a_relationship_has_no_skill_beyond_its_relatives():
     options = {
         "targets": "independent",
         "predictors": "x1,x2,x3,x4,x5",
-        "model": "random-forest(n_estimators=20, max_features=1, min_samples_leaf=1)",
+        "model": "random-forest(n_estimators=20, max_features=1.0, min_samples_leaf=1)",
         "splitter": ["random", BUFFERS[2]],
     }
     samples = (simulate(300, seed=seed) for seed in range(5))
@@ -120,6 +123,43 @@ def test_a_forest_without_a_relationship_has_no_skill_beyond_its_relatives():
     medians = metrics.groupby("splitter")[["skill", "control_skill"]].median()
     assert medians.skill[BUFFERS[2]] <= 0
     assert min(medians.skill["random"], medians.control_skill[BUFFERS[2]]) > 0.1
+
+
+@pytest.mark.parametrize("has_species", [True, False])
+def test_auto_prepares_only_for_the_gaps_that_a_fold_has(monkeypatch, has_species):
+    table = mixed_table(rows=120)[0].reset_index(drop=not has_species)
+    splitters = ["random(folds=2)", *["species(folds=2)"] * has_species]
+    fits = count_fits(monkeypatch, Correction)
+    quick = compare(table, targets="y", model="auto", splitter=splitters).held_out
+    fewer = len(fits)
+    monkeypatch.delattr(Auto, "expecting")
+    assert compare(table, targets="y", model="auto", splitter=splitters).held_out.equals(quick)
+    assert 0 < fewer < len(fits) - fewer or not has_species
+
+
+class Centring(RegressorMixin, BaseEstimator):
+    def __init__(self, alpha=1, in_place=True):
+        self.alpha = alpha
+        self.in_place = in_place
+
+    def fit(self, X, y):
+        self.centre_ = X.mean(axis=0)
+        self.line_ = Ridge(self.alpha).fit(self._centred(X), y)
+        return self
+
+    def predict(self, X):
+        return self.line_.predict(self._centred(X))
+
+    def _centred(self, X):
+        return np.subtract(X, self.centre_, out=X if self.in_place else None)
+
+
+@pytest.mark.parametrize("gaps", [0, 0.2])
+def test_a_regressor_may_overwrite_what_it_is_given(gaps):
+    table = mixed_table(gaps=gaps)[0].eval("a = a + 50").reset_index()
+    models = [Tuned(Centring(in_place=way), {"alpha": [1e4, 1, 30]}) for way in (True, False)]
+    result = compare(table, targets="y", raw="a", model=models, splitter="random(folds=3)")
+    np.testing.assert_allclose(*result.held_out.predicted.to_numpy().reshape(2, -1))
 
 
 class Broken(RegressorMixin, BaseEstimator):

@@ -113,6 +113,10 @@ class _Fitter:
 
     def _complete(self, model: Model, train: Ints, tested: Ints) -> Any:
         completer = model.build(targets=[self.case.target], **self.supplies)
+        is_new = np.isin(self.case.species[tested], self.case.species[train], invert=True)
+        is_uniform = self.case.has_species and is_new.all() == is_new.any()
+        if is_uniform and hasattr(completer, "expecting"):
+            completer.expecting(unmeasured_species=bool(is_new[0]))
         completer.fit(self.case.known.iloc[train])
         return completer.transform(self.asked.table.iloc[tested])[self.case.target]
 
@@ -132,8 +136,7 @@ class _Fitter:
             return ledger.once((recipe, key), make)
 
         groups = ledger.once("groups", lambda: self._groups(train))
-        # Copies keep one model from changing what the next is given.
-        return clone(regressor).fit(X.copy(), y, groups.copy(), once).predict(new.copy())
+        return clone(regressor).fit(X, y, groups.copy(), once).predict(new)
 
     def _groups(self, train: Ints) -> Ints:
         if self.by_clade:

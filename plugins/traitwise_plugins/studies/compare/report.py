@@ -12,7 +12,7 @@ from traitwise import listing
 from traitwise.report import COLOURS, GREY, Block, Plot, Report, Section, Table, panels, themed
 from traitwise_plugins.studies.compare.resampling import RESAMPLES
 
-_MOST_PANELS = 24
+_MOST_PANELS, _MOST_DRAWN = 24, 30
 #: Worse scores are drawn at this edge, so that they do not squeeze the rest.
 _FLOOR = -1.0
 _KEY = ["trait", "splitter", "model"]
@@ -26,8 +26,9 @@ def make_report(tables: Mapping[str, pd.DataFrame]) -> Report:
     buffered = scored.merge(splits.dropna(subset="threshold"), on=_KEY[:2])
     with themed():
         sections = [Section("Leaderboard", _leaderboard(scored))]
-        if (buffered.threshold > 0).any():
+        if (buffered.groupby("trait").threshold.nunique() > 1).any():
             sections.append(Section("Transferability", [_curves(buffered)]))
+    sections.append(Section("All scores", [_all_scores(scored)]))
     if len(tables["differences"]):
         sections.append(Section("Paired differences", [_differences(tables["differences"])]))
     if len(failed := metrics.query("status == 'failed'")):
@@ -43,39 +44,63 @@ def _shortened(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _leaderboard(scored: pd.DataFrame) -> list[Block]:
-    traits = scored.trait.unique()[:_MOST_PANELS]
-    splitters, colours = list(scored.splitter.unique()), _colours(scored)
-    height = 0.9 + len(splitters) * (0.16 + 0.1 * len(colours))
-    figure, axes = panels(len(traits), columns=2, height=height)
-    for place, (panel, trait) in enumerate(zip(axes, traits, strict=True)):
-        for at, (model, colour) in enumerate(colours.items()):
-            rows = scored[(scored.trait == trait) & (scored.model == model)]
-            y = rows.splitter.map(splitters.index) + 0.75 * ((at + 0.5) / len(colours) - 0.5)
-            panel.hlines(y, rows.r2_lower.clip(_FLOOR), rows.r2_upper.clip(_FLOOR), colour, lw=1)
-            panel.plot(rows.r2.clip(_FLOOR), y, _marker(at), color=colour, ms=4)
-        panel.axvline(0, color=GREY, lw=0.8, zorder=0)
-        panel.set_yticks(range(len(splitters)), [""] * len(splitters) if place % 2 else splitters)
-        panel.set(title=trait, xlabel="Held-out R²", ylim=(len(splitters) - 0.5, -0.5))
-    _legend(figure, colours)
     caption = (
-        f"Pooled predictive R² with its 95% interval, cut off at {_FLOOR:g}. Where clades are held "
-        "out, each is one test, so a few large ones give wide intervals."
+        f"Pooled predictive R² with its 95% interval, cut off at {_FLOOR:g}. Each panel has its "
+        "own scale, and its leader in orange. Where clades are held out, each is one test, so a "
+        "few large ones give wide intervals."
     )
+    if scored.model.nunique() > _MOST_DRAWN:
+        caption += f" Only the best {_MOST_DRAWN} models are drawn."
+    blocks: list[Block] = [Plot("leaderboard", _intervals(scored), caption)]
+    for (trait, scale), rows in scored.groupby(["trait", "scale"], sort=False):
+        wide = rows.pivot(index="model", columns="splitter", values="r2")
+        wide = wide.loc[_best_first(rows), rows.splitter.unique()].rename_axis(columns=None)
+        blocks.append(Table(wide.round(3).reset_index(), f"R² of {trait}, on the {scale} scale."))
+    return blocks
+
+
+def _best_first(rows: pd.DataFrame) -> list[str]:
+    """The models, by their mean rank over the splitters."""
+    ranks = rows.groupby(_KEY[:2]).rmse.rank().groupby(rows.model, sort=False).mean()
+    return ranks.sort_values(kind="stable").index.tolist()
+
+
+def _intervals(scored: pd.DataFrame) -> Figure:
+    models = _best_first(scored)[:_MOST_DRAWN]
+    groups = list(scored[scored.model.isin(models)].groupby(_KEY[:2], sort=False))[:_MOST_PANELS]
+    columns = 3 if scored.splitter.nunique() % 3 == 0 else 2
+    figure, axes = panels(len(groups), columns=columns, height=1 + 0.2 * len(models))
+    for place, (panel, (names, rows)) in enumerate(zip(axes, groups, strict=True)):
+        y = rows.model.map(models.index)
+        colours = [COLOURS[leads] for leads in (rows.rmse == rows.rmse.min()).tolist()]
+        panel.hlines(y, rows.r2_lower.clip(_FLOOR), rows.r2_upper.clip(_FLOOR), colours, lw=1)
+        panel.scatter(rows.r2.clip(_FLOOR), y, 16, colours)
+        if rows.r2_lower.min() < 0:
+            panel.axvline(0, color=GREY, lw=0.8, zorder=0)
+        labels = ["" if place % columns else _clipped(model) for model in models]
+        panel.set_yticks(range(len(models)), labels)
+        title = "\n".join(_clipped(str(name), 28) for name in names)
+        panel.set(title=title, xlabel="Held-out R²", ylim=(len(models) - 0.5, -0.5))
+    return figure
+
+
+def _clipped(label: str, most: int = 44) -> str:
+    """Labels differ at either end, so a long one loses its middle."""
+    return label if len(label) <= most else f"{label[: most // 2]}…{label[1 - most // 2 :]}"
+
+
+def _all_scores(scored: pd.DataFrame) -> Table:
     order = scored.groupby(_KEY[:2], sort=False).ngroup()
     ranked = scored.assign(order=order).sort_values(["order", "rmse"], kind="stable")
-    names = {"r2": "R²", "rmse": "RMSE", "mae": "MAE"}
-    columns = [*_KEY[1:], "r2", "skill", "r", "rmse", "mae", "seconds"]
-    ranked = ranked.round({"r2": 3, "skill": 3, "r": 3, "seconds": 2})
-    explained = (
-        "The best model of each splitter comes first. Skill is the share of the training mean's "
-        "squared error that a model removes. Seconds are processor time for all folds, had the "
-        "model run alone."
+    names = {"r2": "R²", "control_r2": "control R²", "rmse": "RMSE", "mae": "MAE"}
+    columns = [*_KEY, "r2", "control_r2", "skill", "r", "rmse", "mae", "seconds"]
+    ranked = ranked[columns].round({"r2": 3, "control_r2": 3, "skill": 3, "r": 3, "seconds": 2})
+    return Table(
+        ranked.dropna(axis="columns", how="all").rename(columns=names),
+        "Skill is the share of the training mean's squared error that a model removes. A buffer's "
+        "control leaves out as many species at random. Seconds are processor time for all folds, "
+        "had the model run alone.",
     )
-    tables = [
-        Table(rows[columns].rename(columns=names), f"{trait}, on the {scale} scale.")
-        for (trait, scale), rows in ranked.groupby(["trait", "scale"], sort=False)
-    ]
-    return [Plot("leaderboard", figure, caption), explained, *tables]
 
 
 def _curves(buffered: pd.DataFrame) -> Plot:
@@ -113,7 +138,7 @@ def _marker(place: int) -> str:
 
 def _legend(figure: Figure, colours: Mapping[str, str], *others: Line2D) -> None:
     marks = [
-        Line2D([], [], color=colour, marker=_marker(at), ms=4, label=model[:60])
+        Line2D([], [], color=colour, marker=_marker(at), ms=4, label=_clipped(model))
         for at, (model, colour) in enumerate(colours.items())
     ]
     columns = max(1, min(5, 110 // (max(map(len, colours)) + 6)))

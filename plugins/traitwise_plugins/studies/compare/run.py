@@ -111,14 +111,18 @@ def _inverted_buffers(plans: Sequence[Plan]) -> Iterator[str]:
 def _verdicts(tables: dict[str, pd.DataFrame]) -> Iterator[str]:
     scored, pairs = tables["metrics"].query("status == 'ok'"), tables["differences"]
     for trait, rows in scored.groupby("trait", sort=False):
-        leads, clear = [], []
+        leads: dict[str, list[str]] = {}
+        clear = []
         for best in rows.loc[rows.groupby("splitter", sort=False).rmse.idxmin()].itertuples():
-            useless = "" if best.skill > 0 else ", no better than the training mean"
-            leads.append(f"{best.r2:.2f} under {best.splitter} ({best.model}{useless})")
+            useless = "" if best.skill > 0 else " (no better than the training mean)"
+            leads.setdefault(best.model, []).append(
+                f"{best.r2:z.2f} under {best.splitter}{useless}"
+            )
             own = (pairs.trait == trait) & (pairs.splitter == best.splitter)
             margins = pairs.r2_lower[own & (pairs.model == best.model)]
             clear += [best.splitter] if len(margins) and (margins > 0).all() else []
-        verdict = f"{trait}: the best held-out R² is {listing(leads)}."
+        wins = "; ".join(f"{model} with {listing(scores)}" for model, scores in leads.items())
+        verdict = f"{trait}, best held-out R²: {wins}."
         if clear:
             verdict += f" The lead over every other model is clear under {listing(clear)}."
         elif rows.model.nunique() > 1:

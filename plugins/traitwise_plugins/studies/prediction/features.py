@@ -21,7 +21,8 @@ class Step(BaseEstimator):
         self.takes_categories = takes_categories
 
     def view(self, X: Any) -> Any:
-        return X if self.takes_frame else np.asarray(X, dtype=np.float64)
+        """A copy, since an estimator may work in place on what others will be given too."""
+        return X.copy() if self.takes_frame else np.array(X, dtype=np.float64)
 
     def fit(self, X: Any, y: Floats, groups: Any = None, once: Any = None) -> Self:
         fit_with(self.estimator, self.view(X), y, groups=groups, once=once)
