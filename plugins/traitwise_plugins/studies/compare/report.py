@@ -62,7 +62,7 @@ def _leaderboard(scored: pd.DataFrame) -> list[Block]:
 def _best_first(rows: pd.DataFrame) -> list[str]:
     """The models, by their mean rank over the splitters."""
     ranks = rows.groupby(_KEY[:2]).rmse.rank().groupby(rows.model, sort=False).mean()
-    return ranks.sort_values(kind="stable").index.tolist()
+    return list(ranks.sort_values(kind="stable").index)
 
 
 def _intervals(scored: pd.DataFrame) -> Figure:
@@ -167,8 +167,9 @@ def _methods(scored: pd.DataFrame) -> str:
         f"We modelled and scored {listing(logged, 50)} on the log scale." * bool(len(logged)),
         "Only rows with the target measured were trained on or scored. Imputation, transforms, "
         "tuning and stacking were refitted in every training set, on at most five inner folds of "
-        "whole species, or of whole clades where clades were held out; random forests were tuned "
-        "out of bag.",
+        "whole species, or of whole clades where clades were held out.",
+        "Random forests were tuned out of bag, in any setting that is not stated."
+        * bool(scored.model.str.contains("random-forest").any()),
         "Each buffer was repeated with random exclusions of the same sizes."
         * bool(scored.control_r2.notna().any()),
         "Held-out predictions were pooled and then scored. Intervals are Student's t intervals on "
