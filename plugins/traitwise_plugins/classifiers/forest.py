@@ -11,14 +11,14 @@ class ProbabilityForest(GroupClassifier):
     """A regression forest on membership of each class. For two classes, this is the Gini forest.
 
     Args:
-        max_features: The share of the variables that each split tries; by default, as many as
-            the root of their number.
+        max_features: How many variables each split tries: a count, a share up to 1.0, or
+            "sqrt", the root of their number.
     """
 
     def __init__(
         self,
         n_estimators: int = 100,
-        max_features: float | None = None,
+        max_features: float | str = "sqrt",
         min_samples_leaf: int = 1,
         random_state: int | None = None,
     ) -> None:
@@ -28,10 +28,7 @@ class ProbabilityForest(GroupClassifier):
         self.random_state = random_state
 
     def _learn(self, values: Floats, groups: Ints) -> None:
-        settings = self.get_params() | {
-            "max_features": self.max_features or values.shape[1] ** -0.5
-        }
-        count = len(self.classes_)
+        settings, count = self.get_params(), len(self.classes_)
         self.forests_ = [
             RandomForest(**settings).fit(values, (groups == group).astype(float))
             for group in range(count == 2, count)

@@ -15,7 +15,7 @@ from traitwise import InputError, Shapes
 from traitwise_plugins.geometry.side_files import read_sliders
 from traitwise_plugins.readers.landmarks.tps import TpsReader
 from traitwise_plugins.studies.assign.demo import simulate
-from traitwise_plugins.studies.assign.variables import Landmarks, Traits
+from traitwise_plugins.studies.assign.variables import Landmarks
 
 SHELLS, SPECIMENS = simulate(0)
 POSTERIORS = ["p_East", "p_West"]
@@ -86,7 +86,7 @@ def test_references_passed_again_as_unknowns_get_the_same_coordinates():
     table.iloc[67:, table.columns.get_loc("lineage")] = ""
     result = assign(shapes, table)
     kind = Landmarks(np.empty((0, 2), int), read_sliders([[1, 2, 3]], None, 25))
-    aligned = kind.variables(shapes.coordinates, np.arange(120) < 53).values
+    aligned = kind.variables(shapes.coordinates, np.zeros(53, int)).values
     assert_allclose(aligned[67:], aligned[:53], atol=1e-12)
     assert_frame_equal(result.assignments.head(14), assign().assignments)
 
@@ -165,17 +165,6 @@ def test_a_trait_that_says_little_gives_no_confidence():
         assign(table, None, group="group", remove=()).assignments.filter(like="p_").values
     )
     assert posteriors.max() < 0.55
-
-
-def test_gaps_are_filled_by_regression_on_the_other_traits():
-    rng = np.random.default_rng(0)
-    values = rng.normal(size=(3000, 3)) @ rng.normal(size=(3, 3))
-    gappy = np.where(rng.random(values.shape) < 0.1, np.nan, values)
-    gappy[0] = [np.nan, *values[0, 1:]]
-    filled = Traits(tuple("abc"), np.zeros(3, bool)).variables(gappy, np.arange(3000) > 0).values
-    scores = (values - values.mean(axis=0)) / values.std(axis=0)
-    expected = scores[0, 1:] @ np.linalg.lstsq(scores[:, 1:], scores[:, 0])[0]
-    assert filled[0, 0] == pytest.approx(expected, abs=0.05)
 
 
 def changed(column, row, value):

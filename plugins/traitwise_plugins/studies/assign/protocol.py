@@ -46,12 +46,14 @@ class Sample:
         """Some individuals, each the mean of its copies, and other specimens in their frame."""
         rows = kept[self.individuals]
         measured = np.concatenate([self.measured[rows], others])
-        training = np.arange(len(measured)) < rows.sum()
-        found = self.kind.variables(measured, training)
-        both = np.column_stack([found.log_sizes, found.values])[training]
+        found = self.kind.variables(measured, self.groups[self.individuals[rows]])
+        both = np.column_stack([found.log_sizes, found.values])[: rows.sum()]
         means = group_means(both, self.individuals[rows], len(kept))
         everyone = References(means[:, 1:], means[:, 0], self.groups, self.confounders)
-        return everyone.take(kept), found.after(int(rows.sum()))
+        references, found = everyone.take(kept), found.after(int(rows.sum()))
+        if isinstance(self.kind, Landmarks) and found.gaps.any():
+            found = self.kind.restored(references.values, found)
+        return references, found
 
 
 @attrs.frozen(eq=False)

@@ -48,11 +48,16 @@ class Rule(Protocol):
 
 @attrs.frozen(eq=False)
 class Sweep:
-    """Held-out error counts and Brier scores for some numbers of components, ``ks``."""
+    """Held-out error counts and Brier scores for some numbers of components, ``ks``.
+
+    Attributes:
+        tilt: Each group's prior over its share of the references.
+    """
 
     allometry: bool
     components: Components
     rule: Rule
+    tilt: Floats
     individuals: int
     ks: Ints
     errors: Ints
@@ -63,16 +68,18 @@ class Sweep:
         return np.lexsort((self.ks, self.brier.round(9), self.errors))
 
     def probabilities(self, specimens: Variables, k: int) -> Floats:
-        """Posteriors, averaged over what any missing traits might be."""
+        """Posteriors, averaged over what any missing values might be."""
         shares = self.rule.probabilities(self.components.scores(specimens.values), k)
         _, draws, width = specimens.draws.shape
-        step = max(_CELLS_AT_ONCE // (draws * shares.shape[1]), 1)
-        for start in range(0, len(specimens.doubtful), step):
+        doubtful, step = specimens.doubtful, max(_CELLS_AT_ONCE // (draws * shares.shape[1]), 1)
+        for start in range(0, len(doubtful), step):
             scores = self.components.scores(
                 specimens.draws[start : start + step].reshape(-1, width)
             )
             drawn = self.rule.probabilities(scores, k).reshape(-1, draws, shares.shape[1])
-            shares[specimens.doubtful[start : start + step]] = drawn.mean(axis=1)
+            # The draws follow the references' shares, so they are weighted to follow the priors.
+            weighted = (drawn / (drawn @ (1 / self.tilt))[..., None]).sum(axis=1)
+            shares[doubtful[start : start + step]] = weighted / weighted.sum(axis=1, keepdims=True)
         return shares
 
 
@@ -90,23 +97,22 @@ def sweep(
     most = min(scores.shape[1], _MOST_COMPONENTS)
     if not most:
         return None
+    count = len(rules.priors)
+    tilt = rules.priors * len(groups) / np.maximum(np.bincount(groups, minlength=count), 1)
     if has_closed_form(classifier):
         shrink = _CLOSED_FORM[classifier.component.name]
         freedom = len(groups) - len(np.unique(groups)) - components.removed.shape[1]
         most = most if shrink else min(most, max(freedom - 1, 1))
-        count = len(rules.priors)
         fit = Discriminant.fit(scores[:, :most], groups, count, components.removed, shrink)
         fit = fit.thinned(max(_MOST_SCORED_CELLS // count, _FEWEST_SCORED))
         errors, brier = score_evidence(fit.sweep(), fit.groups, rules.priors)
-        rule = _Linear(fit, rules.priors)
-        return Sweep(
-            allometry, components, rule, len(fit.groups), np.arange(most) + 1, errors, brier
-        )
+        rule, every = _Linear(fit, rules.priors), np.arange(most) + 1
+        return Sweep(allometry, components, rule, tilt, len(fit.groups), every, errors, brier)
     fixed = [] if rules.components is None else [min(rules.components, most)]
     ks = np.unique(fixed or np.geomspace(min(2, most), most, 5).round().astype(np.int64))
     trials = _Trials(classifier, rules, scores, groups)
     errors, brier = trials.run(ks, _inner_folds(references, allometry, remove, rules.seed))
-    return Sweep(allometry, components, trials, len(groups), ks, errors, brier)
+    return Sweep(allometry, components, trials, tilt, len(groups), ks, errors, brier)
 
 
 def score_evidence(blocks: Iterable[Floats], groups: Ints, priors: Floats) -> tuple[Ints, Floats]:

@@ -1,18 +1,31 @@
 """Whether a specimen could belong to any of the groups."""
 
+import attrs
 import numpy as np
 from scipy.special import chdtrc, fdtrc, stdtr
 
 from traitwise import Floats
 from traitwise_plugins.classifiers.discriminant import Discriminant
+from traitwise_plugins.studies.assign.gaps import by_gaps
 from traitwise_plugins.studies.assign.references import Components, References
+from traitwise_plugins.studies.assign.variables import Landmarks, Traits, Variables
 
 #: A specimen with a lower typicality is flagged.
 ATYPICAL = 0.01
 _LEADING_SHARE = 0.9
 
 
-def typicality(references: References, values: Floats) -> Floats:
+def typicality(kind: Landmarks | Traits, references: References, specimens: Variables) -> Floats:
+    """Each specimen against the references, on only the landmarks or traits that it has."""
+    chances = np.ones(len(specimens.values))
+    for rows, kept in by_gaps(specimens.gaps):
+        known, values = kind.on_kept(references.values, specimens.values[rows], kept)
+        if known.size and known.std(axis=0).max() > 1e-10:
+            chances[rows] = _chance(attrs.evolve(references, values=known), values)
+    return chances
+
+
+def _chance(references: References, values: Floats) -> Floats:
     """The chance that a new member of the nearest group would lie at least as far from it.
 
     No correction is made, as one could remove just what sets a stranger apart. Fisher's method

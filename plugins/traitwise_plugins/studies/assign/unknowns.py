@@ -27,7 +27,7 @@ def assignment_tables(
     groups, sweep = np.array(sample.group_names, dtype=object), tuned.chosen
     shares, near = tuned.probabilities(unknowns.variables), tuned.near_best()
     tried = np.array([sweep.probabilities(unknowns.variables, k) for k in sweep.ks[near].tolist()])
-    typical = typicality(references, unknowns.variables.values)
+    typical = typicality(sample.kind, references, unknowns.variables)
     assignments = pd.DataFrame(
         {
             "id": unknowns.names,

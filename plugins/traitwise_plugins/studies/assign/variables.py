@@ -4,13 +4,11 @@ import attrs
 import numpy as np
 
 from traitwise import Bools, Floats, Ints
-from traitwise_plugins.geometry.filling import fill_by_spline, reference_shape
+from traitwise_plugins.geometry.filling import fill_by_spline, missing, reference_shape
 from traitwise_plugins.geometry.sliding import Sliders, align_sliding, superimpose_sliding
 from traitwise_plugins.geometry.superimposition import centroid_sizes, tangent
-
-_MOST_PASSES = 60
-_CELLS_AT_ONCE = 2**22
-_DRAWS = 32
+from traitwise_plugins.studies.assign.damage import possible_shapes, remains
+from traitwise_plugins.studies.assign.gaps import NormalGroups, by_gaps
 
 
 @attrs.frozen(eq=False)
@@ -18,20 +16,23 @@ class Variables:
     """Specimens in the frame of some training ones.
 
     Attributes:
-        doubtful: The rows, other than training ones, in which traits were filled.
-        draws: For each of those, draws × variables of what it might really be.
+        gaps: Specimens × landmarks or traits: which were filled.
+        draws: For each specimen with gaps, training ones aside, what it might really be.
     """
 
     values: Floats
     log_sizes: Floats
-    doubtful: Ints = attrs.Factory(lambda: np.empty(0, dtype=np.int64))
-    draws: Floats = attrs.Factory(lambda: np.empty((0, _DRAWS, 0)))
+    gaps: Bools
+    draws: Floats = attrs.Factory(lambda: np.empty((0, 1, 0)))
 
     def after(self, count: int) -> "Variables":
         """Those after the training rows."""
-        return Variables(
-            self.values[count:], self.log_sizes[count:], self.doubtful - count, self.draws
-        )
+        return Variables(self.values[count:], self.log_sizes[count:], self.gaps[count:], self.draws)
+
+    @property
+    def doubtful(self) -> Ints:
+        """The rows that have gaps."""
+        return np.flatnonzero(self.gaps.any(axis=1))
 
 
 @attrs.frozen(eq=False)
@@ -44,13 +45,27 @@ class Landmarks:
     pairs: Ints
     sliders: Sliders
 
-    def variables(self, shapes: Floats, training: Bools) -> Variables:
-        """Every specimen's shape variables and log size, fitted to the training ones."""
-        if np.isnan(shapes).any():
+    def variables(self, shapes: Floats, groups: Ints) -> Variables:
+        """Shape variables and log sizes, fitted to the first specimens, which have groups."""
+        gaps, training = missing(shapes), slice(len(groups))
+        if gaps.any():
             shapes = fill_by_spline(shapes, reference_shape(shapes[training]))
         fit, references = superimpose_sliding(shapes[training], self.sliders)
         aligned = tangent(align_sliding(shapes, fit.mean, references, self.sliders), fit.mean)
-        return Variables(aligned.reshape(len(shapes), -1), np.log(centroid_sizes(shapes)))
+        return Variables(aligned.reshape(len(shapes), -1), np.log(centroid_sizes(shapes)), gaps)
+
+    def restored(self, references: Floats, others: Variables) -> Variables:
+        """Other specimens, with what the references say of their missing landmarks."""
+        damaged, values = others.doubtful, others.values.copy()
+        kinds = list(by_gaps(others.gaps[damaged]))
+        drawn = [possible_shapes(references, values[damaged[rows]], kept) for rows, kept in kinds]
+        draws = np.concatenate(drawn)[np.concatenate([rows for rows, _ in kinds]).argsort()]
+        values[damaged] = draws.mean(axis=1)
+        return attrs.evolve(others, values=values, draws=draws)
+
+    def on_kept(self, references: Floats, values: Floats, kept: Bools) -> tuple[Floats, Floats]:
+        """The variables of references and others, had only some landmarks been digitised."""
+        return (references, values) if kept.all() else remains(references, values, kept)
 
 
 @attrs.frozen(eq=False)
@@ -60,8 +75,9 @@ class Traits:
     names: tuple[str, ...]
     logged: Bools
 
-    def variables(self, values: Floats, training: Bools) -> Variables:
-        """Every specimen's standard scores and mean log trait, fitted to the training ones."""
+    def variables(self, values: Floats, groups: Ints) -> Variables:
+        """Standard scores and mean log traits, fitted to the first specimens, which have groups."""
+        training = np.arange(len(values)) < len(groups)
         values = np.log(values, out=values.copy(), where=self.logged)
         known = np.ma.masked_invalid(values[training])
         centre, spread = known.mean(axis=0).filled(0), known.std(axis=0).filled(0)
@@ -69,53 +85,14 @@ class Traits:
         to_size = spread * self.logged / max(self.logged.sum(), 1)
         gaps = np.isnan(scores)
         if not gaps.any():
-            return Variables(scores, scores @ to_size)
-        mean, precision = _normal_fit(scores[training])
-        scores, _ = _expected(scores, mean, precision)
-        doubtful = np.flatnonzero(gaps.any(axis=1) & ~training)
-        draws = scores[doubtful, None] + _errors(gaps[doubtful], precision)
-        return Variables(scores, scores @ to_size, doubtful, draws)
+            return Variables(scores, scores @ to_size, gaps)
+        model = NormalGroups.fit(scores[training], groups)
+        scores[training] = model.completed(scores[training])
+        doubtful = gaps.any(axis=1) & ~training
+        draws = model.possible(scores[doubtful])
+        scores[doubtful] = draws.mean(axis=1)
+        return Variables(scores, scores @ to_size, gaps, draws)
 
-
-def _errors(gaps: Bools, precision: Floats) -> Floats:
-    """Rows × draws × traits: errors of the conditional means, the same for the same gaps."""
-    half = np.random.default_rng(0).normal(size=(_DRAWS // 2, len(precision)))
-    normals = np.vstack([half, -half]) / np.sqrt((half**2).mean(axis=0))
-    patterns, which = np.unique(gaps, axis=0, return_inverse=True)
-    errors = np.zeros((len(patterns), *normals.shape))
-    for error, lost in zip(errors, patterns, strict=True):
-        root = np.linalg.cholesky(precision[lost][:, lost])
-        error[:, lost] = np.linalg.solve(root.T, normals[:, lost].T).T
-    return errors[which.ravel()]
-
-
-def _normal_fit(scores: Floats) -> tuple[Floats, Floats]:
-    """The mean and precision of standard scores with gaps, by EM with a weak prior."""
-    rows, width = scores.shape
-    prior = 0.1 + width**2 / (10 * rows)
-    filled, doubt = np.nan_to_num(scores), np.zeros((width, width))
-    for _ in range(_MOST_PASSES):
-        mean, previous = filled.mean(axis=0), filled
-        scatter = (filled - mean).T @ (filled - mean) + doubt + prior * np.eye(width)
-        precision = np.linalg.inv(scatter / (rows + prior))
-        filled, doubt = _expected(scores, mean, precision)
-        if np.abs(filled - previous).max() < 0.002:
-            break
-    return mean, precision
-
-
-def _expected(scores: Floats, mean: Floats, precision: Floats) -> tuple[Floats, Floats]:
-    """Gaps at their conditional means, and the sum of their conditional covariances."""
-    gaps, width = np.isnan(scores), len(mean)
-    offsets, doubt = np.nan_to_num(scores - mean), np.zeros(width * width)
-    pulls, counts = offsets @ precision, gaps.sum(axis=1)
-    for count in np.unique(counts[counts > 0]):
-        alike = np.flatnonzero(counts == count)
-        for rows in np.array_split(alike, 1 + len(alike) * count**2 // _CELLS_AT_ONCE):
-            lost = np.nonzero(gaps[rows])[1].reshape(-1, count)
-            cells = lost[:, :, None] * width + lost[:, None]
-            covariances = np.linalg.inv(precision.ravel()[cells])
-            places = rows[:, None], lost
-            offsets[places] = -np.einsum("nij,nj->ni", covariances, pulls[places])
-            doubt += np.bincount(cells.ravel(), covariances.ravel(), len(doubt))
-    return offsets + mean, doubt.reshape(width, width)
+    def on_kept(self, references: Floats, values: Floats, kept: Bools) -> tuple[Floats, Floats]:
+        """The variables of references and others, had only some traits been measured."""
+        return references[:, kept], values[:, kept]
