@@ -2,6 +2,6 @@
 
 import sys
 
-from traitwise.cli import main
+from traitwise.cli import program
 
-sys.exit(main())
+sys.exit(program())

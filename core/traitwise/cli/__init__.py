@@ -1,10 +1,20 @@
 """The ``traitwise`` command."""
 
+import gc
 import sys
 from collections.abc import Sequence
 
 from traitwise.cli.commands import dispatch
 from traitwise.errors import InputError
+
+
+def program() -> int:
+    """`main` in a process of its own, which need not tidy up after itself."""
+    # Imports make many lasting objects: searching them for cycles costs a fifth of a small study.
+    gc.set_threshold(100_000)
+    status = main()
+    gc.freeze()
+    return status
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
