@@ -131,3 +131,8 @@ def test_a_kill_at_any_step_leaves_the_earlier_result_whole(out, monkeypatch, st
     if step:
         with pytest.raises(InputError, match=EARLIER):
             save(out, SECOND, overwrite=True)
+
+
+def test_an_earlier_result_that_is_the_input_keeps_its_other_files(out):
+    save(out, SECOND, overwrite=True, inputs=[out])
+    assert content(out) == FIRST | SECOND

@@ -1,5 +1,6 @@
 """A table of individuals, or of species, with their traits."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
@@ -10,6 +11,8 @@ import pandas as pd
 from traitwise.data.arrays import Ints
 from traitwise.files import csv_text
 from traitwise.names import find_name, listing, name_key
+
+_UNIT = re.compile(r"[(\[][^(\[]*+(?<=[)\]])$")
 
 
 @attrs.frozen(eq=False)
@@ -64,8 +67,10 @@ class TraitTable:
         return [name for name in self.frame if name not in others]
 
     def column(self, name: str) -> str:
-        """The column that a user means by a name."""
-        return find_name(name, list(self.frame), "column")
+        """The column that a user means by a name, which may leave out a unit in brackets."""
+        columns = list(self.frame)
+        bare = [column for column in columns if name_key(_UNIT.sub("", column)) == name_key(name)]
+        return bare[0] if len(bare) == 1 else find_name(name, columns, "column")
 
     def traits(self, columns: Sequence[str]) -> pd.DataFrame:
         """Some columns as estimators take them: indexed by species, if there are any."""

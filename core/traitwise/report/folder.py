@@ -77,7 +77,8 @@ def publish(
                 f"{out} has {listing(clashes)}; choose another --out or add --overwrite."
             )
         if out.exists():
-            earlier = [name for name in _earlier_outputs(out) if (out / name).resolve() not in kept]
+            places = {name: (out / name).resolve() for name in _earlier_outputs(out)}
+            earlier = [name for name, at in places.items() if kept.isdisjoint([at, at.parent])]
             _replace(out, new, list(writers), {*clashes, *earlier})
         else:
             out.parent.mkdir(parents=True, exist_ok=True)

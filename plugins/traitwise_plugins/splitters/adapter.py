@@ -24,10 +24,16 @@ class _Adapted(BaseSplitter):
 
     @property
     def holds_out(self) -> str:  # type: ignore[override]
-        return getattr(self.splitter, "holds_out", "species")
+        return getattr(self.splitter, "holds_out", "rows" if self._ignores_groups else "species")
+
+    @property
+    def _ignores_groups(self) -> bool:
+        """Only scikit-learn's own splitters can be trusted to declare that they use groups."""
+        is_own = type(self.splitter).__module__.startswith("sklearn.")
+        return is_own and not self.splitter.get_metadata_routing().consumes("split", ["groups"])
 
     def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[Split]:
-        rows = measured_rows(X, y)
+        rows, groups = measured_rows(X, y), None if self._ignores_groups else groups
         for training, tested in self.splitter.split(*(_take(v, rows) for v in (X, y, groups))):
             yield rows[training], rows[tested]
 

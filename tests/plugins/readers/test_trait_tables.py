@@ -440,3 +440,17 @@ def test_real_files(shared):
     assert (mammals.continent == "NA").sum() == 779
     avonet = TableReader().read(shared / "traits" / "avonet-specimens" / "traits.csv")
     assert any("0.1 in wing" in finding for finding in avonet.findings)
+
+
+def test_means_with_errors_are_not_taken_for_categories():
+    table = TableReader().read(pd.DataFrame({"svl": ["1.5 ± 0.2", "2 +/- 1", "1.5 ± 0.2"]}))
+    assert table.labels == ("svl",)
+    assert "± error: svl" in table.findings[0]
+
+
+def test_a_column_can_be_named_without_its_unit_unless_two_differ_only_in_that():
+    names = ["Bite force (N)", "mass [g]", "mass [kg]"]
+    table = TableReader().read(pd.DataFrame([[1.5, 2.5, 3.5]], columns=names))
+    assert table.column("bite_force") == "Bite force (N)"
+    with pytest.raises(InputError, match="did you mean"):
+        table.column("mass")

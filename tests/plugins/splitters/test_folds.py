@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.linear_model import Ridge
-from sklearn.model_selection import KFold, cross_validate
+from sklearn.model_selection import GroupKFold, KFold, cross_validate
 
 from tests.support.trees import trees
 from traitwise import InputError, Registry, phylo
@@ -38,6 +38,13 @@ def test_inner_folds_hold_out_the_same_unit(spec):
     assert sorted(np.concatenate([test for _, test in splits])) == list(range(60))
     whole = all(set(X.index[train]).isdisjoint(X.index[test]) for train, test in splits)
     assert whole == (outer.holds_out != "rows")
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(("splitter", "unit"), [(KFold(3), "rows"), (GroupKFold(3), "species")])
+def test_scikit_learns_splitters_say_what_they_hold_out(splitter, unit):
+    assert adapted(splitter).holds_out == unit
+    assert len(list(adapted(splitter).split(X, Y, X.index))) == 3
 
 
 @pytest.mark.parametrize("spec", [*SPECS, KFold(3)])

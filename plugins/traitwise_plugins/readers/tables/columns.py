@@ -25,6 +25,7 @@ _DATE = re.compile(
 )
 _ZERO_PADDED = re.compile(r"0\d+")
 _LIST = re.compile(r"\d+(, \d+)+")
+_WITH_ERROR = re.compile(r"[-−]?[\d.,]++\s*+\(?(±|\+/?-)\s*+[\d.]")
 _DIGIT = re.compile(r"\d")
 
 
@@ -181,6 +182,9 @@ class ColumnReader:
         codes, distinct = pd.factorize(raw)
         is_gap = np.array([cell in gaps for cell in distinct], dtype=bool)
         counts = np.bincount(codes, minlength=len(distinct))
+        if kind is None and _are_means_with_errors(distinct[~is_gap]):
+            kind = "label"
+            self._noted["Left out; put the mean in a column without its ± error"].append(name)
         kind = kind or _kind_of_text(name, distinct[~is_gap], int(counts[~is_gap].sum()))
         if kind == "category":
             distinct = self._one_spelling(name, distinct, counts)
@@ -269,6 +273,11 @@ def _kind_of_whole_numbers(name: str, values: Floats, raw: NDArray[Any]) -> Kind
     if is_serial and (name != "x") and (name != "X" or counts_up):
         return "label"
     return "label" if padded and distinct and len(set(map(len, raw))) == 1 else None
+
+
+def _are_means_with_errors(distinct: Texts) -> bool:
+    sample = distinct[: numbers.SAMPLE]
+    return 2 * sum(bool(_WITH_ERROR.match(cell)) for cell in sample) > len(sample)
 
 
 def _kind_of_text(name: str, distinct: Texts, count: int) -> Kind:
