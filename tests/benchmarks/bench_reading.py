@@ -40,12 +40,13 @@ def simulated_tree(tips):
     return Tree.from_parents(parents, rng.random(len(parents)).round(6), names)
 
 
-def nexus_text(tips):
+def nexus_text(tips, comment=""):
     tree = simulated_tree(tips)
     names = tree.tip_names
     numbered = Tree(tree.parents, tree.lengths, [str(n) for n in range(1, tips + 1)])
     table = ",\n".join(f"{number} {name}" for number, name in enumerate(names, 1))
-    trees = f"TREE one = [&R] {numbered.newick()}\n" * 10
+    newick = numbered.newick().replace(":", f"{comment}:")
+    trees = f"TREE one = [&R] {newick}\n" * 10
     return f"#NEXUS\nBEGIN TREES;\nTRANSLATE\n{table}\n;\n{trees}END;\n"
 
 
@@ -54,6 +55,7 @@ CASES = [
     ("{:,} rows of 17 digits", 50_000, TableReader, lambda n: csv_text(simulated_table(n, 15))),
     ("Newick tree of {:,} tips", 5_000, NewickReader, lambda n: simulated_tree(n).to_text()),
     ("10 NEXUS trees of {:,} tips", 1_000, NexusReader, nexus_text),
+    ("10 BEAST trees of {:,} tips", 1_000, NexusReader, lambda n: nexus_text(n, "[&rate=0.25]")),
 ]
 PEERS = {
     TableReader: ("utils", "read.csv"),
@@ -70,8 +72,8 @@ def comparisons():
             times = []
             for size in (usual, 10 * usual):
                 path.write_text(make(size))
-                times.append(seconds(lambda reader=reader: reader().read(path), 2, warm=False))
-                theirs = r_seconds([package], "", f"{function}({r_text(path)})")
+                times.append(seconds(lambda reader=reader: reader().read(path), 3))
+                theirs = r_seconds([package], "", f"{function}({r_text(path)})", 3)
                 note = f"{times[1] / times[0]:.1f} times the cost of a tenth" if times[1:] else ""
                 peer = f"{package}::{function}"
                 yield Comparison(f"Read: {what.format(size)}", times[-1], peer, theirs, 2, note)

@@ -144,13 +144,17 @@ def test_what_we_write_reads_back_here_and_in_dendropy(tree, names):
 
 @given(trees().map(lambda tree: tree.newick()[:-1]), st.data())
 @settings(max_examples=80)
-def test_the_array_scan_agrees_with_the_plain_loop(text, data):
+def test_the_compiled_scan_agrees_with_the_plain_loop(text, data):
     assert scan_plain(text)
     damaged = "(" + data.draw(mangled(text[1:])).replace(";", "")
-    for each in (text, text.replace(")", ")0.9") + ":1", damaged):
+    annotated = text.replace(":", " [&a={1,2}]:[b] ").replace(",t", ",\n t")
+    assert scan_plain(annotated)
+    spoilt = "(" + data.draw(mangled(annotated[1:])).replace(";", "")
+    for each in (text, text.replace(")", ")0.9") + ":1", damaged, annotated, spoilt):
         if fast := scan_plain(each):
             slow, _ = scan_any(each, 0)
-            assert fast == (slow.parents, slow.labels, slow.branches)
+            assert fast[0].tolist() == slow.parents.tolist()
+            assert fast[1:] == (slow.tip_names, slow.branches)
 
 
 @given(st.sampled_from([NEWICK, NEXUS]).flatmap(mangled))

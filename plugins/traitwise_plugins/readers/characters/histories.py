@@ -158,12 +158,12 @@ def _jumps_at_nodes(parents: Sequence[int], stays: Stays, start: int, end: int) 
 def _histories(name: str, raws: Iterable[RawTree]) -> Histories:
     tree, read, backward, forward = None, [], 0, 0
     for number, raw in enumerate(raws, 1):
-        stays = _stays(raw)
+        parents, stays = raw.parents.tolist(), _stays(raw)
         own = raw.tree([sum(spent for _, spent in branch) for branch in stays])
         tree = tree or own
-        read.append((raw.parents, stays, _numbers_in(tree, own, f"map {number:,} is").tolist()))
-        backward += _jumps_at_nodes(raw.parents, stays, -1, 0)
-        forward += _jumps_at_nodes(raw.parents, stays, 0, -1)
+        read.append((parents, stays, _numbers_in(tree, own, f"map {number:,} is").tolist()))
+        backward += _jumps_at_nodes(parents, stays, -1, 0)
+        forward += _jumps_at_nodes(parents, stays, 0, -1)
     if tree is None:
         raise InputError("it holds no maps; check that it is the file you meant.")
     states = sorted({state for _, stays, _ in read for branch in stays for state, _ in branch})

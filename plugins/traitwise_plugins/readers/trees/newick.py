@@ -26,14 +26,14 @@ class NewickReader:
 
 def parse_newick(text: str) -> tuple[Tree, ...]:
     """The trees in a text."""
-    return tuple(raw.tree() for raw in scan_newick(text))
+    return tuple(raw.tree() for raw in scan_newick(text, comments=False))
 
 
-def read_trees(path: Path, scan: Callable[[str], Iterator[RawTree]]) -> Trees:
+def read_trees(path: Path, scan: Callable[[str, bool], Iterator[RawTree]]) -> Trees:
     """The trees that a scanner finds in a file, with what looks odd about the first."""
     text, trees = read_text(path), list[Tree]()
     try:
-        trees.extend(raw.tree() for raw in scan(text))
+        trees.extend(raw.tree() for raw in scan(text, False))
     except InputError as error:
         which = f", tree {len(trees) + 1:,}" if trees else ""
         raise InputError(f"{path}{which}: {error}") from None

@@ -8,10 +8,10 @@ Without a translate table, tips that are all numbers stand for the labels of the
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import attrs
-import numpy as np
 
 from traitwise import InputError, Trees, listing, read_head
 from traitwise_plugins.readers.trees.newick import read_trees
@@ -48,7 +48,7 @@ def is_nexus(text: str) -> bool:
     return _START.match(text) is not None
 
 
-def scan_nexus(text: str) -> Iterator[RawTree]:
+def scan_nexus(text: str, comments: bool = True) -> Iterator[RawTree]:
     """Each tree statement of a NEXUS text, with its tips translated."""
     start = _START.match(text)
     position = skip(text, start.end() if start else 0)
@@ -56,9 +56,10 @@ def scan_nexus(text: str) -> Iterator[RawTree]:
     taxa: dict[str, str] = {}
     while position < len(text):
         if heading := _TREE_START.match(text, position):
-            raw, position = scan_tree(text, skip(text, heading.end()))
+            raw, position = scan_tree(text, skip(text, heading.end()), comments)
             name = unquote(heading[1].strip() or " ")
-            yield attrs.evolve(raw, labels=_translated(raw, translation, taxa), name=name)
+            tips = _translated(raw.tip_names, translation, taxa)
+            yield attrs.evolve(raw, tip_names=tips, name=name)
         elif statement := _STATEMENT.match(text, position):
             command = statement[1].lower()
             if command == "translate":
@@ -90,10 +91,9 @@ def _translation(statement: re.Match[str]) -> dict[str, str]:
     return table
 
 
-def _translated(raw: RawTree, translation: dict[str, str], taxa: dict[str, str]) -> list[str]:
-    labels = np.array(raw.labels, dtype=object)
-    is_tip = raw.is_tip
-    tips = labels[is_tip].tolist()
+def _translated(tips: list[str], translation: dict[str, str], taxa: dict[str, str]) -> list[str]:
+    with suppress(KeyError):
+        return list(map(translation.__getitem__, tips))
     if not translation and set(tips) <= taxa.keys() and not set(tips) <= set(taxa.values()):
         translation = taxa
     unknown = set(tips).difference(translation, translation.values()) if translation else ()
@@ -101,5 +101,4 @@ def _translated(raw: RawTree, translation: dict[str, str], taxa: dict[str, str])
         raise InputError(
             f"The translate table has no name for {listing(numbers)}; add it, or a missing comma."
         )
-    labels[is_tip] = list(map(translation.get, tips, tips))
-    return list(labels.tolist())
+    return [translation.get(tip, tip) for tip in tips]

@@ -1,51 +1,87 @@
-"""A whole-array scan of Newick that has no quotes, comments or spaces, as most large trees do."""
+"""A compiled scan of Newick without quotes or braces, as most large trees are written."""
 
 import numpy as np
+from numpy.typing import NDArray
 
-from traitwise import Ints
+from traitwise import Bools, Ints, kernel
 
-_OPEN, _CLOSE, _COMMA, _COLON = b"(),:"
-_IS_MARK = np.isin(np.arange(256), list(b"(),:"))
-_IS_PLAIN = ~np.isin(np.arange(256), [*range(33), *b"[]{}'\"", *range(127, 256)])
-_TO_COMMAS = str.maketrans("():", ",,,")
+Bytes = NDArray[np.uint8]
+
+_OPEN, _CLOSE, _COMMA, _COLON, _LEFT, _RIGHT, _SPACE, _TAB, _CR, _END = b"(),:[] \t\r;"
+_IN_WORDS = ~np.isin(np.arange(256), [*range(33), *b"(),:;[]{}'\"", *range(127, 256)])
 
 
-def scan_plain(text: str) -> tuple[list[int], list[str], list[str]] | None:
-    """Each node's parent, label and branch text; None unless the text is one plain, sound tree."""
-    data = np.frombuffer(text.encode(errors="replace"), np.uint8)
-    if not text.isascii() or not _IS_PLAIN.take(data).all():
+def scan_plain(text: str) -> tuple[Ints, list[str], list[str]] | None:
+    """The parents, tip names and branch texts; None unless the text is one plain, sound tree."""
+    data = np.frombuffer(f"{text};".encode(errors="replace"), np.uint8)
+    parents = np.full(text.count(",") + text.count("(") + 1, -1)
+    labels, branches = np.zeros((2, len(parents), 2), np.int64)
+    nodes = _scan(data, _IN_WORDS, parents, labels, branches) if text.isascii() else 0
+    if not nodes:
         return None
-    places = np.flatnonzero(_IS_MARK.take(data))
-    marks = data[places]
-    opens, closes, colons = marks == _OPEN, marks == _CLOSE, marks == _COLON
-    depths = np.cumsum(opens.view(np.int8) - closes.view(np.int8))
-    starts = opens | (marks == _COMMA)
-    misplaced = opens[1:] & ~(starts[:-1] & (np.diff(places) == 1)) | colons[1:] & colons[:-1]
-    last = len(marks) - 1 - colons[-1]
-    if misplaced.any() or depths[last] != 0 or depths[:last].min(initial=1) < 1:
-        return None
-
-    parents = _parents(np.append(0, depths[starts]))
-    nodes = np.cumsum(starts)
-    # Within a level, the nth ")" closes the node whose "(" was the nth.
-    by_level = np.argsort(depths[opens], kind="stable")
-    nodes[np.flatnonzero(closes)[np.argsort(depths[closes], kind="stable")]] = (
-        nodes[opens][by_level] - 1
-    )
-    words = np.array(text.translate(_TO_COMMAS).split(",")[1:], dtype=object)
-    labels, branches = np.full((2, len(parents)), "", dtype=object)
-    named = ~colons & ~np.append(opens[1:], False)
-    labels[nodes[named]] = words[named]
-    branches[nodes[np.flatnonzero(colons) - 1]] = words[colons]
-    return parents.tolist(), labels.tolist(), branches.tolist()
+    is_tip = np.append(parents[1:nodes] != np.arange(nodes - 1), True)
+    return parents[:nodes], _words(data, labels[:nodes][is_tip]), _words(data, branches[:nodes])
 
 
-def _parents(depths: Ints) -> Ints:
-    """The parents of nodes in preorder, from their depths."""
-    order = np.argsort(depths, kind="stable")
-    # Level by level, a first child follows its parent, and its siblings follow it.
-    is_first = np.diff(depths, prepend=-1)[order] == 1
-    first = np.maximum.accumulate(np.where(is_first, np.arange(len(order)), 0))
-    parents = np.empty_like(order)
-    parents[order] = order[first] - 1
-    return parents
+def _words(data: Bytes, spans: Ints) -> list[str]:
+    joined = np.empty(len(data) + len(spans), np.uint8)
+    return joined[: _join(data, spans, joined) - 1].tobytes().decode().split(",")
+
+
+@kernel
+def _scan(data: Bytes, in_words: Bools, parents: Ints, labels: Ints, branches: Ints) -> int:
+    """Record where each node's words start and stop. Returns the count of nodes, or 0."""
+    at, node, count, may_open = 0, 0, 1, True
+    while at < len(data) - 1:
+        mark = data[at]
+        if mark == _OPEN and may_open:
+            parents[count], node, count = node, count, count + 1
+        elif mark == _COMMA and node:
+            parents[count], node, count = parents[node], count, count + 1
+        elif mark == _CLOSE and node:
+            node = parents[node]
+        else:
+            return 0
+        at = _word(data, in_words, at + 1, labels, node)
+        may_open = mark != _CLOSE and labels[node, 0] == labels[node, 1] and data[at] != _COLON
+        if data[at] == _COLON:
+            at = _word(data, in_words, at + 1, branches, node)
+    return 0 if node else count
+
+
+@kernel
+def _word(data: Bytes, in_words: Bools, at: int, spans: Ints, node: int) -> int:
+    """Record a word, and return the position after it and any spaces and comments around it."""
+    spans[node, 0] = at = _skip(data, at)
+    while in_words[data[at]]:
+        at += 1
+    spans[node, 1] = at
+    return _skip(data, at)
+
+
+@kernel
+def _skip(data: Bytes, at: int) -> int:
+    """Pass spaces and comments, but stop at a comment that holds another or is not closed."""
+    while True:
+        last = at
+        if data[at] == _LEFT:
+            last += 1
+            while data[last] != _RIGHT:
+                if data[last] == _LEFT or data[last] == _END:
+                    return at
+                last += 1
+        elif data[at] != _SPACE and not _TAB <= data[at] <= _CR:
+            return at
+        at = last + 1
+
+
+@kernel
+def _join(data: Bytes, spans: Ints, joined: Bytes) -> int:
+    size = 0
+    for word in range(len(spans)):
+        for at in range(spans[word, 0], spans[word, 1]):
+            joined[size] = data[at]
+            size += 1
+        joined[size] = _COMMA
+        size += 1
+    return size

@@ -10,15 +10,12 @@ Comments in [brackets] may stand anywhere, and may hold one further level of bra
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import cached_property
-from itertools import compress
 from typing import NoReturn
 
 import attrs
 import numpy as np
 
-from traitwise import LIMITS, Bools, InputError, Ints, Tree, listing, name_key
-from traitwise_plugins.readers.trees.plain import scan_plain
+from traitwise import LIMITS, InputError, Ints, Tree, listing, name_key
 
 # Every repeat is possessive, and text that fits nothing ends the scan, so time is linear.
 COMMENT = r"\[(?:[^\[\]]++|\[[^\[\]]*+\])*+\]"
@@ -29,44 +26,36 @@ _NODE = re.compile(
     rf"(?::({SKIPPED})(\{{[^{{}}]*+\}}|[^(),;\[\]\s]*+)({SKIPPED}))?+(?=[(),;]|\Z)"
 )
 _SKIPPED = re.compile(SKIPPED)
-_WORTH_ARRAYS = 60
+#: Characters of text from which loading compiled code pays.
+_WORTH_COMPILING = 20_000
 
 
-@attrs.frozen(slots=False)
+@attrs.frozen(eq=False)
 class RawTree:
-    """A tree as it was written. Each list has an entry per node, in the preorder of `Tree`.
+    """A tree as it was written. Its nodes are in the preorder of `Tree`.
 
     Attributes:
         parents: Each node's parent; -1 for the root.
-        labels: Its label, without quotes.
-        branches: The text after its colon, or "".
-        comments: Its comments, brackets and all, in the order written, or "".
+        tip_names: The tips' labels, without quotes.
+        branches: The text after each node's colon, or "".
+        comments: Each node's comments, brackets and all, or ""; none unless they were asked for.
         name: The tree's name in a NEXUS file.
     """
 
-    parents: list[int]
-    labels: list[str]
+    parents: Ints
+    tip_names: list[str]
     branches: list[str]
     comments: list[str]
     name: str = ""
 
-    @cached_property
-    def _parents(self) -> Ints:
-        return np.fromiter(self.parents, np.int64, len(self.parents))
-
-    @property
-    def is_tip(self) -> Bools:
-        """Whether each node is a tip."""
-        return np.append(self._parents[1:] != np.arange(len(self.parents) - 1), True)
-
     def tree(self, lengths: Sequence[float] | None = None) -> Tree:
         """The tree, with the same node numbers; its lengths are `branches` unless given."""
-        names = list(compress(self.labels, self.is_tip.tolist()))
-        _refuse_bad_names(names)
-        below_root = self._lengths(names) if lengths is None else lengths[1:]
-        return Tree(self._parents, np.append(0.0, below_root), tuple(names))
+        _refuse_bad_names(self.tip_names)
+        below_root = self._lengths() if lengths is None else lengths[1:]
+        all_lengths = np.append(0.0, np.fromiter(below_root, float, len(below_root)))
+        return Tree(self.parents, all_lengths, self.tip_names)
 
-    def _lengths(self, names: Sequence[str]) -> list[float]:
+    def _lengths(self) -> list[float]:
         lengths: list[float] = []
         try:
             lengths.extend(map(float, self.branches[1:]))
@@ -76,7 +65,7 @@ class RawTree:
                     "The tree has no branch lengths; use a dated tree, or add lengths first."
                 ) from None
             node = len(lengths) + 1
-            place = Tree(self.parents, [0] * len(self.parents), tuple(names)).describe_node(node)
+            place = Tree(self.parents, [0] * len(self.parents), self.tip_names).describe_node(node)
             text = self.branches[node]
             fault = f"{text[:40]!r} for its length" if text else "no length"
             raise InputError(f"The branch above {place} has {fault}; give it a number.") from None
@@ -101,25 +90,26 @@ def _refuse_bad_names(names: Sequence[str]) -> None:
         raise InputError(f"Tips share a name: {listing(shared)}; rename or remove one of each.")
 
 
-def scan_newick(text: str) -> Iterator[RawTree]:
+def scan_newick(text: str, comments: bool = True) -> Iterator[RawTree]:
     """Each tree of a Newick text."""
     position = skip(text, 0)
     while position < len(text):
-        raw, position = scan_tree(text, position)
+        raw, position = scan_tree(text, position, comments)
         yield raw
         position = skip(text, position)
 
 
-def scan_tree(text: str, position: int) -> tuple[RawTree, int]:
+def scan_tree(text: str, position: int, comments: bool) -> tuple[RawTree, int]:
     """The tree that starts at a position, and the position after its semicolon."""
     if not text.startswith("(", position):
         fail(text, position, "a tree must start with '('")
     end = text.find(";", position)
     tree = text[position : max(end, position)]
-    if _WORTH_ARRAYS < tree.count(",") + tree.count("(") < LIMITS.tree_nodes and (
-        plain := scan_plain(tree)
-    ):
-        return RawTree(*plain, [""] * len(plain[0])), end + 1
+    if not comments and len(text) > _WORTH_COMPILING and tree:
+        from traitwise_plugins.readers.trees.plain import scan_plain
+
+        if tree.count(",") + tree.count("(") < LIMITS.tree_nodes and (plain := scan_plain(tree)):
+            return RawTree(*plain, []), end + 1
     return scan_any(text, position)
 
 
@@ -153,7 +143,9 @@ def scan_any(text: str, position: int) -> tuple[RawTree, int]:
         position = match.end()
     if node != 0:
         fail(text, max(position - 30, 0), "the tree ends with a '(' still open")
-    return RawTree(parents, labels, branches, comments), position + 1
+    inner = set(parents)
+    tip_names = [label for node, label in enumerate(labels) if node not in inner]
+    return RawTree(np.array(parents), tip_names, branches, comments), position + 1
 
 
 def skip(text: str, position: int) -> int:
