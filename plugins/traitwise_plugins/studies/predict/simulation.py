@@ -29,11 +29,11 @@ PERFORMANCE = {
     "sprint_speed": (1.4, 0.4, "hind", 0.7),
     "endurance": (180, 0.6, "trunk", 0.25),
     "stamina": (14, 0.4, "trunk", 0.2),
-    "jump_distance": (0.33, 0.6, "hind", 0.15),
-    "jump_velocity": (1.5, 0.3, "hind", 0.15),
-    "jump_acceleration": (28, 0.1, "hind", 0.15),
-    "jump_power": (45, 0.4, "hind", 0.15),
-    "jump_angle": (35, 0, None, 0.15),
+    "jump_distance": (0.33, 0.6, "hind", 0.1),
+    "jump_velocity": (1.5, 0.3, "hind", 0.1),
+    "jump_acceleration": (28, 0.1, "hind", 0.1),
+    "jump_power": (45, 0.4, "hind", 0.1),
+    "jump_angle": (35, 0, None, 0.1),
 }
 _MODULES = ["trunk", "head", "hind", "fore"]
 
