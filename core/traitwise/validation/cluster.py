@@ -15,8 +15,7 @@ from typing import Any
 import cloudpickle
 
 from traitwise.errors import InputError
-from traitwise.validation.local import Record
-from traitwise.validation.progress import say, timed
+from traitwise.validation.progress import Record, say, timed
 from traitwise.validation.threads import one_thread
 
 _CONNECT_SECONDS = 5

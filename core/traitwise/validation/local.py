@@ -8,12 +8,9 @@ from typing import Any
 
 import cloudpickle
 
-from traitwise.validation.progress import Outcome, say, timed
+from traitwise.validation.progress import Outcome, Record, say, timed
 from traitwise.validation.threads import cores, one_thread
 from traitwise.validation.worker import Caught, Worker
-
-#: Takes a task's number, its outcome, and how many tasks run side by side.
-Record = Callable[[int, Outcome, int], None]
 
 #: Starting a worker costs a second or two of imports, which shorter work would never repay.
 _SECONDS_BEFORE_WORKERS = 0.5

@@ -23,6 +23,10 @@ class Outcome(NamedTuple):
     seconds: float | None
 
 
+#: Takes a task's number, its outcome, and how many tasks run side by side.
+Record = Callable[[int, Outcome, int], None]
+
+
 def timed(work: Callable[[Any], Any], task: object) -> Outcome:
     """Do one task."""
     start, modules = time.monotonic(), len(sys.modules)

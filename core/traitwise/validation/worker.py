@@ -2,6 +2,10 @@
 
 It is a fresh interpreter that never imports the user's script, so that needs no ``__main__`` guard,
 and it exits as soon as its pipe closes, so it cannot outlive the study however that ends.
+
+A library's pool would not do. Those of `concurrent.futures` import the script again, or fork, which
+OpenMP does not survive. loky's workers outlive a killed study, print tracebacks on a Ctrl-C while
+they start, and fail if the current folder has a file such as ``random.py``.
 """
 
 import importlib

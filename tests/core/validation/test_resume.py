@@ -25,7 +25,7 @@ def cache(tmp_path, monkeypatch):
 
 def test_ctrl_c_then_resume_gives_the_same_numbers(cli, cache):
     command = ["-m", "traitwise", *study(90), "--jobs", 2, "--out", "resumed"]
-    slow = os.environ | {"FIT_SECONDS": "0.2"}
+    slow = os.environ | {"FIT_SECONDS": "1"}
     default_sigint = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
     with started(*command, env=slow, stderr=subprocess.PIPE, preexec_fn=default_sigint) as run:
         wait_for(lambda: len(list(cache.glob("*/*-*"))) > 5)
