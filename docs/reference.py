@@ -14,9 +14,9 @@ from traitwise.cli.commands import TOOLS
 from traitwise.cli.parser import describe
 from traitwise.hookspecs import ROLES, Hooks
 from traitwise.options import declared
+from traitwise.testing.general import SUPPLIED
 
 PUBLIC = ["", ".contracts", ".option", ".phylo", ".report", ".testing", ".validation"]
-SUPPLIED = {"tree", "targets", "random_state"}
 
 
 def on_config(config: Any) -> None:

@@ -95,6 +95,7 @@ class FirstCodes:
 
 REGRESSORS = [
     ("factory", "No module named 'absent'", "absent:Model", {}),
+    ("factory", "give LinearRegression without ()", LinearRegression(), {}),
     ("methods", "lacks fit, predict", lambda: object(), {}),
     ("declaration", "no tree parameter", LinearRegression, {"needs": {"tree"}}),
     ("travels to workers", "cannot pickle", Locked, {}),

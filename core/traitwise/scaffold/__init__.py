@@ -12,9 +12,21 @@ from traitwise.registry import Registry
 
 #: For each role that has a template: the Component's declarations, and a command that uses it.
 STARTERS = {
-    "imputer": ('accepts={"missing"}', "compare", "--model phylo-mixed --model NAME"),
-    "regressor": ('grid={"neighbours": [3, 5, 10, 20]}', "compare", "--model ridge --model NAME"),
-    "meta_regressor": ("", "compare", '--model stack --model "stack(meta=NAME)"'),
+    "imputer": (
+        'accepts={"missing"}',
+        "compare",
+        "--splitter species --model phylo-mixed --model NAME",
+    ),
+    "regressor": (
+        'grid={"neighbours": [3, 5, 10, 20]}',
+        "compare",
+        "--splitter species --model ridge --model NAME",
+    ),
+    "meta_regressor": (
+        "",
+        "compare",
+        '--splitter species --model stack --model "stack(meta=NAME)"',
+    ),
     "splitter": ('needs={"species"}', "compare", "--model ridge --splitter NAME"),
     "integration_statistic": ("", "integrate", "--statistic NAME"),
     "classifier": ("", "assign", "--classifier NAME"),

@@ -5,9 +5,11 @@ import re
 
 import cloudpickle
 
+from traitwise.components import load
 from traitwise.testing.rules import Rule, Subject, expect, rule
 
-_SUPPLIED = {"tree", "targets", "random_state"}
+#: The parameters that a study fills in.
+SUPPLIED = {"tree", "targets", "random_state"}
 
 
 @rule(
@@ -17,8 +19,10 @@ _SUPPLIED = {"tree", "targets", "random_state"}
     essential=True,
 )
 def factory(subject: Subject) -> None:
+    made = load(subject.component.factory)
+    expect(callable(made), f"the factory is an instance; give {type(made).__name__} without ()")
     parameters = subject.component.parameters()
-    given = {*_SUPPLIED, *subject.choice.parameters}
+    given = {*SUPPLIED, *subject.choice.parameters}
     unset = [k for k, v in parameters.items() if v is inspect.Parameter.empty and k not in given]
     expect(not unset, f"there is no value for {', '.join(unset)}")
     subject.build()
