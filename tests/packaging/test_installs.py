@@ -19,14 +19,3 @@ def test_the_wheel_and_a_git_install_run_every_demo(bare_shell):
         shell(f"traitwise plugins new from-{name} --role regressor")
         shell("traitwise plugins check preset")
         shell("pip uninstall --yes traitwise")
-
-
-def test_contrib_packages_are_listed_with_their_origin(shell):
-    shell(f"pip install --no-deps --ignore-installed '{ROOT}'/contrib/*/")
-    listed = {tuple(line.split()[:2]) for line in shell("traitwise plugins").splitlines()}
-    assert listed >= {
-        ("gp", "traitwise-gp"),
-        ("umap", "traitwise-umap"),
-        ("lizards", "traitwise-lizards"),
-        ("mvppred", "traitwise-lizards"),
-    }

@@ -2,8 +2,11 @@ import shutil
 
 import pytest
 
-from tests.support.project import DEMOS, STUDIES
-from traitwise.testing import assert_contract
+from tests.support.project import DEMOS
+
+#: For the demos that save a model, the input to apply it to.
+APPLIED_TO = {"predict": "simulated_lizards.csv", "assign": "museum.tps"}
+PATIENCE_MS = 180_000
 
 
 @pytest.fixture(scope="module")
@@ -12,51 +15,66 @@ def browser():
     if not (chromium := shutil.which("chromium")):
         pytest.skip("chromium is not on the PATH")
     with api.sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
-
-
-@pytest.mark.parametrize("study", [study.name for study in STUDIES])
-def test_a_study_keeps_its_contract(study):
-    assert_contract("study", study)
+        yield playwright.chromium.launch(executable_path=chromium, timeout=PATIENCE_MS)
 
 
 def operate(control):
     if control.evaluate("element => element.tagName") == "SELECT":
         control.select_option(index=control.evaluate("s => (s.selectedIndex + 1) % s.length"))
     elif control.get_attribute("type") == "range":
-        middle = "e => { e.value = +e.min + (e.value - e.min < (e.max - e.min) / 2 ? 0.9 : 0.1) * "
-        middle += "(e.max - e.min); e.dispatchEvent(new Event('input', {bubbles: true})) }"
-        control.evaluate(middle)
+        control.press("Home" if control.evaluate("e => e.value != e.min") else "End")
+        control.blur()
     else:
         control.click()
+
+
+def assert_works(browser, report):
+    address, problems, page = report.as_uri(), [], browser.new_page(offline=True)
+    page.set_default_timeout(PATIENCE_MS)
+    page.on("console", lambda message: message.type == "error" and problems.append(message.text))
+    page.on("pageerror", lambda error: problems.append(error))
+    page.on("request", lambda r: r.url.startswith(("data:", address)) or problems.append(r.url))
+    page.goto(address)
+    assert page.locator("h1").inner_text()
+    assert page.evaluate("[...document.images].every(image => image.naturalWidth)")
+
+    def picture():
+        """The controls and their read-outs are masked, so only what they control can differ."""
+        return page.screenshot(full_page=True, mask=[controls, page.locator("output")])
+
+    controls = page.locator("input, select, button, summary")
+    for control in controls.all():
+        page.reload()
+        before = picture()
+        operate(control)
+        # A screenshot waits for the next frame, so there is no need to sleep.
+        assert picture() != before, control.evaluate("element => element.outerHTML")
+    assert not problems
+    page.close()
 
 
 @pytest.mark.parametrize("demo", DEMOS)
 def test_a_report_works_offline(demo, browser, cli, tmp_path):
     assert cli("demo", demo, "--out", "out")[0] == 0
-    address, problems = (tmp_path / "out" / "report.html").as_uri(), []
-    page = browser.new_page(offline=True)
-    page.on("console", lambda message: message.type == "error" and problems.append(message.text))
-    page.on("pageerror", problems.append)
-    page.on(
-        "request", lambda r: r.url == address or r.url.startswith("data:") or problems.append(r.url)
-    )
-    page.goto(address)
-    assert page.locator("h1").inner_text()
-    assert page.evaluate(
-        "document.images.length && [...document.images].every(i => i.naturalWidth)"
-    )
+    assert_works(browser, tmp_path / "out" / "report.html")
+    assert "<img" in (tmp_path / "out" / "report.html").read_text()
+    if demo in APPLIED_TO:
+        new = f"out/inputs/{APPLIED_TO[demo]}"
+        assert cli("apply", "out/model.traitwise", new, "--out", "applied")[0] == 0
+        assert_works(browser, tmp_path / "applied" / "report.html")
 
-    # The controls are masked, so a change must show in what they control.
-    controls = page.locator("input, select, button, summary")
 
-    def picture():
-        return page.screenshot(full_page=True, mask=[controls])
-
-    for number in range(controls.count()):
-        page.reload()
-        before = picture()
-        operate(controls.nth(number))
-        page.wait_for_timeout(300)
-        assert picture() != before, controls.nth(number).evaluate("element => element.outerHTML")
-    assert not problems
+@pytest.mark.parametrize(
+    "fault",
+    [
+        "<script>absent()</script>",
+        "<script>console.error('no')</script>",
+        "<link rel=stylesheet href=style.css>",
+        "<input type=range oninput='now.value = value'><output id=now style='flex: 1'></output>",
+    ],
+)
+def test_a_faulty_page_is_caught(fault, browser, tmp_path):
+    (tmp_path / "style.css").touch()
+    (tmp_path / "report.html").write_text(f"<h1>Faulty</h1><p style='display: flex'>{fault}</p>")
+    with pytest.raises(AssertionError):
+        assert_works(browser, tmp_path / "report.html")

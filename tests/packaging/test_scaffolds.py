@@ -13,5 +13,5 @@ def test_a_scaffold_installs_passes_its_tests_and_runs_in_a_study(shell, role):
     assert "traitwise-starter" in shell(f"traitwise plugins list {role}")
     shell(demo)
     shell(f"{run} --out mine")
-    assert "starter" in (shell.folder / "mine" / "report.html").read_text()
+    assert "starter" in shell("cat mine/*.csv mine/summary.json").replace("starter-demo", "")
     assert "failed" not in shell("cat mine/*.csv")
