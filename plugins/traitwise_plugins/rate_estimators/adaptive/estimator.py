@@ -73,17 +73,21 @@ def _vary(
     patterns: Patterns, sweep: Sweep, shape: float, rounds: int, rng: np.random.Generator
 ) -> Pattern:
     """Update the pattern given the changes, with the noise between branches integrated out."""
-    pattern, counts, hazards = sweep
+    pattern, counts, hazards, taper = sweep
     moves = [
         lambda now: patterns.reshift(now, counts, hazards, shape),
         patterns.toggle,
         patterns.resize,
     ]
-    score = log_likelihood(counts, pattern.lengths * hazards, shape)
+
+    def score_of(pattern: Pattern) -> float:
+        return log_likelihood(counts, pattern.lengths * hazards, shape) - taper * pattern.peak
+
+    score = score_of(pattern)
     for move in moves * rounds:
         new, ratio = move(pattern)
         if new is not pattern:
-            new_score = log_likelihood(counts, new.lengths * hazards, shape)
+            new_score = score_of(new)
             if accepts(new_score - score + ratio, rng):
                 pattern, score = new, new_score
     return pattern

@@ -47,11 +47,17 @@ class Trend:
 
 @attrs.frozen(eq=False)
 class Pattern:
-    """A trend and shifts, with the branch lengths that they amount to; their sum never changes."""
+    """A trend and shifts, with the branch lengths that they amount to; their sum never changes.
+
+    Attributes:
+        peak: The root mean square of the branches' multipliers, short and long alike. It is 1 at a
+            constant rate, and large where much change is crowded on to little of the tree.
+    """
 
     trend: Trend
     shifts: tuple[Shift, ...]
     lengths: Floats
+    peak: float
 
 
 Proposal = tuple[Pattern, float]
@@ -68,6 +74,9 @@ class Patterns:
     def __init__(self, timeline: Timeline, rng: np.random.Generator) -> None:
         tree, self._timeline, self._rng = timeline.tree, timeline, rng
         self._total = float(tree.lengths.sum())
+        # Turns a pattern's squared lengths into the mean of its squared multipliers.
+        timed = tree.lengths > 1e-12 * tree.height
+        self._per_square = timed / np.where(timed, tree.lengths, 1) ** 2 / timed.sum()
         self._times = (timeline.edges[1:] + timeline.edges[:-1]) / (2 * tree.height)
         # The lengths of the pieces, exact even on a branch too short to register as a depth.
         shares = np.maximum(timeline.lengths, 1e-30 * tree.height)
@@ -94,7 +103,8 @@ class Patterns:
 
     def _inside(self, values: Floats) -> Floats:
         before = np.concatenate([[0.0], values.cumsum()])
-        return before[self._stops] - before[self.starts]
+        inside: Floats = before[self._stops] - before[self.starts]
+        return inside
 
     def _trend(self, slope: float, steps: tuple[Step, ...]) -> Trend:
         curve = slope * self._times
@@ -112,7 +122,8 @@ class Patterns:
 
     def _pattern(self, trend: Trend, shifts: tuple[Shift, ...]) -> Pattern:
         lengths = trend.by_node * self._shifted(shifts)
-        return Pattern(trend, shifts, lengths * (self._total / lengths.sum()))
+        lengths *= self._total / lengths.sum()
+        return Pattern(trend, shifts, lengths, math.sqrt(lengths**2 @ self._per_square))
 
     def _nudge(self, size: float, deviation: float) -> tuple[float, float]:
         """A random-walk step of a random scale, since the data may be few or many."""

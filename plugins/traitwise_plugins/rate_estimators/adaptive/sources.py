@@ -16,11 +16,15 @@ _JEFFREYS = 0.5
 
 
 class Sweep(NamedTuple):
-    """The pattern, and each branch's changes and their rate per unit of the pattern's lengths."""
+    """The pattern, and each branch's changes and their rate per unit of the pattern's lengths.
+
+    ``taper`` is what each unit of a pattern's peak costs in log prior, at the present level.
+    """
 
     pattern: Pattern
     counts: Floats
     hazards: Floats
+    taper: float = 0.0
 
 
 class Imported:
@@ -42,7 +46,8 @@ class Remapped:
 
     A character's changes per unit of length are ``level`` times a gamma multiplier of mean 1. The
     level's prior is Jeffreys's, tapered off at a change on every third branch: beyond that the
-    tips say less and less, and the likelihood ends in a plateau.
+    tips say less and less, and the likelihood ends in a plateau. The taper acts on the level times
+    the pattern's peak, or shuffled states would evade it by crowding change on to short branches.
     """
 
     def __init__(self, evidence: Evidence, patterns: Patterns, rng: np.random.Generator) -> None:
@@ -78,27 +83,35 @@ class Remapped:
             pattern, mapped = self._move_pattern(pattern, noise, mapped)
         paces = forms.paces[self._form]
         exposures = mapped.hazards @ (pattern.lengths * noise) * paces
-        self._draw_speeds(mapped.counts.sum(axis=1), exposures)
+        self._draw_speeds(mapped.counts.sum(axis=1), exposures, pattern)
         hazards = (self._level * self._relative * paces) @ mapped.hazards
-        return Sweep(pattern, mapped.counts.sum(axis=0), hazards)
+        return Sweep(pattern, mapped.counts.sum(axis=0), hazards, self._taper * self._level)
 
     def _move_characters(self, lengths: Floats, mapped: Mapped) -> None:
         """Propose a new speed for every character, and for half of them the other form."""
         forms, rng, count = self._forms, self._rng, len(self._form)
         form = np.where(rng.random(count) < 0.5, self._form, forms.other[self._form])
         logs = rng.normal(0, min(0.7, 2 / math.sqrt(self._shape)), count)
-        logs += rng.random(count) * np.log(forms.speeds[form] / forms.speeds[self._form]).clip(
-            -3, 3
-        )
+        fitted_gap = np.log(forms.speeds[form] / forms.speeds[self._form]).clip(-3, 3)
+        logs += rng.random(count) * fitted_gap
         relative = self._relative * np.exp(logs)
         other = forms.map(form, self._level * relative, lengths, rng)
         ratios = other.log_likelihoods - mapped.log_likelihoods
         ratios += self._shape * (logs - relative + self._relative)
-        ratios += forms.log_priors[form] - forms.log_priors[self._form]
+        log_priors = self._draw_form_priors()
+        ratios += log_priors[form] - log_priors[self._form]
         taken = ratios > -rng.exponential(size=count)
         now, proposed = [self._form, self._relative, *mapped], [form, relative, *other]
         for kept, new in zip(now, proposed, strict=True):
             kept[taken] = new[taken]
+
+    def _draw_form_priors(self) -> Floats:
+        """Each form's log prior. The share of richer forms is learnt from all the characters."""
+        forms, count = self._forms, len(self._form)
+        richer = np.count_nonzero(self._form != forms.simplest)
+        share = self._rng.beta(1 + richer, 1 + count - richer)
+        priors: Floats = forms.log_priors + np.log([1 - share, share]).repeat(count)
+        return priors
 
     def _move_pattern(
         self, pattern: Pattern, noise: Floats, mapped: Mapped
@@ -110,7 +123,7 @@ class Remapped:
         level = self._level * float(pattern.lengths[anchor] / new.lengths[anchor])
         if new is pattern:
             level *= math.exp(self._rng.normal() * math.exp(self._rng.uniform(-3, 0)))
-        ratio += self._log_prior(level) - self._log_prior(self._level)
+        ratio += self._log_prior(level, new) - self._log_prior(self._level, pattern)
         # A level far beyond the taper would be slow to map, and never accepted.
         if level * self._taper < 100:
             other = self._forms.map(
@@ -121,15 +134,16 @@ class Remapped:
                 return new, other
         return pattern, mapped
 
-    def _log_prior(self, level: float) -> float:
-        return _JEFFREYS * math.log(level) - self._taper * level
+    def _log_prior(self, level: float, pattern: Pattern) -> float:
+        return _JEFFREYS * math.log(level) - self._taper * level * pattern.peak
 
-    def _draw_speeds(self, counts: Floats, exposures: Floats) -> None:
+    def _draw_speeds(self, counts: Floats, exposures: Floats, pattern: Pattern) -> None:
         rng = self._rng
         self._shape, self._relative = draw_noise(counts, self._level * exposures, rng)
-        exposure = self._taper + float(self._relative @ exposures)
+        exposure = self._taper * pattern.peak + float(self._relative @ exposures)
         self._level = rng.gamma(_JEFFREYS + counts.sum()) / exposure
         # The level again, now holding the speeds still (Yu and Meng 2011).
         factor = self._shape * self._relative.sum() / rng.gamma(self._shape * len(counts))
-        if accepts(self._log_prior(self._level * factor) - self._log_prior(self._level), rng):
-            self._level, self._relative = self._level * factor, self._relative / factor
+        level = self._level * factor
+        if accepts(self._log_prior(level, pattern) - self._log_prior(self._level, pattern), rng):
+            self._level, self._relative = level, self._relative / factor
