@@ -68,8 +68,8 @@ def test_the_order_of_rows_and_the_maps_do_not_move_adaptive_rates():
 
 
 def test_unmatched_species_stop_the_study_unless_dropped():
-    misspelt = MATRIX.replace("G g", "G gg")
-    with pytest.raises(InputError, match=r"G gg \(nearest: G_g\).*--drop-unmatched"):
+    misspelt = MATRIX.replace("G g", "G g x")
+    with pytest.raises(InputError, match=r"G g x \(nearest: G_g\).*--drop-unmatched"):
         phenome(misspelt)
     assert len(phenome(misspelt, drop_unmatched=True).tip_rates) == 6
 

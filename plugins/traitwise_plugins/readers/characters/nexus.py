@@ -9,28 +9,25 @@ Names come from CHARSTATELABELS, CHARLABELS and STATELABELS, and ordered charact
 import re
 import string
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import attrs
 import pandas as pd
 
 from traitwise import Characters, InputError, listing, name_key, read_head, read_text
+from traitwise_plugins.readers.characters.commands import QUOTED, Command, commands, ordered_numbers
 from traitwise_plugins.readers.characters.screening import with_findings
 from traitwise_plugins.readers.tables.cells import naming
 from traitwise_plugins.readers.tables.species import read_synonyms
 from traitwise_plugins.readers.trees.nexus import is_nexus
-from traitwise_plugins.readers.trees.syntax import COMMENT, fail, unquote
+from traitwise_plugins.readers.trees.syntax import unquote
 
-# An apostrophe inside a word is not a quote.
-_QUOTED = r"(?<!\w)'(?:[^']++|'')*+'"
-_PIECE = re.compile(rf"({COMMENT})|{_QUOTED}|(?<=\w)'|[^\[';]++|;")
-_WORD = re.compile(rf"{_QUOTED}|[,/]|[^\s,/]++")
-_ROW = re.compile(rf"""({_QUOTED}|"[^"]*+"|\S++)(.*)""")
+_WORD = re.compile(rf"{QUOTED}|[,/]|[^\s,/]++")
+_ROW = re.compile(rf"""({QUOTED}|"[^"]*+"|\S++)(.*)""")
 _CELL = re.compile(r"[({][^(){}]*+[)}]|\S")
 _SETTING = re.compile(r"""(\w++)(?:\s*+=\s*+("[^"]*+"|'[^']*+'|\S++))?""")
 _BLOCK = re.compile(r"(?i)\bbegin\s++(data|characters)\b")
-_RANGE = re.compile(r"(\d{1,9})(?:\s*+-\s*+(\d{1,9}|\.)(?:\s*+\\\s*+([1-9]\d{0,8}))?)?")
 
 Block = dict[str, str]
 
@@ -48,17 +45,18 @@ class MatrixReader:
         return bool(_BLOCK.search(head) or _BLOCK.search(read_text(source)))
 
     def read(self, source: Path) -> Characters:
-        text, synonyms = read_text(source), read_synonyms(self.synonyms)
+        findings: list[str] = []
+        text, synonyms = read_text(source), read_synonyms(self.synonyms, findings.append)
         with naming(source):
             found = parse_matrix(text)
             species = [synonyms.get(name_key(name), name) for name in found.species]
-            return attrs.evolve(found, species=species)
+            return attrs.evolve(found, species=species, findings=(*findings, *found.findings))
 
 
 def parse_matrix(text: str) -> Characters:
     """The first matrix of discrete characters in a NEXUS text."""
-    blocks = list(_blocks(text))
-    matrices = [block for block in blocks if "matrix" in block and "dimensions" in block]
+    given = list(commands(text))
+    matrices = [block for block in _blocks(given) if "matrix" in block and "dimensions" in block]
     kinds = [_settings(block).get("datatype", "standard").lower() for block in matrices]
     usable = [
         b for b, kind in zip(matrices, kinds, strict=True) if kind in ("standard", "restriction")
@@ -71,47 +69,42 @@ def parse_matrix(text: str) -> Characters:
         raise InputError(f"FORMAT {odd[0].upper()} is not read; export the matrix without it.")
     if not re.fullmatch(r"[1-9][0-9]{0,8}", settings.get("nchar", "")):
         raise InputError("DIMENSIONS gives no NCHAR; add the number of characters.")
-    count, symbols = int(settings["nchar"]), "".join(settings.get("symbols", "").split())
+    count, symbols = int(settings["nchar"]), _symbols(settings)
     rows = _rows(block["matrix"], count, _on(settings, "interleave"))
     if settings.get("ntax", str(len(rows))) != str(len(rows)):
         raise InputError(
             f"NTAX is {settings['ntax'][:20]} but there are {len(rows):,} rows; mend it."
         )
-    symbols = symbols if _on(settings, "respectcase") else symbols.upper()
-    symbols = "".join(
-        dict.fromkeys(symbols + string.digits + string.ascii_uppercase * (not symbols))
-    )
     columns = _columns(rows, settings, symbols)
     seen = [sorted(set().union(*filter(None, set(c))), key=symbols.index) for c in columns]
     names, labels = _labels(block, count)
     found = Characters.from_sets(list(rows), names, seen, columns)
     states = [_state_names(used, symbols, labels.get(at, [])) for at, used in enumerate(seen, 1)]
-    ordered = tuple(names[number - 1] for number in _ordered(blocks, count))
+    ordered = tuple(names[number - 1] for number in ordered_numbers(given, count))
     notes = [f"The file has {len(matrices)} matrices; the first of discrete characters was read."]
     found = attrs.evolve(found, states=states, ordered=ordered)
     return with_findings(found, *notes[: len(matrices) > 1])
 
 
-def _blocks(text: str) -> Iterator[Block]:
-    """Each block's commands by name, without comments."""
-    block: Block = {}
-    position, parts = 0, list[str]()
-    while position < len(text):
-        if (piece := _PIECE.match(text, position)) is None:
-            fail(text, position, "a quote or comment is not closed")
-        position = piece.end()
-        if piece[0] != ";":
-            parts.append("" if piece[1] else piece[0])
-            continue
-        command, *rest = "".join(parts).split(None, 1) or [""]
-        if command.lower() in ("begin", "#nexus"):
-            yield block
-            block = {}
-        # A star marks the set that is in force.
-        if command.lower() != "typeset" or "".join(rest).startswith("*"):
-            block[command.lower()] = "".join(rest)
-        parts = []
-    yield block
+def _blocks(given: Iterable[Command]) -> list[Block]:
+    """Each block's commands by name."""
+    blocks: list[Block] = [{}]
+    for name, rest in given:
+        if name in ("begin", "#nexus"):
+            blocks.append({})
+        blocks[-1][name] = rest
+    return blocks
+
+
+def _symbols(settings: Mapping[str, str]) -> str:
+    """The symbols in their order, with ranges such as 0~5 written out."""
+    symbols = re.sub(
+        r"(?a)(\w)~(\w)",
+        lambda ends: "".join(map(chr, range(ord(ends[1]), ord(ends[2]) + 1))),
+        "".join(settings.get("symbols", "").split()),
+    )
+    symbols = symbols if _on(settings, "respectcase") else symbols.upper()
+    return "".join(dict.fromkeys(symbols + string.digits + string.ascii_uppercase * (not symbols)))
 
 
 def _settings(block: Block) -> dict[str, str]:
@@ -203,13 +196,3 @@ def _state_names(used: list[str], symbols: str, labels: list[str]) -> tuple[str,
     known = dict(zip(symbols, map(_label, labels), strict=False))
     names = tuple(known.get(symbol) or symbol for symbol in used)
     return names if len(set(names)) == len(names) else tuple(used)
-
-
-def _ordered(blocks: list[Block], count: int) -> list[int]:
-    numbers: set[int] = set()
-    for typeset in [block["typeset"] for block in blocks if "typeset" in block][:1]:
-        for listed in re.findall(r"(?i)\bord\s*+:([^,]*+)", typeset):
-            for first, last, step in set(_RANGE.findall(listed.lower().replace("all", "1-."))):
-                stop = count if last == "." else min(int(last or first), count)
-                numbers.update(range(max(int(first), 1), stop + 1, int(step or 1)))
-    return sorted(numbers)

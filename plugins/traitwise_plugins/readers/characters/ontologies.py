@@ -7,12 +7,12 @@ from pathlib import Path
 import pandas as pd
 
 from traitwise import Anatomy, InputError, name_key, read_head, read_text
+from traitwise_plugins.readers.characters.columns import column
 from traitwise_plugins.readers.tables.cells import naming, read_cells
 from traitwise_plugins.readers.tables.excel import is_workbook
-from traitwise_plugins.readers.tables.numbers import GAPS
 
 _NESTING = {"is_a", "part_of", "BFO:0000050", "OBO_REL:part_of"}
-_CHILD, _PARENT = {"child", "term", "part"}, {"parent", "part of"}
+_CHILD, _PARENT = ("child", "term", "part"), ("parent", "part of")
 
 
 class OboReader:
@@ -55,28 +55,23 @@ class PartReader:
         else:
             rows = [re.split("[,;|\t]", line) for line in read_head(source).splitlines()[:20]]
         keys = ({name_key(cell).strip("\"' ") for cell in row} for row in rows)
-        return any(row & _CHILD and row & _PARENT for row in keys)
+        return any(row & {*_CHILD} and row & {*_PARENT} for row in keys)
 
     def read(self, source: Path | pd.DataFrame) -> Anatomy:
-        cells = read_cells(source)
-        columns = {name_key(name): cells[name].tolist() for name in cells}
-        children: list[str] = next((columns[key] for key in columns if key in _CHILD), [])
-        parents: list[str] = next((columns[key] for key in columns if key in _PARENT), [])
+        findings: list[str] = []
+        cells = read_cells(source, note=findings.append)
+        children, parents = column(cells, *_CHILD), column(cells, *_PARENT)
         with naming(source):
             if not children or not parents:
                 raise InputError("it needs rows under the headings child and parent; add them.")
         spelling: dict[str, str] = {}
         labels, links = dict[str, str](), []
-        named = columns.get("label") or columns.get("name") or children
-        for *pair, label in zip(children, parents, named, strict=True):
-            terms = [
-                spelling.setdefault(name_key(term).rstrip("."), term)
-                for term in pair
-                if term not in GAPS
-            ]
+        named = column(cells, "label", "name") or children
+        for child, parent, label in zip(children, parents, named, strict=True):
+            terms = [spelling.setdefault(name_key(t).rstrip("."), t) for t in (child, parent) if t]
             labels |= {term: term for term in terms if term not in labels}
-            if label and pair[0] not in GAPS:
+            if child and label:
                 labels[terms[0]] = label
-            if len(terms) == 2:
+            if child and parent:
                 links.append((terms[0], terms[1]))
-        return Anatomy(labels, tuple(dict.fromkeys(links)))
+        return Anatomy(labels, tuple(dict.fromkeys(links)), tuple(findings))

@@ -53,11 +53,12 @@ class CharacterTableReader:
         return isinstance(source, pd.DataFrame)
 
     def read(self, source: Path | pd.DataFrame) -> Characters:
-        synonyms, cells = read_synonyms(self.synonyms), load_cells(source, True, self.sheet)
+        cells = load_cells(source, True, self.sheet)
+        findings = list(cells.findings)
+        synonyms = read_synonyms(self.synonyms, findings.append)
         with naming(source):
             names = column_names(cells.names or [])
             raw = dict(zip(names, map(texts, cells.columns), strict=True))
-            findings = list(cells.findings)
             parts = species_columns(raw, self.species, findings.append) or names[:1]
             refuse_non_species(parts[0], raw[parts[0]], cells)
             species, noted = name_species([raw[name] for name in parts], synonyms)

@@ -10,11 +10,12 @@ import numpy as np
 import pandas as pd
 
 from traitwise import Anatomy, Context, InputError, Tree, find_name, listing, name_key, option
+from traitwise_plugins.readers.characters.columns import column, terms_and_labels
 from traitwise_plugins.readers.characters.drawing import Drawing
 from traitwise_plugins.readers.tables.cells import naming, read_cells
 from traitwise_plugins.readers.tables.numbers import is_gap
 from traitwise_plugins.studies.phenome.options import PhenomeOptions
-from traitwise_plugins.studies.phenome.regions import Region, column, terms_and_labels
+from traitwise_plugins.studies.phenome.regions import Region
 
 _RATES = [f"{n}{each}" for each in ("_per_character", "") for n in ("rate", "lower", "upper")]
 _MOST_VIEWS = 24
@@ -27,7 +28,8 @@ class Canvas:
     Attributes:
         parts: Each region's elements, by their places in the drawing; the widest region is first.
         statistic: The name of what is painted.
-        views: For each painting, its title, a table's name and the row of each region's part of it.
+        views: For each painting, its title, a table's name, and where in each region's rows
+            to look: a row's number, or for ``time_rates`` a share of the way down.
         own: The user's values by region, if they replace the rates.
     """
 
@@ -60,7 +62,7 @@ class Canvas:
         if options.statistics is None:
             statistic = find_name(options.paint or _RATES[0], _RATES, "statistic")
         else:
-            statistic, own = _own_values(options.statistics, options.paint)
+            statistic, own = _own_values(options.statistics, options.paint, context)
             terms = {name: anatomy.find(name) if name in anatomy else name for name in own}
         layers = _layers(drawing, options.layers, anatomy, context)
         parts = {
@@ -107,8 +109,10 @@ def _views(options: PhenomeOptions, tree: Tree) -> Iterator[tuple[str, str, floa
         yield f"All lineages at {time:g} from the root", "time_rates", time / tree.height
 
 
-def _own_values(source: option.Source, chosen: str | None) -> tuple[str, dict[str, float]]:
-    cells = read_cells(source)
+def _own_values(
+    source: option.Source, chosen: str | None, context: Context
+) -> tuple[str, dict[str, float]]:
+    cells = read_cells(source, note=context.note)
     names = [term for term, _ in terms_and_labels(cells)] or cells.iloc[:, 0].tolist()
     with naming(source):
         statistic = find_name(chosen, list(cells), "column") if chosen else cells.columns[-1]
@@ -134,7 +138,7 @@ def _layers(
             named[name_key(name)].append(at)
     rows = [(name, name) for name in named]
     if source is not None:
-        cells = read_cells(source)
+        cells = read_cells(source, note=context.note)
         pairs, listed = terms_and_labels(cells), column(cells, "layers", "layer", "pic id")
         with naming(source):
             if not pairs or not listed:

@@ -23,22 +23,39 @@ def fit_characters(
     usual = [context.choose("character_model", spec) for spec in options.model]
     if not usual:
         raise InputError("--model names no model; give one, such as er.")
-    asked = [find_name(name, characters.names, "character") for name in options.ordered]
-    ordered = {*characters.ordered, *asked} & {column.name for column in columns}
+    ordered = _ordered(options, context, characters, columns)
     stepwise = [context.choose("character_model", "ordered")] if ordered else []
-    if ordered:
-        names = [name for name in characters.names if name in ordered]
-        context.note(f"Modelled as ordered ({len(names):,}): {listing(names)}.")
-    # Two states have no order, so those characters keep their choice of models.
-    tasks = [(c, stepwise if c.name in ordered and len(c.states) > 2 else usual) for c in columns]
+    tasks = [(column, stepwise if column.name in ordered else usual) for column in columns]
     root: RootPrior = options.root  # type: ignore[assignment]
     selections = context.run_folds(partial(_fit, tree, root), tasks, "Characters")
     if shuffled := [c.name for c, s in zip(columns, selections, strict=True) if s.saturated]:
         context.note(
-            f"The tips set no upper bound on a rate of these characters ({len(shuffled):,}), so "
-            f"the slowest that fits as well is used: {listing(shuffled)}."
+            f"The tips set no upper bound on a rate in the best model of {len(shuffled):,} of the "
+            f"characters, so it was slowed as far as fits them as well: {listing(shuffled, 3)}."
         )
     return selections
+
+
+def _ordered(
+    options: PhenomeOptions, context: Context, characters: Characters, columns: Sequence[Column]
+) -> set[str]:
+    """The ordered characters. Two states have no order, so those keep their choice of models."""
+    asked = {find_name(name, characters.names, "character") for name in options.ordered}
+    declared = asked.union(characters.ordered)
+    ordered = [column for column in columns if column.name in declared and len(column.states) > 2]
+    if ordered:
+        context.note(
+            f"Modelled as ordered ({len(ordered):,}): {listing([c.name for c in ordered], 5)}."
+        )
+    # A table's words come in alphabetical order, which is seldom the one that was meant.
+    context.note(
+        *(
+            f"The order of {column.name} is {' < '.join(column.states)}; number them to change it."
+            for column in ordered
+            if column.name in asked and not all(map(str.isdecimal, column.states))
+        )
+    )
+    return {column.name for column in ordered}
 
 
 def _fit(tree: Tree, root: RootPrior, task: tuple[Column, Sequence[Choice]]) -> Selection:

@@ -21,7 +21,7 @@ class PhenomeOptions(Options):
         option.File("SIMMAP or RevBayes maps, or a folder of them, in place of both.", many=True),
     ] = ()
     annotations: Annotated[
-        option.Source, option.File("A table of characters and their anatomical terms.")
+        option.Source, option.File("A table of characters and their terms, or NEXUS with CHARSETs.")
     ] = None
     ontology: Annotated[
         option.Source, option.File("An OBO file, or a table of children and parents.")
