@@ -11,6 +11,7 @@ from traitwise.options import declared
 from traitwise.registry import Registry
 
 if TYPE_CHECKING:
+    from traitwise.result import Result
     from traitwise_plugins.studies.apply.options import ApplyOptions
     from traitwise_plugins.studies.assign.options import AssignOptions
     from traitwise_plugins.studies.audit.options import AuditOptions
@@ -18,8 +19,6 @@ if TYPE_CHECKING:
     from traitwise_plugins.studies.integrate.options import IntegrateOptions
     from traitwise_plugins.studies.phenome.options import PhenomeOptions
     from traitwise_plugins.studies.predict.options import PredictOptions
-
-    from traitwise.result import Result
 
     P = ParamSpec("P")
 

@@ -115,6 +115,11 @@ class Shapes:
         """Whether the specimens share a unit: all have a scale, or none has."""
         return bool(self.unscaled.all() or not self.unscaled.any())
 
+    @property
+    def ids_are_counters(self) -> bool:
+        """Whether the ids are whole numbers from 0 or 1, as a program deals them."""
+        return all(map(str.isdecimal, self.ids)) and not {"0", "1"}.isdisjoint(self.ids)
+
     def require_sizes(self, purpose: str) -> None:
         """Refuse a purpose, such as ``"--allometry"``, if only some specimens have a scale."""
         if not self.sizes_comparable:
@@ -130,7 +135,9 @@ class Shapes:
 
     def distinct_names(self) -> tuple[str, ...]:
         """Names that tell the specimens apart, with their record numbers if nothing else does."""
-        for names in self.namings():
+        ids, *images = self.namings()
+        # tpsDig numbers its records, and people know them by their images.
+        for names in [*images, ids] if self.ids_are_counters else [ids, *images]:
             if len(set(names)) == len(self):
                 return names
         return tuple(f"{name} (record {at})" for at, name in enumerate(self.ids, 1))

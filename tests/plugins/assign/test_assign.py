@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import attrs
 import numpy as np
@@ -17,6 +18,7 @@ from traitwise_plugins.readers.landmarks.tps import TpsReader
 from traitwise_plugins.studies.assign.demo import simulate
 from traitwise_plugins.studies.assign.variables import Landmarks
 
+FIXTURES = Path(__file__).parents[2] / "fixtures"
 SHELLS, SPECIMENS = simulate(0)
 POSTERIORS = ["p_East", "p_West"]
 
@@ -204,7 +206,22 @@ def test_mistakes_get_a_clear_message(options, message):
 def test_untidy_labels_and_unknowns_without_a_sex_change_nothing():
     untidy = changed("lineage", 0, " east")["specimens"].replace("", "NA")
     untidy.loc[60, ["lineage", "sex"]] = ["Unknown", ""]
+    untidy.loc[[1, 12], "sex"] = ["male", "♀"]
+    untidy.loc[[4, 55], "id"] = ["WILD 05", "M-3"]
     assert_frame_equal(assign(specimens=untidy).assignments, assign().assignments)
+
+
+def test_a_model_of_format_1_assigns_as_when_it_was_saved():
+    """Its references are `SHELLS.take(range(0, 53, 3))`, with sex removed."""
+    found = traitwise.apply(FIXTURES / "assign-format-1.traitwise", SHELLS.take([53, 58, 63]))
+    assert_allclose(found.assignments["p_East"], [0.90452, 0.23627, 0.98003], atol=1e-4)
+
+
+def test_tpsdig_s_counters_give_way_to_the_images():
+    images = [f"C:\\shells\\{name}.JPG" for name in SHELLS.ids[53:55]]
+    drawer = Shapes(SHELLS.coordinates[53:55], range(2), images=images)
+    found = traitwise.apply(FIXTURES / "assign-format-1.traitwise", drawer).assignments
+    assert list(found["id"]) == ["M1", "M2"]
 
 
 def test_groups_of_two_work(tmp_path):

@@ -1,5 +1,6 @@
 """Matching specimens to the rows of a table that describes them."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -41,7 +42,7 @@ def describe_specimens(
     if table is None:
         return shapes.distinct_names(), labels
     names, rows = matched_rows(context, shapes.namings(), table)
-    if len(set(names)) < len(names) and all(map(str.isdecimal, names)) and {"0", "1"} & set(names):
+    if names == shapes.ids and shapes.ids_are_counters and len(set(names)) < len(names):
         raise InputError(
             "The specimens' ids are counters that start again, so they cannot be matched to "
             f"{origin(table)}; give each specimen an id of its own, or list their images there."
@@ -59,10 +60,11 @@ def matched_rows(
 
     cells = read_cells(getattr(table, "frame", table), note=context.note)
     columns = dict.fromkeys([*id_columns(list(cells)), *cells.columns[:1]])
-    trials = [(n, c, match_names(n, list(cells[c]))) for n in namings for c in columns]
+    trials = [(n, c, _match_ids(n, list(cells[c]))) for n in namings for c in columns]
     names, column, rows = max(trials, key=lambda trial: len(set(trial[2]) - {-1}))
     known, place = list(cells[column]), f"{origin(table)} (column {column!r})"
-    unmatched = describe_unmatched(names, known, "the data", "the specimens table")
+    spelt = [name if row < 0 else known[row] for name, row in zip(names, rows, strict=True)]
+    unmatched = describe_unmatched(spelt, known, "the data", "the specimens table")
     if -1 in rows:
         raise InputError(
             f"Some specimens are absent from {place}; give each a row under its id, with empty "
@@ -71,5 +73,28 @@ def matched_rows(
     counts = Counter(known)
     if twice := sorted({known[row] for row in rows if counts[known[row]] > 1}):
         raise InputError(f"{place} has more than one row for {listing(twice)}; keep one for each.")
+    pairs = dict.fromkeys(zip(names, spelt, strict=True))
+    if loose := [f"{a} to {b}" for a, b in pairs if a != b and name_key(a) != name_key(b)]:
+        context.note(f"Ids matched in spite of punctuation or leading zeros: {listing(loose)}.")
     context.note(*unmatched)
     return names, cells.iloc[rows].reset_index(drop=True)
+
+
+def _match_ids(names: Sequence[str], known: Sequence[str]) -> list[int]:
+    """`match_names`; then, among the ids left over, those with one counterpart in their parts."""
+    rows = match_names(names, known)
+    if -1 not in rows:
+        return rows
+    wanted = {name: _parts(name) for name, row in zip(names, rows, strict=True) if row < 0}
+    free = {row: _parts(known[row]) for row in set(range(len(known))) - set(rows)}
+    asked, offered = Counter(wanted.values()), Counter(free.values())
+    sole = {parts: row for row, parts in free.items() if asked[parts] == offered[parts] == 1}
+    return [
+        row if row >= 0 else sole.get(wanted[n], -1) for n, row in zip(names, rows, strict=True)
+    ]
+
+
+def _parts(name: str) -> tuple[str, ...]:
+    """The runs of letters and of digits; of a plain number, what a spreadsheet leaves of it."""
+    key = name_key(name)
+    return (key.lstrip("0"),) if key.isdecimal() else tuple(re.findall(r"\d+|[^\W\d]+", key))

@@ -16,6 +16,7 @@ from traitwise_plugins.studies.assign.sweeps import Rules
 from traitwise_plugins.studies.assign.variables import Traits
 
 _UNKNOWN = ("unknown", "unk", "unassigned", "undetermined", "indet", "indet.")
+_SEXES = {"female": "f", "♀": "f", "male": "m", "♂": "m"}
 #: Log centroid sizes closer than this come from coordinates that were already superimposed.
 _LEAST_SIZE_SPREAD = 1e-3
 
@@ -96,10 +97,12 @@ def _why_no_allometry(sample: Sample) -> str:
 def _categories(column: pd.Series, context: Context) -> np.ndarray:
     """Text in one spelling for each category, and "" where it is not known."""
     counts = Counter(column.fillna(""))
+    is_sex = name_key(column.name) in ("sex", "gender")
     spellings: dict[str, str] = {}
     merged = {}
     for text, _ in counts.most_common():
         key = name_key(text)
+        key = _SEXES.get(key.rstrip("."), key) if is_sex else key
         is_genotype = len(key) == 2 and key[0] == key[1]
         merged[text] = (
             "" if key in _UNKNOWN else spellings.setdefault(text if is_genotype else key, text)
@@ -178,6 +181,11 @@ def _confounder(
         raise InputError(
             f"{column.name} has {len(levels):,} levels among {len(values):,} references, too many "
             "to estimate their effects; merge some, or leave it out of --remove."
+        )
+    if len(lone := levels[np.bincount(codes) == 1]):
+        context.note(
+            f"In {column.name}, only one reference has {listing(map(repr, lone))}; check the "
+            "spelling, as each level removes a direction."
         )
     return codes, tuple(levels)
 

@@ -11,6 +11,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from traitwise import Floats, listing
 from traitwise.report import COLOURS, GREY, INK, panels
 from traitwise_plugins.classifiers.discriminant import Discriminant
+from traitwise_plugins.geometry.labels import name_points
 from traitwise_plugins.studies.assign.protocol import Sample, Tuned
 from traitwise_plugins.studies.assign.references import Components, References
 from traitwise_plugins.studies.assign.unknowns import Unknowns
@@ -54,8 +55,7 @@ def discriminant_figure(
                 rasterized=len(new) > _RASTER_FROM,
             )  # fmt: skip
     if len(new) <= _MOST_LABELLED:
-        for name, point in zip(unknowns.names, new, strict=True):
-            axes.annotate(name[:24], point, (5, 3), textcoords="offset points", fontsize=7)
+        name_points(axes, new, unknowns.names)
     axes.set(xlabel=titles[0], ylabel=titles[1])
     _legend(figure, axes)
     return figure

@@ -85,12 +85,13 @@ def _assignments(
             shown,
             f"Posteriors assume that a specimen is from one of the groups, with priors of "
             f"{_priors(summary)}. Typicality is the chance that a true member would look as "
-            "unusual. Stability is the share of near-best numbers of components that agree.",
+            "unusual, if the groups are normal; a few real members in 100 fall below 1%. "
+            "Stability is the share of near-best numbers of components that agree.",
             _MOST_ROWS,
         ),
         Table(
             _by_components(tables["assignments_by_components"], len(tuned.near_best())),
-            "Each assignment and its posterior at the near-best numbers of components, whose "
+            "Each assignment and its posterior at the near-best numbers of components, k, whose "
             "leave-out errors are in brackets.",
             _MOST_ROWS,
         ),
@@ -102,7 +103,7 @@ def _by_components(long: pd.DataFrame, width: int) -> pd.DataFrame:
     long = long.head(width * (_MOST_ROWS + 1))
     first = long.head(width)
     heads = [
-        f"{k} ({e:.0%})" for k, e in zip(first["components"], first["error_rate"], strict=True)
+        f"k = {k} ({e:.0%})" for k, e in zip(first["components"], first["error_rate"], strict=True)
     ]
     cells = [f"{a} {_chance(p)}" for a, p in zip(long["assigned"], long["posterior"], strict=True)]
     columns = {head: cells[at::width] for at, head in enumerate(heads)}
@@ -167,8 +168,7 @@ def _preparation(sample: Sample, summary: Summary) -> str:
     if isinstance(sample.kind, Traits):
         start = (
             f"The {len(sample.kind.names):,} traits were standardised, positive ones as "
-            "logarithms, and any gaps estimated from the specimen's other traits, with posteriors "
-            "averaged over their uncertainty."
+            "logarithms, and any gaps were estimated under a normal model."
         )
     else:
         _, landmarks, dimensions = sample.measured.shape
@@ -206,8 +206,9 @@ def _selection(summary: Summary, rules: Rules) -> str:
 def _assignment(summary: Summary) -> str:
     return (
         f"Posteriors use priors of {_priors(summary)}, and were calibrated on held-out references. "
-        "A specimen is atypical if the predictive probability of its uncorrected distance from the "
-        "nearest group is below 0.01."
+        "An incomplete specimen's were averaged over what its missing values might be. A specimen "
+        "is atypical if the predictive probability of its uncorrected distance from the nearest "
+        "group, on what was measured, is below 0.01."
     )
 
 
