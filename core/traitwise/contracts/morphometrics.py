@@ -15,7 +15,8 @@ class IntegrationStatistic(Protocol):
 
     The study deals with the tree, the resampling and any further blocks. A statistic that is the
     same however each block's axes are turned can set ``rotation_invariant = True``, and then gets
-    blocks with no more columns than there are species.
+    blocks with no more columns than there are species. One that has ``with_covariance``, which
+    takes what `measure` does and returns its values above a row of covariances, is tested on both.
     """
 
     def measure(self, first: Floats, between: Floats, second: Floats) -> Floats:

@@ -13,11 +13,18 @@ class PlsCorrelation:
     rotation_invariant = True
 
     def measure(self, first: Floats, between: Floats, second: Floats) -> Floats:
+        correlations: Floats = self.with_covariance(first, between, second)[0]
+        return correlations
+
+    def with_covariance(self, first: Floats, between: Floats, second: Floats) -> Floats:
+        """Two rows: r, and the covariance uᵀS₁₂v over the root of the blocks' total variances."""
         # The right vectors come scaled by the singular values.
         left, right = leading_vectors(between)
+        squares = np.einsum("ri,ri->r", right, right)
         spread = np.sqrt(_variances(first, left) * _variances(second, right))
-        values: Floats = np.einsum("ri,ri->r", right, right) / np.where(spread > 0, spread, np.inf)
-        return np.minimum(values, 1)
+        correlations = np.minimum(squares / np.where(spread > 0, spread, np.inf), 1)
+        totals = np.einsum("rii->r", first) * np.einsum("rii->r", second)
+        return np.array([correlations, np.sqrt(squares / totals)])
 
 
 def _variances(covariances: Floats, axes: Floats) -> Floats:

@@ -127,6 +127,14 @@ def test_interleaving_matches_and_ordered_characters():
     assert (found.states[2], found.ordered) == (("0", "2"), ("C2", "C4"))
 
 
+def test_a_range_of_symbols_and_mrbayes_s_ordered_characters():
+    found = parse_matrix(
+        '#NEXUS\nBEGIN DATA; DIMENSIONS NCHAR=2; FORMAT SYMBOLS="0~2 a~c"; MATRIX\n'
+        "a 0b\nb 2a\n; END; BEGIN MRBAYES; ctype ordered: 2; END;"
+    )
+    assert (found.states, found.ordered) == ((("0", "2"), ("A", "B")), ("C2",))
+
+
 def names(**size):
     word = st.text("aB_ é'\",/;[]()=1", min_size=1, max_size=6).filter(lambda w: w == w.strip())
     return st.lists(word.filter(name_key), unique_by=name_key, min_size=1, **size)

@@ -62,6 +62,20 @@ def test_the_tables(estimator):
     assert (points.kind == "tip").sum() == TREE.n_tips
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "character,body part\n1-2,head\ntoe,leg\n",
+        "#NEXUS\nbegin sets; charset head = 1 - 2; charset 'leg' = 3; end;",
+        "#NEXUS\nbegin sets; charpartition * body = head: 1 2, leg: 3-3; end;",
+    ],
+)
+def test_regions_from_ranges_of_characters(tmp_path, text):
+    (tmp_path / "parts").write_text(text)
+    regions = phenome(annotations=tmp_path / "parts", estimator="pnhpp", maps=5).regions
+    assert dict(regions[["region", "characters"]].to_numpy()) == {"phenome": 4, "head": 2, "leg": 1}
+
+
 def test_the_order_of_rows_and_the_maps_do_not_move_adaptive_rates():
     first, second = phenome(maps=20), phenome(MATRIX[::-1], maps=500)
     pd.testing.assert_frame_equal(first.branch_rates, second.branch_rates)

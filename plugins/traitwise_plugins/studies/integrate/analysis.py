@@ -88,8 +88,8 @@ def analyse(sample: Sample, tree: Tree | None, method: Method) -> Analysis:
         )
     places = combinations(range(len(blocks)), 2)
     lower = method.tests_modularity
-    pairs = {pair: Outcome(row, lower) for pair, row in zip(places, found, strict=True)}
-    overall = pairs[0, 1] if len(pairs) == 1 else Outcome(found.mean(axis=0), lower)
+    pairs = {pair: Outcome.of(rows, lower) for pair, rows in zip(places, found, strict=True)}
+    overall = pairs[0, 1] if len(pairs) == 1 else Outcome.of(found.mean(axis=0), lower)
     return Analysis(overall, pairs, blocks, tree, parameters)
 
 

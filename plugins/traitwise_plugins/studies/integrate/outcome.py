@@ -6,7 +6,7 @@ from functools import cached_property
 import attrs
 import numpy as np
 
-from traitwise import Floats
+from traitwise import Floats, Ints
 from traitwise_plugins.evolution_models.search import maximise
 
 #: Resamples this near the observed value, relative to it, tie with it.
@@ -15,10 +15,21 @@ _TIE = 1e-8
 
 @attrs.frozen(eq=False)
 class Outcome:
-    """A statistic's observed value followed by its resampled values, and which tail counts."""
+    """A statistic's observed value followed by its resampled values, and which tail counts.
+
+    Attributes:
+        covariances: A second measure of the same resamples, if P is to rest on both.
+    """
 
     values: Floats
     lower_tail: bool = False
+    covariances: Floats | None = None
+
+    @classmethod
+    def of(cls, rows: Floats, lower_tail: bool) -> "Outcome":
+        """From a row of values, or from that and a row of covariances."""
+        values, *covariances = np.atleast_2d(rows)
+        return cls(values, lower_tail, *covariances)
 
     @property
     def statistic(self) -> float:
@@ -26,9 +37,15 @@ class Outcome:
 
     @property
     def p_value(self) -> float:
-        """The share of all the values, the observed one included, that are at least as extreme."""
-        excess = (self.values - self.statistic) * (-1 if self.lower_tail else 1)
-        return float(np.mean(excess >= -_TIE * abs(self.statistic)))
+        """The share of all the resamples, the observed one included, that are at least as extreme.
+
+        With two measures each goes by its better rank, and then its other, so P allows for both.
+        """
+        ranks = _ranks(-self.values if self.lower_tail else self.values)
+        if self.covariances is not None:
+            better, worse = np.sort([ranks, _ranks(self.covariances)], axis=0)
+            ranks = better * (len(ranks) + 1) + worse
+        return float(np.mean(ranks <= ranks[0]))
 
     @property
     def effect_size(self) -> float:
@@ -53,6 +70,11 @@ class Outcome:
         power = maximise(lambda p: -math.log(_box_cox(null, p).var() + 1e-300), -5, 5, rounds=5)
         transformed = _box_cox(logs, power)
         return float(transformed[0] - transformed.mean()), float(transformed.std())
+
+
+def _ranks(values: Floats) -> Ints:
+    """For each value, how many are at least as large."""
+    return len(values) - np.sort(values).searchsorted(values - _TIE * np.abs(values))
 
 
 def _box_cox(logs: Floats, power: float) -> Floats:

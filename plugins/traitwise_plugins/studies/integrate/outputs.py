@@ -5,9 +5,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from traitwise import Floats
 from traitwise_plugins.studies.integrate.findings import Findings
 from traitwise_plugins.studies.integrate.outcome import Outcome
 
+COVARIANCE = "relative_covariance"
 SPREAD = {"lower": 0.025, "median": 0.5, "upper": 0.975}
 
 
@@ -18,6 +20,13 @@ def figures(outcome: Outcome) -> dict[str, float]:
         "p_value": outcome.p_value,
         "effect_size": outcome.effect_size,
     }
+
+
+def measures(findings: Findings) -> dict[str, Floats]:
+    """What P rests on, by name: the observed value, then each resample's."""
+    outcome = findings.analysis.outcome
+    found = {findings.symbol: outcome.values}
+    return found if outcome.covariances is None else found | {COVARIANCE: outcome.covariances}
 
 
 def tables(findings: Findings) -> dict[str, pd.DataFrame]:
@@ -32,7 +41,7 @@ def tables(findings: Findings) -> dict[str, pd.DataFrame]:
         "loadings": _loadings(findings),
         "axes": _axes(findings),
         "pairs": pd.DataFrame(pairs),
-        "null": pd.DataFrame({findings.symbol: analysis.outcome.values}),
+        "null": pd.DataFrame(measures(findings)),
     }
     return found if findings.by_tree is None else found | {"trees": findings.by_tree}
 

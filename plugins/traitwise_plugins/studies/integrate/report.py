@@ -1,6 +1,9 @@
 """The report of an integrate study."""
 
+from collections.abc import Mapping
+
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
@@ -18,6 +21,7 @@ from traitwise.report import (
     themed,
 )
 from traitwise_plugins.evolution_models.branch_rates import branch_scores
+from traitwise_plugins.geometry.labels import name_points
 from traitwise_plugins.studies.integrate import outputs
 from traitwise_plugins.studies.integrate.findings import Findings
 from traitwise_plugins.studies.integrate.grids import grid_figure, magnification
@@ -26,15 +30,13 @@ from traitwise_plugins.studies.integrate.wording import ALPHA, TESTS, methods
 Pair = tuple[int, int]
 
 _MOST_PAIRS = 6
-_MOST_NAMED = 25
 _MOST_VECTOR_POINTS = 1000
 _MOST_BARS = 20
 
 
-def make_report(findings: Findings) -> Report:
+def make_report(findings: Findings, tables: Mapping[str, pd.DataFrame]) -> Report:
     """Scores, the test, and what changes along the first axis of the closest pair of blocks."""
     pairs = sorted(findings.axes, key=lambda pair: -findings.analysis.pairs[pair].statistic)
-    tables = outputs.tables(findings)
     with themed():
         tests: list[Block] = [_null(findings)]
         if len(pairs) > 1:
@@ -47,7 +49,7 @@ def make_report(findings: Findings) -> Report:
             Section("Along the first axis", changes(findings, pairs[0])),
         ]
         if findings.by_tree is not None:
-            sections.append(Section("Over the trees", [_spread(findings)]))
+            sections.append(Section("Over the trees", [_spread(findings.symbol, findings.by_tree)]))
     title = "Modularity" if findings.method.tests_modularity else "Integration"
     return Report(title, sections, methods(findings))
 
@@ -69,7 +71,7 @@ def _scores(findings: Findings, pairs: list[Pair]) -> Plot:
         x, y = points.T
         panel.scatter(x, y, s=size, color=COLOURS[0], zorder=3, rasterized=many)
         if alone and not many:
-            _name_points(panel, points, list(findings.sample.names))
+            name_points(panel, points, findings.sample.names)
         panel.locator_params(nbins=5)
         panel.set(xlabel=f"{names[pair[0]]}, axis 1", ylabel=f"{names[pair[1]]}, axis 1")
         panel.set_title(f"r = {found.correlations[0]:.3f}, {found.shares[0]:.0%} of covariance")
@@ -79,39 +81,25 @@ def _scores(findings: Findings, pairs: list[Pair]) -> Plot:
     return Plot("scores", figure, caption)
 
 
-def _name_points(panel: Axes, points: Floats, names: list[str]) -> None:
-    """Name the outermost points, skipping names that would overlap."""
-    places = (points - points.mean(axis=0)) / np.maximum(np.ptp(points, axis=0), 1e-300)
-    named: list[int] = []
-    for row in np.argsort(-np.linalg.norm(places, axis=1))[:_MOST_NAMED]:
-        if (np.abs(places[named] - places[row]) > (0.14, 0.035)).any(axis=1).all():
-            named.append(row)
-            panel.annotate(
-                names[row].replace("_", " ")[:40],
-                tuple(points[row]),
-                xytext=(4, 3),
-                textcoords="offset points",
-                fontsize=7,
-            )
-    panel.margins(0.08)
-
-
 def _null(findings: Findings) -> Plot:
     outcome, method = findings.analysis.outcome, findings.method
-    figure, [panel] = panels(height=2.4)
-    _histogram(panel, outcome.values[1:], outcome.statistic)
-    panel.set(xlabel=findings.symbol, ylabel="Resamples")
-    panel.set_title(
-        f"Observed {findings.symbol} = {outcome.statistic:.3f}, P = {outcome.p_value:.3g}"
+    measures = outputs.measures(findings)
+    figure, axes = panels(len(measures), height=2.4)
+    for panel, (name, values) in zip(axes, measures.items(), strict=True):
+        _histogram(panel, values[1:], values[0])
+        panel.set(xlabel=name.replace("_", " "), title=f"Observed {values[0]:.3f}")
+    axes[0].set_ylabel("Resamples")
+    both = ", for whichever of the two is the more extreme" if len(measures) > 1 else ""
+    caption = (
+        f"The observed value (line) among {method.permutations:,} {TESTS[method.test]}: "
+        f"P = {outcome.p_value:.3g}{both}."
     )
-    caption = f"The observed value (line) among {method.permutations:,} {TESTS[method.test]}."
     return Plot("null", figure, caption)
 
 
-def _spread(findings: Findings) -> Plot:
+def _spread(symbol: str, by_tree: pd.DataFrame) -> Plot:
     figure, axes = panels(3, height=2.4)
-    labels = {"statistic": findings.symbol, "effect_size": "Effect size Z", "p_value": "P"}
-    by_tree = outputs.tables(findings)["trees"]
+    labels = {"statistic": symbol, "effect_size": "Effect size Z", "p_value": "P"}
     for panel, (column, label) in zip(axes, labels.items(), strict=True):
         values = by_tree[column].to_numpy()
         _histogram(panel, values, values[0], (0, ALPHA) if column == "p_value" else ())

@@ -21,7 +21,12 @@ _OUTER_CELLS = 2**22
 def flip_signs(
     blocks: Sequence[Floats], statistic: IntegrationStatistic, count: int, rng: np.random.Generator
 ) -> Floats:
-    """Flip the signs of each block's rows at random."""
+    """Flip the signs of each block's rows at random.
+
+    A statistic that has ``with_covariance`` gives two rows for each pair. Flips keep the size of
+    each contrast, which costs a correlation some power that the covariance wins back.
+    """
+    measure = getattr(statistic, "with_covariance", statistic.measure)
     rows, widest = len(blocks[0]), max(block.shape[1] for block in blocks)
     size = (rows + 7) // 8
     bits = np.zeros((len(blocks), count + 1, size), dtype=np.uint8)
@@ -33,8 +38,8 @@ def flip_signs(
         parts = []
         for batch in batches(count + 1, max(rows, widest**2)):
             flipped = np.unpackbits(bits[one, batch] ^ bits[other, batch], axis=1, count=rows)
-            parts.append(statistic.measure(first, products(flipped.view(np.bool_)), second))
-        values.append(np.concatenate(parts))
+            parts.append(measure(first, products(flipped.view(np.bool_)), second))
+        values.append(np.concatenate(parts, axis=-1))
     return np.array(values)
 
 

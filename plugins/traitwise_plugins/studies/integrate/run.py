@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from traitwise import Context, Floats, InputError, Result, Shapes, Tree, Trees, phylo
+from traitwise import Context, InputError, Result, Shapes, Tree, Trees, phylo
 from traitwise.contracts import ModularityStatistic
 from traitwise_plugins.readers.landmarks.sources import read_shapes_or_table
 from traitwise_plugins.readers.tables.cells import read_cells
@@ -39,8 +39,8 @@ def run(options: IntegrateOptions, context: Context) -> Result:
     choice = context.choose("integration_statistic", options.statistic)
     statistic = choice.build(random_state=options.seed)
     symbol = getattr(statistic, "symbol", choice.component.name)
-    earlier = None if options.versus is None else _earlier_null(options, symbol)
     modular = isinstance(statistic, ModularityStatistic)
+    earlier = None if options.versus is None else _earlier(context, options, symbol, modular)
     if modular and options.align == "separate":
         raise InputError(f"{choice.label} deals landmarks to other blocks, so needs --align joint.")
     trees = None if options.tree is None else context.trees(options.tree)
@@ -72,17 +72,14 @@ def run(options: IntegrateOptions, context: Context) -> Result:
         model=None if model is None else model.label,
         signal=None if tree is None else _signal(context, options, sample, tree),
         by_tree=_over_trees(context, sample, trees, method, analysis),
-        earlier=None if earlier is None else Outcome(earlier, modular),
+        earlier=earlier,
     )
     if options.test not in ("flip", method.test) and method.test != "rows":
         context.note(f"--test does not apply to {choice.label}, which deals traits to blocks.")
     context.note(*caveats(findings))
-    return Result(
-        outputs.tables(findings),
-        outputs.summary(findings),
-        verdicts(findings),
-        partial(_report, findings),
-    )
+    tables = outputs.tables(findings)
+    report = partial(_report, findings, tables)
+    return Result(tables, outputs.summary(findings), verdicts(findings), report)
 
 
 def arranged(sample: Sample, tree: Tree | None) -> tuple[Sample, Tree | None]:
@@ -157,23 +154,23 @@ def _tree_row(number: int, analysis: Analysis) -> dict[str, float]:
     return {"tree": number, **outputs.figures(analysis.outcome), **analysis.parameters}
 
 
-def _earlier_null(options: IntegrateOptions, symbol: str) -> Floats:
+def _earlier(context: Context, options: IntegrateOptions, symbol: str, modular: bool) -> Outcome:
     source = options.versus
     if isinstance(source, Path) and source.is_dir():
         source = source / "null.csv"
     usable = isinstance(source, pd.DataFrame) or (isinstance(source, Path) and source.is_file())
-    cells = read_cells(source) if usable else pd.DataFrame()
+    cells = read_cells(source, note=context.note) if usable else pd.DataFrame()
     if symbol in cells:
-        values: Floats = pd.to_numeric(cells[symbol], errors="coerce").to_numpy(dtype=np.float64)
-        if len(values) > 2 and np.isfinite(values).all():
-            return values
+        columns = cells.filter([symbol, outputs.COVARIANCE]).apply(pd.to_numeric, errors="coerce")
+        if len(values := columns.to_numpy(dtype=np.float64)) > 2 and np.isfinite(values).all():
+            return Outcome.of(values.T, modular)
     raise InputError(
         f"--versus holds no null distribution of {symbol}; give it the output folder of an "
         "integrate study with the same --statistic."
     )
 
 
-def _report(findings: Findings) -> "Report":
+def _report(findings: Findings, tables: dict[str, pd.DataFrame]) -> "Report":
     from traitwise_plugins.studies.integrate.report import make_report
 
-    return make_report(findings)
+    return make_report(findings, tables)

@@ -93,9 +93,16 @@ def methods(findings: Findings) -> str:
     mean = ", averaged over pairs of blocks" if len(findings.names) > 2 else ""
     sentences.append(
         f"Covariation of {listing(findings.names, 50)} was measured by {findings.symbol}{mean}, "
-        f"and tested against {findings.method.permutations:,} {TESTS[findings.method.test]}. The "
-        "effect size Z is the observed value's standard score among these, after a Box-Cox "
-        "transform."
+        f"and tested against {findings.method.permutations:,} {TESTS[findings.method.test]}."
+    )
+    if findings.analysis.outcome.covariances is not None:
+        sentences.append(
+            f"Each was ranked by {findings.symbol} and by the covariance on the same axes, and P "
+            "is that of the better rank, which allows for testing both."
+        )
+    sentences.append(
+        f"The effect size Z is the standard score of the observed {findings.symbol} among the "
+        "resamples, after a Box-Cox transform."
     )
     if findings.signal is not None:
         sentences.append(
