@@ -28,6 +28,7 @@ class Characters:
         cells: Species by characters. Bit ``i`` is set if the species has, or may have, state ``i``;
             a cell without a state is `MISSING` or `INAPPLICABLE`.
         ordered: The characters that the file declares to change only between adjacent states.
+        excluded: Those that it sets aside. They keep their places, so that numbers stay true.
     """
 
     species: tuple[str, ...] = attrs.field(converter=tuple[str, ...])
@@ -36,6 +37,7 @@ class Characters:
     cells: Ints = attrs.field(converter=_masks)
     ordered: tuple[str, ...] = ()
     findings: tuple[str, ...] = ()
+    excluded: tuple[str, ...] = ()
 
     MISSING: ClassVar[int] = 0
     INAPPLICABLE: ClassVar[int] = -1
@@ -110,9 +112,13 @@ class Characters:
             *(f"   {_quoted(name)} {''.join(map(texts.__getitem__, row))}" for name, row in rows),
             "  ;\nEND;",
         ]
-        if self.ordered:
-            numbers = " ".join(str(self.names.index(name) + 1) for name in self.ordered)
-            lines.append(f"BEGIN ASSUMPTIONS;\n  TYPESET * types = ord: {numbers};\nEND;")
+        sets = {"TYPESET * types = ord:": self.ordered, "EXSET * excluded =": self.excluded}
+        declared = [
+            f"  {command} {' '.join(str(self.names.index(name) + 1) for name in names)};"
+            for command, names in sets.items()
+            if names
+        ]
+        lines += ["BEGIN ASSUMPTIONS;", *declared, "END;"] if declared else []
         return "\n".join(lines) + "\n"
 
     def __repr__(self) -> str:

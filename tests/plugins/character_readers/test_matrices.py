@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from tests.support.mangling import mangled
 from traitwise import Characters, InputError, name_key
-from traitwise_plugins.readers.characters.nexus import MatrixReader, parse_matrix
+from traitwise_plugins.readers.characters.nexus import MatrixReader, parse_matrix, parse_sets
 from traitwise_plugins.readers.characters.table import CharacterTableReader
 
 TABLE = "taxon,tail,colour\nA a,0,red\nB b,0&1,?\nC c,1,-\nD d,?,red/blue\n"
@@ -110,6 +110,7 @@ def test_ambiguous_tables_are_refused(tmp_path, old, new, message):
         ("nchar=2", "nchar=999999999", "NCHAR is 999,999,999"),
         ("standard", "dna", "it has dna"),
         ("format", "format transpose", "TRANSPOSE"),
+        ("; end;", "; exset * x (vector) = 01; end;", "VECTOR"),
     ],
 )
 def test_faulty_matrices_are_refused(old, new, message):
@@ -133,6 +134,35 @@ def test_a_range_of_symbols_and_mrbayes_s_ordered_characters():
         "a 0b\nb 2a\n; END; BEGIN MRBAYES; ctype ordered: 2; END;"
     )
     assert (found.states, found.ordered) == ((("0", "2"), ("A", "B")), ("C2",))
+
+
+@pytest.mark.parametrize(
+    ("declared", "ordered", "excluded"),
+    [
+        ("charset set1 = 2; ctype ordered: set1;", ["colour"], []),
+        ("typeset* x = ord: colour;", ["colour"], []),
+        ("typeset x = ord: 1; exset y = 2;", [], []),
+        ("options deftype = ord; typeset * x = unord: 2;", ["tail"], []),
+        ("ctype ord: all; ctype unord: 1;", ["colour"], []),
+        ("exset * x = 1;", [], ["tail"]),
+        ("exclude all; include 1; exclude uninf;", [], ["colour"]),
+    ],
+)
+def test_declarations_of_ordered_and_excluded_characters(declared, ordered, excluded):
+    found = parse_matrix(f"{NEXUS}begin assumptions; {declared} end;")
+    for each in (found, parse_matrix(found.to_text())):
+        assert (list(each.ordered), list(each.excluded)) == (ordered, excluded)
+
+
+def test_the_sets_of_another_matrix_are_not_taken():
+    text = NEXUS.replace("begin data;", "begin data; title Body_form;") + (
+        "begin characters; title genes; dimensions nchar=2; format datatype=dna; matrix a AC; end;"
+        "begin sets; charset coi = 1; exset * x = 1; charset head (characters = 'Body form') = 2;"
+        "end; begin sets; link characters = Body_form; charset rear = 1; exset * y = 2;"
+        "charset its (characters = genes) = 2; end;"
+    )
+    assert parse_sets(text) == [("head", "2"), ("rear", "1")]
+    assert parse_matrix(text).excluded == ("colour",)
 
 
 def names(**size):

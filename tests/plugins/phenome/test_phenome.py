@@ -6,6 +6,7 @@ from PIL import Image
 
 import traitwise
 from traitwise import InputError
+from traitwise_plugins.readers.characters.table import CharacterTableReader
 from traitwise_plugins.readers.trees.newick import parse_newick
 
 [TREE] = parse_newick("(((A_a:1,B_b:1):1,C_c:2,D_d:1.5):1,((E_e:0,F_f:1):1,G_g:2):1);")
@@ -66,6 +67,7 @@ def test_the_tables(estimator):
     "text",
     [
         "character,body part\n1-2,head\ntoe,leg\n",
+        "character,region\n1.0,head\n2.0,Head.\n3.0,leg\n",
         "#NEXUS\nbegin sets; charset head = 1 - 2; charset 'leg' = 3; end;",
         "#NEXUS\nbegin sets; charpartition * body = head: 1 2, leg: 3-3; end;",
     ],
@@ -74,6 +76,28 @@ def test_regions_from_ranges_of_characters(tmp_path, text):
     (tmp_path / "parts").write_text(text)
     regions = phenome(annotations=tmp_path / "parts", estimator="pnhpp", maps=5).regions
     assert dict(regions[["region", "characters"]].to_numpy()) == {"phenome": 4, "head": 2, "leg": 1}
+
+
+def test_excluded_characters_are_left_out_and_keep_their_numbers(tmp_path):
+    sets = "begin sets; exset * x = 1 4; charset head = 1-2; charset leg = 3; charset no = 4; end;"
+    (file := tmp_path / "m.nex").write_text(CharacterTableReader().read(MATRIX).to_text() + sets)
+    result = phenome(file, annotations=file, ordered="1-2", estimator="pnhpp", maps=5)
+    assert result.regions.characters.tolist() == [2, 1, 1]
+    assert result.models.character.tolist() == ["jaw", "toe"]
+    assert result.models.model[0] == "ordered"
+
+
+def test_a_term_may_end_in_a_full_stop():
+    annotations = pd.DataFrame({"character": [1, 2], "term": ["1st seg.", "1st seg"]})
+    ontology = pd.DataFrame({"child": ["1st seg."], "parent": ["body"]})
+    found = phenome(annotations=annotations, ontology=ontology, region="body", estimator="pnhpp")
+    assert found.regions.characters.tolist() == [4, 2]
+
+
+def test_dependent_characters_by_number():
+    matrix = MATRIX.assign(claw=list("01011--"), pad=list("00111--"))
+    models = phenome(matrix, depends="5-6=3", estimator="pnhpp", maps=5).models
+    assert models.character[2] == "toe+claw+pad"
 
 
 def test_the_order_of_rows_and_the_maps_do_not_move_adaptive_rates():
@@ -141,6 +165,8 @@ def test_a_statistic_of_ones_own(tmp_path, picture):
         ({"region": "head"}, "need --annotations"),
         ({**ANATOMY, "region": "legs"}, "did you mean 'leg'"),
         ({"annotations": pd.DataFrame({"character": ["x"], "term": ["y"]})}, "none of its"),
+        ({"annotations": pd.DataFrame({"character": ["3", "2-Jan"], "term": "y"})}, "is a date"),
+        ({"ordered": "3-9"}, "3-9"),
         ({"time": 1}, "--picture"),
         ({"time": 9}, "past the last tip"),
         ({"branch": "A a,G g"}, "is the root"),

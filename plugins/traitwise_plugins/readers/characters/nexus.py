@@ -3,7 +3,7 @@
 matrix = { name { cell } }, a row to a line; rows may wrap, or be interleaved
 cell   = symbol | "(" symbols ")" | "{" symbols "}" | missing | gap | match
 
-Names come from CHARSTATELABELS, CHARLABELS and STATELABELS, and ordered characters from a TYPESET.
+Names come from CHARSTATELABELS, CHARLABELS and STATELABELS.
 """
 
 import re
@@ -16,7 +16,14 @@ import attrs
 import pandas as pd
 
 from traitwise import Characters, InputError, listing, name_key, read_head, read_text
-from traitwise_plugins.readers.characters.commands import QUOTED, Command, commands, ordered_numbers
+from traitwise_plugins.readers.characters.commands import (
+    QUOTED,
+    Command,
+    assumptions,
+    commands,
+    concerning,
+    named_sets,
+)
 from traitwise_plugins.readers.characters.screening import with_findings
 from traitwise_plugins.readers.tables.cells import naming
 from traitwise_plugins.readers.tables.species import read_synonyms
@@ -56,15 +63,11 @@ class MatrixReader:
 def parse_matrix(text: str) -> Characters:
     """The first matrix of discrete characters in a NEXUS text."""
     given = list(commands(text))
-    matrices = [block for block in _blocks(given) if "matrix" in block and "dimensions" in block]
-    kinds = [_settings(block).get("datatype", "standard").lower() for block in matrices]
-    usable = [
-        b for b, kind in zip(matrices, kinds, strict=True) if kind in ("standard", "restriction")
-    ]
-    if not usable:
-        held = f" (it has {listing(kinds)})" if kinds else ""
+    matrices = _matrices(given)
+    if not (block := _first_discrete(matrices)):
+        held = f" (it has {listing(map(_kind, matrices))})" if matrices else ""
         raise InputError(f"it has no complete MATRIX of DATATYPE=STANDARD{held}; export one.")
-    block, settings = usable[0], _settings(usable[0])
+    settings = _settings(block)
     if odd := [key for key in ("transpose", "tokens", "nolabels", "equate") if _on(settings, key)]:
         raise InputError(f"FORMAT {odd[0].upper()} is not read; export the matrix without it.")
     if not re.fullmatch(r"[1-9][0-9]{0,8}", settings.get("nchar", "")):
@@ -80,20 +83,34 @@ def parse_matrix(text: str) -> Characters:
     names, labels = _labels(block, count)
     found = Characters.from_sets(list(rows), names, seen, columns)
     states = [_state_names(used, symbols, labels.get(at, [])) for at, used in enumerate(seen, 1)]
-    ordered = tuple(names[number - 1] for number in ordered_numbers(given, count))
+    ordered, excluded = assumptions(list(concerning(given, block)), names)
     notes = [f"The file has {len(matrices)} matrices; the first of discrete characters was read."]
-    found = attrs.evolve(found, states=states, ordered=ordered)
+    found = attrs.evolve(found, states=states, ordered=tuple(ordered), excluded=tuple(excluded))
     return with_findings(found, *notes[: len(matrices) > 1])
 
 
-def _blocks(given: Iterable[Command]) -> list[Block]:
-    """Each block's commands by name."""
+def parse_sets(text: str) -> list[tuple[str, str]]:
+    """The named sets of characters in a NEXUS text, less those of its other matrices."""
+    given = list(commands(text))
+    return named_sets(concerning(given, _first_discrete(_matrices(given))))
+
+
+def _matrices(given: Iterable[Command]) -> list[Block]:
+    """The commands, by name, of each block with a matrix."""
     blocks: list[Block] = [{}]
     for name, rest in given:
         if name in ("begin", "#nexus"):
             blocks.append({})
         blocks[-1][name] = rest
-    return blocks
+    return [block for block in blocks if "matrix" in block and "dimensions" in block]
+
+
+def _kind(block: Block) -> str:
+    return _settings(block).get("datatype", "standard").lower()
+
+
+def _first_discrete(matrices: Iterable[Block]) -> Block:
+    return next((block for block in matrices if _kind(block) in ("standard", "restriction")), {})
 
 
 def _symbols(settings: Mapping[str, str]) -> str:

@@ -1,5 +1,7 @@
 """What is worth saying about a character matrix, whatever its format."""
 
+from collections.abc import Collection
+
 import attrs
 import numpy as np
 
@@ -11,7 +13,8 @@ def with_findings(characters: Characters, *noted: str) -> Characters:
     sizes = np.array([len(states) for states in characters.states])
     names = np.array(characters.names, dtype=object)
     unscored = np.array(characters.species, dtype=object)[(characters.cells <= 0).all(axis=1)]
-    found = {
+    found: dict[str, Collection[str]] = {
+        "Characters that the file excludes, which are left out": list(characters.excluded),
         "Characters with one state, whose history is constant": names[sizes == 1],
         "Characters that are never scored": names[sizes == 0],
         "Species that are never scored": unscored,

@@ -15,6 +15,7 @@ import attrs
 import pandas as pd
 
 from traitwise import Characters, InputError, find_name, listing, name_key, read_head
+from traitwise_plugins.readers.characters.columns import DATE, WHOLE
 from traitwise_plugins.readers.characters.screening import with_findings
 from traitwise_plugins.readers.tables.cells import column_names, load_cells, naming, texts
 from traitwise_plugins.readers.tables.headings import names_notes
@@ -29,9 +30,7 @@ from traitwise_plugins.readers.tables.species import (
 _INAPPLICABLE = {"-", "--", "–", "—", "inapplicable"}
 _MISSING = {gap.casefold() for gap in GAPS} | {"-9", "-99", "missing", "unknown"}
 _BRACKETED = re.compile(r"[({\[]([^(){}\[\]]*+)[)}\]]")
-_WHOLE = re.compile(r"(-?[0-9]{1,9})(?:\.0*+)?(?:[eE]\+?0++)?")
 _FRACTION = re.compile(r"[-+]?[0-9]*+\.[0-9]++")
-_DATE = re.compile(r"\d{4}-\d\d-\d\d.*|\d\d?-[A-Za-z]{3}|[A-Za-z]{3}-\d\d")
 _RANKS = {"order", "family", "subfamily", "tribe", "genus", "id", "specimen"}
 
 Cell = frozenset[str] | None
@@ -105,7 +104,7 @@ def _column(
     # Among other two-letter codes, NA is North America.
     codes = [cell for cell in counts if cell.casefold() not in missing]
     is_state = "NA" if codes and all(re.fullmatch("[A-Z]{2,3}", c) for c in codes) else None
-    numbered = any(map(_WHOLE.fullmatch, codes))
+    numbered = any(map(WHOLE.fullmatch, codes))
     spelling: dict[str, str] = {}
     sets: dict[str, Cell] = {}
     for cell, _ in counts.most_common():
@@ -113,9 +112,9 @@ def _column(
             sets[cell] = None
         elif cell != is_state and (cell.casefold() in missing or (numbered and is_gap(cell))):
             sets[cell] = frozenset()
-        elif _DATE.fullmatch(cell):
+        elif DATE.fullmatch(cell):
             raise refuse(cell, "which a spreadsheet may have made of 1/2; write 1&2")
-        elif _FRACTION.fullmatch(cell) and not _WHOLE.fullmatch(cell):
+        elif _FRACTION.fullmatch(cell) and not WHOLE.fullmatch(cell):
             raise refuse(cell, "a measurement; code it in classes, or name the column in --labels")
         else:
             parts = _parts(cell, counts)
@@ -129,14 +128,14 @@ def _column(
         run_together = len(set(state)) == len(state) > 1 and set(state) <= digits
         if run_together and state in counts and (state[0] == "0" or "9" not in digits):
             raise refuse(state, f"which may be one state or several; write {'&'.join(state)}")
-    words = [state for state in states if not _WHOLE.fullmatch(state)]
+    words = [state for state in states if not WHOLE.fullmatch(state)]
     if len(words) == 1 and 1 < len(digits) < 10 and 0 < 5 * counts[words[0]] < len(cells):
         raise refuse(words[0], "a word among numbers; mend it, or name it in --missing")
     return states, [sets[cell] for cell in cells]
 
 
 def _parts(cell: str, alone: Collection[str]) -> list[str]:
-    if _WHOLE.fullmatch(cell):
+    if WHOLE.fullmatch(cell):
         parts = [cell]
     elif bracketed := _BRACKETED.fullmatch(cell):
         inner = bracketed[1].strip()
@@ -148,8 +147,8 @@ def _parts(cell: str, alone: Collection[str]) -> list[str]:
     else:
         parts = re.split(r"[&/|]", cell)
     stripped = filter(None, map(str.strip, parts))
-    return [whole[1] if (whole := _WHOLE.fullmatch(part)) else part for part in stripped]
+    return [whole[1] if (whole := WHOLE.fullmatch(part)) else part for part in stripped]
 
 
 def _natural(state: str) -> tuple[int, int, str]:
-    return (0, int(state), state) if _WHOLE.fullmatch(state) else (1, 0, name_key(state))
+    return (0, int(state), state) if WHOLE.fullmatch(state) else (1, 0, name_key(state))

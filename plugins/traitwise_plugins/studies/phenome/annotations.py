@@ -1,6 +1,5 @@
 """Which characters describe which anatomical term."""
 
-import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -12,19 +11,18 @@ from traitwise import (
     Context,
     InputError,
     listing,
-    match_names,
     name_key,
     option,
     read_head,
     read_text,
 )
-from traitwise_plugins.readers.characters.columns import column, terms_and_labels
-from traitwise_plugins.readers.characters.commands import commands, is_set, named_sets, numbers_in
+from traitwise_plugins.readers.characters.columns import DATE, number_column, terms_and_labels
+from traitwise_plugins.readers.characters.nexus import parse_sets
 from traitwise_plugins.readers.tables.cells import naming, read_cells
 from traitwise_plugins.readers.trees.nexus import is_nexus
+from traitwise_plugins.studies.phenome.numbering import places_of
 
 _CHARACTER = ("character", "char", "char id", "character id", "characters", "character number")
-_NUMBER = re.compile(r"[0-9]{1,6}")
 
 
 def read_annotations(
@@ -34,16 +32,19 @@ def read_annotations(
     anatomy: Anatomy | None,
     context: Context,
 ) -> tuple[Mapping[str, list[int]], Anatomy]:
-    """Each term's characters by position, and an anatomy that holds every such term.
-
-    A number stands for a position only if the names are ``in_order``, as those of a matrix are.
-    """
+    """Each term's characters by position, and an anatomy that holds every such term."""
     with naming(source):
         cells = _cells(source, context)
-        characters, pairs = column(cells, *_CHARACTER), terms_and_labels(cells)
+        characters, pairs = number_column(cells, *_CHARACTER), terms_and_labels(cells)
         if not characters or not pairs:
             raise InputError("it needs rows under the headings character and term; add them.")
-        places = _places(characters, names, in_order)
+        places = places_of(characters, names, in_order)
+        for cell, ats in zip(characters, places, strict=True):
+            if -1 in ats and DATE.fullmatch(cell):
+                raise InputError(
+                    f"{cell!r} is a date, which a spreadsheet makes of a range such as 1-14; "
+                    "format the column as text and type it again."
+                )
         rows = [(at, *p) for ats, p in zip(places, pairs, strict=True) for at in ats if at >= 0]
         if not rows:
             raise InputError(
@@ -61,7 +62,7 @@ def read_annotations(
     annotated, disputed = defaultdict(list), dict[str, None]()
     for at, given, label in rows:
         annotated[term := anatomy.find(given)].append(at)
-        if label != given and name_key(label) != name_key(anatomy.labels[term]):
+        if label != given and name_key(label) != name_key(anatomy.labels[term]).rstrip("."):
             disputed[f"{term} is {anatomy.labels[term]}, not {label}"] = None
     covered = {at for at, _, _ in rows}
     notes = {
@@ -83,20 +84,6 @@ def _cells(source: option.Source, context: Context) -> pd.DataFrame:
     """The table, or a NEXUS file's sets of characters as one."""
     if not isinstance(source, Path) or not is_nexus(read_head(source)):
         return read_cells(source, note=context.note)
-    if not (sets := named_sets(commands(read_text(source)))):
+    if not (sets := parse_sets(read_text(source))):
         raise InputError("it has no CHARSET; add a line such as CHARSET head = 1-14; for each.")
     return pd.DataFrame(sets, columns=["term", "character"])
-
-
-def _places(cells: Sequence[str], names: Sequence[str], in_order: bool) -> list[list[int]]:
-    """The positions that each cell stands for, by name or as ``1-14 20``; -1 for one unknown."""
-    # Where characters are named by numbers, those need not be their positions.
-    if all(map(_NUMBER.fullmatch, names)) or not in_order:
-        numbered = {int(name): at for at, name in enumerate(names) if _NUMBER.fullmatch(name)}
-    else:
-        numbered = dict(enumerate(range(len(names)), 1))
-    last = max(numbered, default=0)
-    return [
-        [numbered.get(n, -1) for n in numbers_in(cell, last)] if at < 0 and is_set(cell) else [at]
-        for cell, at in zip(cells, match_names(cells, names), strict=True)
-    ]

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from traitwise import Anatomy, Context, InputError, Tree, find_name, listing, name_key, option
-from traitwise_plugins.readers.characters.columns import column, terms_and_labels
+from traitwise_plugins.readers.characters.columns import number_column, terms_and_labels
 from traitwise_plugins.readers.characters.drawing import Drawing
 from traitwise_plugins.readers.tables.cells import naming, read_cells
 from traitwise_plugins.readers.tables.numbers import is_gap
@@ -139,7 +139,7 @@ def _layers(
     rows = [(name, name) for name in named]
     if source is not None:
         cells = read_cells(source, note=context.note)
-        pairs, listed = terms_and_labels(cells), column(cells, "layers", "layer", "pic id")
+        pairs, listed = terms_and_labels(cells), number_column(cells, "layers", "layer", "pic id")
         with naming(source):
             if not pairs or not listed:
                 raise InputError("it needs rows under the headings term and layers; add them.")

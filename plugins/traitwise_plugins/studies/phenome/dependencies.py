@@ -11,6 +11,7 @@ import attrs
 import numpy as np
 
 from traitwise import Bools, Characters, InputError, find_name, listing
+from traitwise_plugins.studies.phenome.numbering import find_characters
 
 
 @attrs.frozen(eq=False)
@@ -46,13 +47,12 @@ def recode(characters: Characters, declared: Sequence[str]) -> list[Column]:
         if not rest:
             raise InputError(f"--depends: expected CHARACTER=CONTROLLER[:STATE], got {text!r}.")
         controller, _, states = (rest, "", "") if rest in columns else rest.partition(":")
-        dependent, controller = (
-            find_name(n, columns, "character") for n in (dependent, controller)
-        )
-        if dependent in controls:
-            raise InputError(f"--depends names {dependent} twice; give it one controller.")
-        controls[dependent] = controller, states
-        order.add(controller, dependent)
+        controller, *others = find_characters(controller, characters.names)
+        for name in find_characters(dependent, characters.names):
+            if others or name in controls:
+                raise InputError(f"--depends names {name} twice; give it one controller.")
+            controls[name] = controller, states
+            order.add(controller, name)
     try:
         innermost_first = [name for name in order.static_order() if name in controls]
     except CycleError as error:

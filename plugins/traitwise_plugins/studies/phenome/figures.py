@@ -89,6 +89,8 @@ def _draw_tree(axes: Axes, timeline: Timeline, rates: Floats, scale: Normalize) 
     inches = axes.get_window_extent().height / axes.figure.dpi
     width = float(np.clip(40 * inches / tree.n_tips, 0.3, 2.2))
     _draw_lines(axes, lines, np.append(rates, rates[timeline.firsts[1:-1]]), scale, width)
+    # Long paths are not snapped to pixels unless told, and their pieces then show as beads.
+    axes.collections[-1].set_snap(True)
     axes.set(xlim=(-0.01 * tree.height, 1.01 * tree.height), ylim=(tree.n_tips, -1))
     axes.set(xlabel=_TIME, yticks=[])
     axes.spines["left"].set_visible(False)

@@ -5,10 +5,11 @@ from functools import partial
 
 import pandas as pd
 
-from traitwise import Characters, Choice, Context, InputError, Tree, find_name, listing
+from traitwise import Characters, Choice, Context, InputError, Tree, listing
 from traitwise.contracts import RootPrior
 from traitwise_plugins.markov.selection import Selection, select
 from traitwise_plugins.studies.phenome.dependencies import Column
+from traitwise_plugins.studies.phenome.numbering import find_characters
 from traitwise_plugins.studies.phenome.options import PhenomeOptions
 
 
@@ -40,7 +41,7 @@ def _ordered(
     options: PhenomeOptions, context: Context, characters: Characters, columns: Sequence[Column]
 ) -> set[str]:
     """The ordered characters. Two states have no order, so those keep their choice of models."""
-    asked = {find_name(name, characters.names, "character") for name in options.ordered}
+    asked = {name for text in options.ordered for name in find_characters(text, characters.names)}
     declared = asked.union(characters.ordered)
     ordered = [column for column in columns if column.name in declared and len(column.states) > 2]
     if ordered:

@@ -22,7 +22,8 @@ def read_matrix(options: PhenomeOptions, context: Context) -> tuple[Tree, Charac
     places = tree.locate(characters.species)
     unmatched = describe_unmatched(characters.species, tree.tip_names, "the matrix", "the tree")
     if places.min() < 0 and not options.drop_unmatched:
-        raise InputError(" ".join(unmatched) + " Correct the names, or give --drop-unmatched.")
+        cures = "Correct the names, pair them in --synonyms, or give --drop-unmatched."
+        raise InputError(" ".join([*unmatched, cures]))
     context.note(*(f"{sentence} They are left out." for sentence in unmatched))
     rows = np.flatnonzero(places >= 0)
     rows = rows[np.argsort(places[rows])]
@@ -38,6 +39,9 @@ def read_matrix(options: PhenomeOptions, context: Context) -> tuple[Tree, Charac
     species = [characters.species[row] for row in rows]
     characters = attrs.evolve(characters, species=species, cells=characters.cells[rows])
     columns = [_without_unseen_states(column) for column in recode(characters, options.depends)]
+    columns = [column for column in columns if set(column.sources) - set(characters.excluded)]
+    if not columns:
+        raise InputError("The matrix excludes all its characters; remove its EXSET or EXCLUDE.")
     if recoded := [column.name for column in columns if len(column.sources) > 1]:
         context.note(f"Recoded as single characters: {listing(recoded)}.")
     if dashes := int((characters.cells == Characters.INAPPLICABLE).sum()) * (not options.depends):

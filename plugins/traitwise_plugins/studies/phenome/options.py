@@ -39,7 +39,8 @@ class PhenomeOptions(Options):
         option.Component("The models among which AIC chooses.", "character_model", many=True),
     ] = ("er", "sym", "ard")
     ordered: Annotated[
-        Sequence[str], option.Names("Characters that change only between adjacent states.")
+        Sequence[str],
+        option.Names("Characters, by name or as 3,7-9, that change only between adjacent states."),
     ] = ()
     root: Annotated[
         str, option.OneOf("The prior at the root.", ("flat", "stationary", "fitzjohn"))

@@ -24,7 +24,10 @@ class Region:
 def find_regions(
     options: PhenomeOptions, context: Context, names: Sequence[str], places: Sequence[int]
 ) -> tuple[list[Region], Anatomy]:
-    """The whole phenome and the regions asked for. ``names[i]`` is modelled at ``places[i]``."""
+    """The whole phenome and the regions asked for.
+
+    ``names[i]`` is modelled at ``places[i]``, which is -1 if the character is excluded.
+    """
     whole = Region(PHENOME, "", tuple(range(max(places) + 1)))
     asked = [name for name in options.region if name_key(name) != PHENOME]
     if options.annotations is None:
@@ -37,6 +40,11 @@ def find_regions(
     anatomy = None if options.ontology is None else context.read(Anatomy, options.ontology)
     in_order = not options.histories
     annotated, anatomy = read_annotations(options.annotations, names, in_order, anatomy, context)
+    annotated = {
+        term: kept
+        for term, ats in annotated.items()
+        if (kept := [a for a in ats if places[a] >= 0])
+    }
     terms = dict.fromkeys(map(anatomy.find, asked) if options.region else annotated)
     if len(terms) > _MOST_REGIONS:
         raise InputError(

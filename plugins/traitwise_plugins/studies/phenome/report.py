@@ -61,8 +61,9 @@ def _regions(timeline: Timeline, found: Sequence[RegionRates], table: pd.DataFra
     largest = sorted(found, key=lambda each: -len(each.region.members))[:_MOST_DRAWN]
     if len(largest) < len(found):
         blocks.append(f"The {_MOST_DRAWN} largest regions are drawn; the tables hold them all.")
+    blocks.append(f"Each region has its own scale, shared by its tree and its lines. {_LINEAGES}")
     for number, each in enumerate(largest, 1):
-        caption = f"{each.region.name}: the tree has the colours of the lines. {_LINEAGES}"
+        caption = f"Rates of the region {each.region.name}, summed over its characters."
         figure = figures.lineages(timeline, each, beside_tree=True)
         blocks.append(Plot(f"region_{number}", figure, caption))
     return blocks

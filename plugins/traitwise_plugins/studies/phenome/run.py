@@ -87,7 +87,7 @@ def _prepare(
     tree, characters, columns = read_matrix(options, context)
     places = {name: at for at, column in enumerate(columns) for name in column.sources}
     names = characters.names
-    regions, anatomy = find_regions(options, context, names, [places[name] for name in names])
+    regions, anatomy = find_regions(options, context, names, [places.get(n, -1) for n in names])
 
     def reconstruct() -> tuple[Past, pd.DataFrame]:
         selections = fit_characters(options, context, tree, characters, columns)

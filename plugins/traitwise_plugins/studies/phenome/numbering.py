@@ -1,0 +1,34 @@
+"""Finding characters by name, or by their numbers as a systematist cites them."""
+
+import re
+from collections.abc import Sequence
+
+from traitwise import find_name, match_names
+from traitwise_plugins.readers.characters.commands import is_set, numbers_in
+
+_NUMBER = re.compile(r"[0-9]{1,6}")
+
+
+def places_of(cells: Sequence[str], names: Sequence[str], in_order: bool = True) -> list[list[int]]:
+    """The positions that each cell stands for, by name or as ``1-14 20``; -1 for one unknown.
+
+    A number stands for a position only if the names are ``in_order``, as those of a matrix are.
+    """
+    # Where characters are named by numbers, those need not be their positions.
+    if all(map(_NUMBER.fullmatch, names)) or not in_order:
+        numbered = {int(name): at for at, name in enumerate(names) if _NUMBER.fullmatch(name)}
+    else:
+        numbered = dict(enumerate(range(len(names)), 1))
+    last = max(numbered, default=0)
+    return [
+        [numbered.get(n, -1) for n in numbers_in(cell, last)] if at < 0 and is_set(cell) else [at]
+        for cell, at in zip(cells, match_names(cells, names), strict=True)
+    ]
+
+
+def find_characters(text: str, names: Sequence[str]) -> list[str]:
+    """The characters that a name or some numbers stand for; stops if one is unknown."""
+    [places] = places_of([text], names)
+    if not places or -1 in places:
+        return [find_name(text, names, "character")]
+    return [names[at] for at in places]
