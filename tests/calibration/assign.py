@@ -3,6 +3,7 @@
 noise       error rates where there is nothing to find
 drawer      the reported error and posteriors against fresh simulated specimens
 typicality  each genus of apes in turn, left out of the references
+gaps        posteriors and typicality of true members that are incomplete
 accuracy    held-out scores beside scikit-learn's PCA and LDA with a grid search
 """
 
@@ -96,6 +97,78 @@ def typicality():
     return pd.DataFrame(rows).T
 
 
+def _in_folds(assign_hidden, labels):
+    folds = StratifiedKFold(5, shuffle=True, random_state=0).split(labels, labels)
+    hidden = (np.isin(np.arange(len(labels)), test) for _, test in folds)
+    return pd.concat(assign_hidden(rows).assign(truth=labels[rows]) for rows in hidden)
+
+
+def _broken(name, share):
+    """Each hidden specimen loses the landmarks nearest to a random one."""
+    (shapes, labels), rng = _real(name), np.random.default_rng(0)
+
+    def assign_hidden(hidden):
+        points = shapes.coordinates.copy()
+        for row in np.flatnonzero(hidden):
+            nearest = np.linalg.norm(points[row] - rng.choice(points[row]), axis=1).argsort()
+            points[row, nearest[: int(share * len(nearest))]] = np.nan
+        return _assigned(traitwise.Shapes(points, shapes.ids), labels, hidden)
+
+    return _in_folds(assign_hidden, labels)
+
+
+def _lizard_families():
+    table = pd.read_csv(SHARED / "traits" / "lepidosaur-bite" / "traits.csv")
+    table = table[table.groupby("family")["family"].transform("size") >= 10]
+    labels, traits = table["family"].to_numpy(str), table.loc[:, "svl_mm":]
+
+    def assign_hidden(hidden):
+        told = traits.assign(group=np.where(hidden, "", labels))
+        return traitwise.assign(told, folds=2, **QUICK).assignments
+
+    return _in_folds(assign_hidden, labels)
+
+
+def gappy_traits(distance, share, references=60, width=8, runs=50):
+    """Assignments from simulated traits, of two groups at some Mahalanobis distance."""
+    found, truth = [], np.resize(["A", "B"], references + 100)
+    for seed in range(runs):
+        rng = np.random.default_rng([seed, 1])
+        offsets = np.outer(truth == "A", np.full(width, distance / np.sqrt(width)))
+        turn = np.linalg.qr(rng.normal(size=(width, width)))[0]
+        values = (rng.normal(size=offsets.shape) + offsets) * np.geomspace(1, 0.2, width) @ turn
+        values[rng.random(values.shape) < share] = np.nan
+        groups = np.where(np.arange(len(truth)) < references, truth, "")
+        table = pd.DataFrame(values).add_prefix("trait ").assign(group=groups)
+        result = traitwise.assign(table, folds=5, **QUICK)
+        reported = result.summary["error_rate"]
+        found.append(result.assignments.assign(truth=truth[references:], reported=reported))
+    return pd.concat(found).query("flags != 'unmeasured'")
+
+
+def gaps():
+    cases = {
+        "apes, 25% broken off": _broken("apes", 0.25),
+        "apes, 50% broken off": _broken("apes", 0.5),
+        "pupfish, 50% broken off": _broken("pupfish", 0.5),
+        "lizard families": _lizard_families(),
+        "simulated, 30% gaps": gappy_traits(3, 0.3),
+        "noise, 30% gaps": gappy_traits(0, 0.3),
+    }
+    rows = {}
+    for name, found in cases.items():
+        wrong, sure = found["assigned"] != found["truth"], found.filter(like="p_").max(axis=1)
+        rows[name] = {
+            "reported_error": np.mean(found.get("reported", np.nan)),
+            "true_error": wrong.mean(),
+            "error_implied_by_posteriors": 1 - sure.mean(),
+            "over_99": (sure > 0.99).mean(),
+            "wrong_if_over_99": wrong[sure > 0.99].mean(),
+            "atypical": (found["flags"] == "atypical").mean(),
+        }
+    return pd.DataFrame(rows).T
+
+
 def _grid_search(shapes, labels, training, test):
     mean = superimpose(shapes.coordinates[training]).mean
     values = tangent(align(shapes.coordinates, mean), mean).reshape(len(shapes), -1)
@@ -130,6 +203,6 @@ def accuracy(repeats=3):
 
 
 if __name__ == "__main__":
-    for part in (noise, drawer, typicality, accuracy):
+    for part in (noise, drawer, typicality, gaps, accuracy):
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
             print(part.__name__, part().round(4).to_string(), sep="\n", end="\n\n", flush=True)

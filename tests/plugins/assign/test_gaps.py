@@ -5,6 +5,7 @@ from numpy.testing import assert_allclose
 from scipy.stats import multivariate_normal
 
 import traitwise
+from tests.calibration.assign import gappy_traits
 from traitwise import Shapes
 from traitwise_plugins.studies.assign.demo import simulate
 from traitwise_plugins.studies.assign.gaps import NormalGroups
@@ -70,3 +71,10 @@ def test_broken_shells_are_neither_strangers_nor_overconfident():
     assert (found["flags"] == "atypical").mean() < 0.04
     assert wrong < 0.25
     assert wrong < 1 - found.filter(like="p_").max(axis=1).mean() + 0.05
+
+
+def test_gaps_in_few_references_make_members_neither_strange_nor_certain():
+    found = gappy_traits(distance=3, share=0.4, runs=8)
+    wrong, sure = found["assigned"] != found["truth"], found.filter(like="p_").max(axis=1)
+    assert (found["flags"] == "atypical").mean() < 0.04
+    assert wrong[sure > 0.95].mean() < 0.05

@@ -15,6 +15,9 @@ _DRAWS = 32
 #: Below this F ratio the groups' means are too much noise: fills drawn towards them would flatter
 #: the inner loop, and so inflate the posteriors.
 _LEAST_SEPARATION = 5
+#: Few rows that are nearly complete can be fitted exactly, and their fills then set the groups
+#: perfectly apart. So the covariance gets this many spherical rows for each gap in an average row.
+_ROWS_PER_GAP = 8
 
 
 def by_gaps(gaps: Bools) -> Iterator[tuple[Ints, Bools]]:
@@ -52,21 +55,24 @@ class NormalGroups:
     def _by_em(cls, scores: Floats, groups: Ints, filled: Floats) -> "NormalGroups":
         rows, width = scores.shape
         prior, doubt = 0.1 + width**2 / (10 * rows), np.zeros((width, width))
+        added = _ROWS_PER_GAP * np.isnan(scores).sum() / rows
         for _ in range(_MOST_PASSES):
             means, previous = group_means(filled, groups), filled
             residuals = filled - means[groups]
             scatter = residuals.T @ residuals + doubt + prior * np.eye(width)
-            precision = np.linalg.inv(scatter / (rows - len(means) + prior))
+            freedom = rows - len(means) + prior
+            # The largest axis is usually size, and would swamp the rest.
+            lesser = np.linalg.eigvalsh(scatter)[: max(width - 1, 1)]
+            sphere = lesser.mean() / freedom * np.eye(width)
+            precision = np.linalg.inv((scatter + added * sphere) / (freedom + added))
             filled, doubt = _expected(scores, means[groups], precision)
             if np.abs(filled - previous).max() < 0.002:
                 break
         return cls(groups, filled, means, precision)
 
     def completed(self, scores: Floats) -> Floats:
-        """The training rows. Fills that know the group get an error, or would give it away."""
+        """The training rows. Fills get an error, or would make the groups look too tight."""
         filled = self.filled.copy()
-        if len(self.means) == 1:
-            return filled
         # Dealt by rank, so that the order of the rows does not matter.
         ranks = np.lexsort(np.nan_to_num(scores).round(9).T).argsort()
         normals = np.random.default_rng(0).normal(size=scores.shape)[ranks]
