@@ -14,6 +14,14 @@ def wall(*command, cwd=None, repeats=5):
     return min(process(*command, cwd=cwd)[0] for _ in range(repeats))
 
 
+def two_cores(job, folder):
+    study = (*COMMAND, *job.arguments(), "--overwrite")
+    one, two = (wall(*study, f"--jobs={n}", f"--out={n}", cwd=folder, repeats=1) for n in "12")
+    tables = {(folder / n / "held_out.csv").read_text() for n in "12"}
+    note = "identical predictions" if len(tables) == 1 else "THE PREDICTIONS DIFFER"
+    return Comparison(f"`{job.study}`, {job.size}, two cores", two, "one core", one, 1.6, note)
+
+
 def comparisons():
     importing = wall(sys.executable, "-c", "import sklearn.ensemble")
     for word in ("--help", "plugins"):
@@ -21,14 +29,11 @@ def comparisons():
         yield Comparison(f"`traitwise {word}`", ours, "`import sklearn.ensemble`", importing, 2)
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        job = jobs.predict(folder, 4_000, 40_000)
-        study = (*COMMAND, *job.arguments(), "--out=out", "--overwrite")
-        one, two = (wall(*study, f"--jobs={cores}", cwd=folder, repeats=1) for cores in (1, 2))
-        yield Comparison(f"`predict`, {job.size}, two cores", two, "one core", one, 1.6)
+        yield two_cores(jobs.predict(folder, 8_000, 80_000), folder)
+        yield two_cores(jobs.compare(folder, 4_000), folder)
         process(*COMMAND, *jobs.predict(folder, 68, 2_000).arguments(), "--out=small", cwd=folder)
         ours = wall(*COMMAND, "apply", "small", "--set=svl=52", "--overwrite", cwd=folder)
-        modules = (
-            "traitwise_plugins.studies.predict.apply, traitwise_plugins.imputers.auto.estimator"
-        )
-        importing = wall(sys.executable, "-c", f"import {modules}")
+        modules = ("studies.predict.apply", "imputers.auto.estimator")
+        imports = "; ".join(f"import traitwise_plugins.{module}" for module in modules)
+        importing = wall(sys.executable, "-c", imports)
         yield Comparison("`apply`, one animal", ours, "its imports alone", importing)

@@ -91,14 +91,15 @@ def _methods(problem: Problem, model: Model, folds: Sequence[Fold]) -> str:
         f"{n} folds of {unit} (splitter {name})" for (name, unit), n in schemes.items()
     )
     steps = [step for step in (model.imputer, *model.transforms) if step]
+    several = len(problem.targets) > 1
     sentences = [
         f"Gaps in {listing(problem.targets, 40)} were predicted for {len(problem.data):,} rows "
-        f"from {predictors}, and from the other targets where measured.",
+        f"from {predictors}{', and from the other targets where measured' * several}.",
         f"The model was {model.predictor.label}. {model.predictor.component.summary}",
         steps and f"Predictors first went through {listing(step.label for step in steps)}.",
         problem.logged and f"Modelled on the natural-log scale: {listing(problem.logged, 60)}.",
-        f"Accuracy was measured on measured values only, in {validation}, with every step refitted "
-        "in each fold and other targets hidden as in the real gaps.",
+        f"Accuracy was scored on measured values only, in {validation}, with every step refitted "
+        f"in each fold{' and other targets hidden as in the real gaps' * several}.",
         "Estimates are predictive medians. Their 90% intervals were calibrated on the held-out "
         "errors, separately for species with and without other measurements of the trait.",
     ]

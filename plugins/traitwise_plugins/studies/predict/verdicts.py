@@ -44,4 +44,5 @@ def _outcome(line: Any, where: str, problem: Problem) -> str:
     grade = next((words for least, words in _GRADES if score >= least), "no better than the mean")
     off = f"{line.proportional_error:.0%}" if line.scale == "log" else f"{line.mae:.3g}"
     unit = "" if line.scale == "log" else problem.table.units.get(line.trait, "")
-    return f"{grade}{place} (R² {line.r2:.2f}, typically off by {f'{off} {unit}'.strip()})"
+    r2 = f"{line.r2:.3f}" if line.r2 >= 0.995 else f"{line.r2:.2f}"
+    return f"{grade}{place} (R² {r2}, typically off by {f'{off} {unit}'.strip()})"
