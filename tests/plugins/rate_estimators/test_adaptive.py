@@ -6,6 +6,7 @@ import traitwise
 from traitwise import phylo
 from traitwise.contracts import Timeline
 from traitwise_plugins.markov.simulation import equal_rates
+from traitwise_plugins.rate_estimators.adaptive import estimator
 from traitwise_plugins.rate_estimators.adaptive.noise import NONE
 from traitwise_plugins.rate_estimators.adaptive.patterns import Patterns, accepts
 
@@ -55,6 +56,26 @@ def test_it_finds_the_variation_that_is_there(rates, part, most):
     assert ((branches.lower <= truth) & (truth <= branches.upper)).mean() > 0.8
     assert part is None or result.summary["regions"]["phenome"][part] > 0.9
     assert result.summary["changes_per_map"] == pytest.approx(changes.sum(), rel=0.2)
+
+
+@pytest.mark.parametrize("repeats", [1, 10])
+def test_repeated_draws_are_worth_no_more(repeats):
+    timeline = Timeline.of(TREE, 1)
+    levels = np.random.default_rng(0).lognormal(size=300).repeat(repeats)
+    draws = np.outer(levels, np.ones(len(timeline.nodes)))
+    assert estimator._effective(draws, timeline) == pytest.approx(300, rel=0.25)
+
+
+@pytest.mark.parametrize(
+    ("spec", "effective", "sweeps"),
+    [("adaptive", 49, 1000), ("adaptive", 50, 200), ("adaptive(sweeps=30)", 1, 30)],
+)
+def test_a_default_chain_that_mixes_slowly_is_run_longer(monkeypatch, spec, effective, sweeps):
+    monkeypatch.setattr(estimator, "_WORK", 200 * TREE.n_nodes)
+    monkeypatch.setattr(estimator, "_effective", lambda *_: effective)
+    matrix = pd.DataFrame({"species": TREE.tip_names, "c": np.arange(TREE.n_tips) // 40})
+    result = traitwise.phenome(matrix, TREE, estimator=spec, maps=1, jobs=1)
+    assert result.summary["regions"]["phenome"]["sweeps"] == sweeps
 
 
 @pytest.mark.parametrize(

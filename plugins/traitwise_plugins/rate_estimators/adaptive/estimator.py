@@ -14,6 +14,10 @@ from traitwise_plugins.rate_estimators.adaptive.sources import Imported, Remappe
 
 _MOST_DRAWS = 300
 _BURN_IN = 0.25
+#: A chain worth fewer independent draws than this is too short for a 95% interval.
+_FEWEST_EFFECTIVE = 50
+#: The nodes × characters × sweeps that a first chain aims at.
+_WORK = 20_000_000
 
 
 @attrs.frozen
@@ -25,7 +29,8 @@ class Adaptive:
 
     Attributes:
         sweeps: The length of the chain; by default 1,000, and as few as 200 for large matrices,
-            where each sweep tries more changes to the pattern.
+            where each sweep tries more changes to the pattern. A default chain that mixes slowly is
+            run again at five times the length, unless the matrix is very large.
     """
 
     sweeps: int | None = None
@@ -36,16 +41,24 @@ class Adaptive:
             raise InputError(f"adaptive takes 20 to 100,000 sweeps, got {self.sweeps!r}.")
 
     def estimate(self, evidence: Evidence) -> Rates:
-        timeline, tree = evidence.timeline, evidence.timeline.tree
         rng = np.random.default_rng(self.random_state)
+        if self.sweeps:
+            return self._chain(evidence, int(self.sweeps), rng)
+        affordable = _WORK // (evidence.timeline.tree.n_nodes * max(len(evidence.fits), 1))
+        sweeps = min(max(affordable, 200), 1000)
+        rates = self._chain(evidence, sweeps, rng)
+        if sweeps <= affordable and _effective(rates.draws, evidence.timeline) < _FEWEST_EFFECTIVE:
+            return self._chain(evidence, 5 * sweeps, rng)
+        return rates
+
+    def _chain(self, evidence: Evidence, sweeps: int, rng: np.random.Generator) -> Rates:
+        timeline, tree = evidence.timeline, evidence.timeline.tree
         patterns = Patterns(timeline, rng)
         source = (
             Remapped(evidence, patterns, rng)
             if evidence.fits
             else Imported(evidence.histories(), rng)
         )
-        cells = tree.n_nodes * max(len(evidence.fits), 1)
-        sweeps = int(self.sweeps or np.clip(2e7 // cells, 200, 1000))
         first = int(_BURN_IN * sweeps)
         kept = set(np.linspace(first, sweeps - 1, _MOST_DRAWS).astype(int).tolist())
         draws = np.empty((len(kept), len(timeline.nodes)))
@@ -66,7 +79,9 @@ class Adaptive:
                 if isinstance(source, Remapped):
                     source.record()
         fits = source.fits() if isinstance(source, Remapped) else []
-        return Rates(_typical(draws, timeline), draws, _summary(tree, patterns, visited), fits)
+        effort = {"sweeps": sweeps, "effective_draws": _effective(draws, timeline)}
+        summary = _summary(tree, patterns, visited) | effort
+        return Rates(_typical(draws, timeline), draws, summary, fits)
 
 
 def _vary(
@@ -91,6 +106,14 @@ def _vary(
             if accepts(new_score - score + ratio, rng):
                 pattern, score = new, new_score
     return pattern
+
+
+def _effective(draws: Floats, timeline: Timeline) -> int:
+    """How many independent draws of the mean rate these are worth, by their autocorrelation."""
+    trace = np.log(timeline.mean(draws))
+    trace -= trace.mean()
+    correlations = np.correlate(trace, trace, "full")[len(trace) - 1 :] / (trace @ trace)
+    return round(len(trace) / (2 * float(correlations[: (correlations < 0).argmax()].sum()) - 1))
 
 
 def _typical(draws: Floats, timeline: Timeline) -> Floats:
