@@ -15,7 +15,7 @@ _CORNERS = ((1, 1), (-1, 1), (1, -1), (-1, -1))
 
 
 def name_points(panel: Axes, points: Floats, names: Sequence[str]) -> None:
-    """Name the outermost points first, each at a corner that is free, or not at all."""
+    """Name the outermost points first, each at a corner clear of names and points, if any."""
     low, high = np.transpose([panel.get_xlim(), panel.get_ylim()])
     places = (points - low) / (high - low)
     taken = np.empty((0, 2, 2))
@@ -25,7 +25,8 @@ def name_points(panel: Axes, points: Floats, names: Sequence[str]) -> None:
             far = places[row] + (right * (_GAP + _LETTER * len(name)), up * _LINE)
             box = np.sort([places[row], far], axis=0)
             overlaps = ((box[0] < taken[:, 1]) & (taken[:, 0] < box[1])).all(axis=1)
-            if 0 < far[0] < 1 and not overlaps.any():
+            covers = ((box[0] < places) & (places < box[1])).all(axis=1)
+            if 0 < far[0] < 1 and not overlaps.any() and not covers.any():
                 taken = np.concatenate([taken, box[None]])
                 panel.annotate(
                     name, tuple(points[row]), (4 * right, 2 * up), textcoords="offset points",
