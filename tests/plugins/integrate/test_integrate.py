@@ -209,6 +209,7 @@ def test_mistakes_are_named(data, blocks, options, words):
     "text",
     [
         "a,X\nb,X\nc,X\nd,Y\ne,Y\nf,Y\n",
+        "block,trait\nX,a\nX,b\nX,c\nY,d\nY,e\nY,f\n",
         "Trait;Module\r\nF;y\r\nA;X\r\nb ;x\r\nc;X.\r\nd;Y\r\ne;Y\r\n",
         '"","trait","block"\n"1",a,1\n"2",b,1\n"3",c,1\n"4",d,2\n"5",e,2\n"6",f,2\n',
     ],

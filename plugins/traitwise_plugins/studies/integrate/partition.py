@@ -1,4 +1,4 @@
-"""The ``--blocks`` table: a landmark or a trait in the first column, its block in the second.
+"""The ``--blocks`` table: a column of landmarks or traits, and one of their blocks.
 
 The header is optional and further columns are ignored. What has no block, or NA, is left out.
 """
@@ -21,12 +21,9 @@ def read_partition(
     """Each block's members, in order, as places among the known names or among their aliases."""
     place = source if isinstance(source, Path) else "--blocks"
     members, labels = _two_columns(context, source, place)
-    by_alias = match_names(members, aliases) if aliases else [-1] * len(members)
-    numbers = [member.removesuffix(".0") for member in members] if what == "landmark" else members
-    places = [
-        own if own >= 0 else other
-        for own, other in zip(match_names(numbers, known), by_alias, strict=True)
-    ]
+    places, swapped = (_places(column, known, what, aliases) for column in (members, labels))
+    if len(set(swapped) - {-1}) > len(set(places) - {-1}):
+        members, labels, places = labels, members, swapped
     keys = {label: name_key(label).rstrip(".,;:") for label in dict.fromkeys(labels)}
     has_header = isinstance(source, Path) and places[0] < 0 and labels[0] not in labels[1:]
     spellings: dict[str, str] = {}
@@ -41,8 +38,7 @@ def read_partition(
             raise InputError(f"{place} puts {what} {member} in two blocks; keep it in one.")
     if not 2 <= len(spellings) <= _MOST_BLOCKS:
         raise InputError(
-            f"{place} must name 2 to {_MOST_BLOCKS} blocks in its second column, "
-            f"and names {len(spellings):,}."
+            f"{place} must name 2 to {_MOST_BLOCKS} blocks, and names {len(spellings):,}."
         )
     if left_out := [name for at, name in enumerate(known) if at not in chosen]:
         context.note(f"Each {what} that is in no block was left out: {listing(left_out, 20)}.")
@@ -50,6 +46,15 @@ def read_partition(
     for at in sorted(chosen):
         blocks.setdefault(chosen[at], []).append(at)
     return {name: np.array(found) for name, found in blocks.items()}
+
+
+def _places(
+    members: Sequence[str], known: Sequence[str], what: str, aliases: Sequence[str]
+) -> list[int]:
+    by_alias = match_names(members, aliases) if aliases else [-1] * len(members)
+    numbers = [member.removesuffix(".0") for member in members] if what == "landmark" else members
+    pairs = zip(match_names(numbers, known), by_alias, strict=True)
+    return [own if own >= 0 else other for own, other in pairs]
 
 
 def _two_columns(
