@@ -206,9 +206,23 @@ def test_mistakes_get_a_clear_message(options, message):
 def test_untidy_labels_and_unknowns_without_a_sex_change_nothing():
     untidy = changed("lineage", 0, " east")["specimens"].replace("", "NA")
     untidy.loc[60, ["lineage", "sex"]] = ["Unknown", ""]
+    untidy.loc[[61, 62], "lineage"] = "East?"
+    untidy.loc[[2, 3], "lineage"] += "."
     untidy.loc[[1, 12], "sex"] = ["male", "♀"]
     untidy.loc[[4, 55], "id"] = ["WILD 05", "M-3"]
     assert_frame_equal(assign(specimens=untidy).assignments, assign().assignments)
+
+
+@pytest.mark.parametrize("heading", ["Catalog No.", "catalogNumber"])
+def test_a_museum_s_id_column_need_not_come_first(heading):
+    sheet = SPECIMENS[["lineage", "sex", "id"]].rename(columns={"id": heading})
+    assert_frame_equal(assign(specimens=sheet).assignments, assign().assignments)
+
+
+def test_the_error_rate_is_not_promised_for_a_broken_unknown():
+    points = SHELLS.coordinates.copy()
+    points[55, :10] = np.nan
+    assert assign(Shapes(points, SHELLS.ids)).verdicts[-1].endswith("not the error rate: M3.")
 
 
 def test_a_model_of_format_1_assigns_as_when_it_was_saved():

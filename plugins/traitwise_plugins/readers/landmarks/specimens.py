@@ -22,7 +22,9 @@ if TYPE_CHECKING:
 
 _ID_NAMES = (
     *("id", "specimen id", "specimenid", "specimen", "voucher", "catalog number"),
-    *("catalogue number", "sample id", "sample", "name", "label", "image", "file", "filename"),
+    *("catalogue number", "catalognumber", "catalog no", "catalogue no", "cat no"),
+    *("specimen number", "specimen no", "museum number", "museum no"),
+    *("sample id", "sample", "name", "label", "image", "file", "filename"),
 )
 
 

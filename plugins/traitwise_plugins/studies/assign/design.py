@@ -15,7 +15,7 @@ from traitwise_plugins.studies.assign.protocol import Sample
 from traitwise_plugins.studies.assign.sweeps import Rules
 from traitwise_plugins.studies.assign.variables import Traits
 
-_UNKNOWN = ("unknown", "unk", "unassigned", "undetermined", "indet", "indet.")
+_UNKNOWN = ("unknown", "unk", "unassigned", "undetermined", "indet")
 _SEXES = {"female": "f", "♀": "f", "male": "m", "♂": "m"}
 #: Log centroid sizes closer than this come from coordinates that were already superimposed.
 _LEAST_SIZE_SPREAD = 1e-3
@@ -101,11 +101,13 @@ def _categories(column: pd.Series, context: Context) -> np.ndarray:
     spellings: dict[str, str] = {}
     merged = {}
     for text, _ in counts.most_common():
-        key = name_key(text)
-        key = _SEXES.get(key.rstrip("."), key) if is_sex else key
+        key = name_key(text).rstrip(".")
+        key = _SEXES.get(key, key) if is_sex else key
         is_genotype = len(key) == 2 and key[0] == key[1]
+        # A queried identification is no reference, and no group of its own.
+        is_unknown = key in _UNKNOWN or "?" in key
         merged[text] = (
-            "" if key in _UNKNOWN else spellings.setdefault(text if is_genotype else key, text)
+            "" if is_unknown else spellings.setdefault(text if is_genotype else key, text)
         )
     if changed := [f"{a!r} as {repr(b) if b else 'empty'}" for a, b in merged.items() if a != b]:
         context.note(f"In {column.name}, read {listing(changed)}.")
@@ -148,9 +150,9 @@ def _in_usable_groups(
     small = [name for name, size in sizes.items() if size < (least or 2)]
     if small and least is None:
         raise InputError(
-            f"In {column}, {listing(map(repr, small))} has only one reference individual, which "
-            "cannot be both learnt from and tested; add another, correct the name, or leave such "
-            "groups out with --min-group 2."
+            f"In {column}, {listing(map(repr, small))} {'each have' if small[1:] else 'has'} only "
+            "one reference individual, which cannot be both learnt from and tested; add another, "
+            "correct the name, or leave such groups out with --min-group 2."
         )
     if small:
         context.note(f"Groups left out, with fewer than {least} references: {listing(small)}.")

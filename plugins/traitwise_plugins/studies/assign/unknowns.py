@@ -62,9 +62,11 @@ def assignment_verdicts(assignments: pd.DataFrame) -> list[str]:
         return ["No specimen has an empty group, so there were no unknowns to assign."]
     counts = assignments["assigned"].value_counts()
     verdicts = [f"Assigned {listing(f'{n:,} to {name}' for name, n in counts.items()) or 'none'}."]
+    incomplete = (assignments["missing"] > 0) & assignments["assigned"].notna()
     doubts = {
         "Unlike every group, so the posteriors mean little": assignments["flags"] == "atypical",
         "Assigned otherwise at some near-best number of components": assignments["stability"] < 1,
+        "Incomplete, so go by their posteriors and not the error rate": incomplete,
         "Not assigned, as nothing was measured": assignments["flags"] == "unmeasured",
     }
     named = ((doubt, assignments["id"][rows]) for doubt, rows in doubts.items())
