@@ -84,7 +84,7 @@ def _estimator(found: Sequence[RegionRates]) -> list[Block]:
     chances = any(name.startswith("p_") for name in table)
     caption = "Each p is the posterior probability of that kind of variation." * chances
     if "effective_draws" in table:
-        caption += " With under 50 effective draws, give more sweeps: adaptive(sweeps=20000)."
+        caption += " With under 50 effective draws, give --estimator 'adaptive(sweeps=20000)'."
     blocks: list[Block] = [Table(table, caption)] if table.shape[1] > 1 else []
     return blocks + [Table(pd.DataFrame(r), f"The {n} found.") for n, r in lists.items() if r]
 
