@@ -153,6 +153,8 @@ def gaps():
         "pupfish, 50% broken off": _broken("pupfish", 0.5),
         "lizard families": _lizard_families(),
         "simulated, 30% gaps": gappy_traits(3, 0.3),
+        "30 traits, 40 references, 30% gaps": gappy_traits(3, 0.3, 40, 30),
+        "30 traits, 20 references, no gaps": gappy_traits(3, 0, 20, 30),
         "noise, 30% gaps": gappy_traits(0, 0.3),
     }
     rows = {}

@@ -11,6 +11,7 @@ import attrs
 import numpy as np
 
 from traitwise import Floats, Ints
+from traitwise_plugins.classifiers.tempering import evidence_weights, tempered
 from traitwise_plugins.transformers.projections.subspaces import group_means
 
 #: Lets a variable be constant within groups.
@@ -93,6 +94,20 @@ class Discriminant:
         own = (residuals**2).sum(axis=0)
         return self._downdated(own[None], along[:, None], gaps[:, None, self.groups])[:, 0].T
 
+    def weights(self, k: int) -> Floats:
+        """How far to trust the evidence of k variables: likely powers of the likelihood.
+
+        They are at most the share of the freedom that the covariance left unspent. That holds
+        even where leaving one out was lucky, as it was for the k that won.
+        """
+        spent = np.mean((self.residuals[:k] ** 2).sum(axis=0) * self._stretch)
+        most = max(1 - spent, 1 / (1 + self.freedom))
+        return evidence_weights(self._predictive(self.left_out(k)), self.groups, float(most))
+
+    def probabilities(self, values: Floats, k: int, priors: Floats, weights: Floats) -> Floats:
+        """Calibrated posteriors of new specimens, given the `weights` of that k."""
+        return tempered(self._predictive(self.evidence(values, k)), priors, weights)
+
     def sweep(self) -> Iterator[Floats]:
         """`left_out` for k = 1, 2 and so on, in blocks of groups × values of k × specimens."""
         step = max(1, _CELLS_AT_ONCE // (len(self.groups) * len(self.sizes)))
@@ -106,10 +121,18 @@ class Discriminant:
             gaps = gaps[:, -1:] + np.cumsum(offsets**2, axis=1)
             yield self._downdated(own[some], along, gaps[:, :, self.groups])
 
+    def _predictive(self, evidence: Floats) -> Floats:
+        """Normal evidence as Student's, since the covariance is an estimate (Geisser 1964)."""
+        return -(self.freedom + 1) / 2 * np.log1p(-2 * np.minimum(evidence, 0) / self.freedom)
+
+    @property
+    def _stretch(self) -> Floats:
+        return 1 / np.maximum(1 - self.leverages, 1e-6)
+
     def _downdated(self, own: Floats, along: Floats, gaps: Floats) -> Floats:
         """From r·r, r·d and d·d, for residual r and d from each group's mean to the own one."""
         members = self.sizes[self.groups]
-        stretch = 1 / np.maximum(1 - self.leverages, 1e-6)
+        stretch = self._stretch
         reach = stretch * (1 - 1 / members)
         gain = stretch / np.maximum(1 - stretch * own, 1e-12)
         distances = gain * (reach * own + along) ** 2 + 2 * reach * along + gaps + reach**2 * own

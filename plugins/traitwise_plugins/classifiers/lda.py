@@ -7,7 +7,6 @@ import numpy as np
 from traitwise import Floats, Ints
 from traitwise_plugins.classifiers.base import GroupClassifier
 from traitwise_plugins.classifiers.discriminant import Discriminant
-from traitwise_plugins.classifiers.tempering import evidence_weight, posteriors
 from traitwise_plugins.transformers.projections.subspaces import principal_directions
 
 
@@ -17,7 +16,7 @@ class Lda(GroupClassifier):
     With too few rows for all the variables, it keeps as many principal components as they allow.
 
     Attributes:
-        weight_: The power of the likelihood in the posterior, fitted by leave-one-out.
+        weights_: Likely powers of the likelihood in the posterior, fitted by leave-one-out.
     """
 
     _shrink: ClassVar[bool] = False
@@ -32,12 +31,13 @@ class Lda(GroupClassifier):
         self.axes_ = axes / units[:, None] if axes.size else np.zeros((values.shape[1], 1))
         scores = (values - self.mean_) @ self.axes_
         self.discriminant_ = Discriminant.fit(scores, groups, count, shrink=self._shrink)
-        self.weight_ = evidence_weight(self.discriminant_.left_out(scores.shape[1]), groups)
+        self.weights_ = self.discriminant_.weights(scores.shape[1])
 
     def _probabilities(self, values: Floats) -> Floats:
         scores = (values - self.mean_) @ self.axes_
-        evidence = self.discriminant_.evidence(scores, scores.shape[1])
-        return posteriors(evidence, self.priors_, self.weight_)
+        return self.discriminant_.probabilities(
+            scores, scores.shape[1], self.priors_, self.weights_
+        )
 
 
 class ShrinkageLda(Lda):

@@ -10,6 +10,7 @@ from traitwise import Floats, Ints
 
 _STEPS = np.geomspace(1e-5, 1, 36)
 _MOST_CELLS = 2**16
+_QUANTILES = (np.arange(7) + 0.5) / 7
 
 
 def posteriors(evidence: Floats, priors: Floats, weight: float = 1) -> Floats:
@@ -20,8 +21,16 @@ def posteriors(evidence: Floats, priors: Floats, weight: float = 1) -> Floats:
     return shares
 
 
-def evidence_weight(held_out: Floats, groups: Ints, most: float = 1) -> float:
-    """The weight's posterior mean, from held-out evidence and a flat prior up to a limit."""
+def tempered(evidence: Floats, priors: Floats, weights: Floats) -> Floats:
+    """Posteriors from the mean over weights: if the weight is in doubt, so is a certain answer."""
+    flat = np.ones_like(priors)
+    odds = priors * sum(posteriors(evidence, flat, weight) for weight in weights)
+    shares: Floats = odds / odds.sum(axis=-1, keepdims=True)
+    return shares
+
+
+def evidence_weights(held_out: Floats, groups: Ints, most: float) -> Floats:
+    """Equally likely weights, from held-out evidence and a flat prior up to a limit."""
     rows = np.flatnonzero(np.isfinite(held_out[np.arange(len(groups)), groups]))
     rows = rows[:: max(1, held_out.size // _MOST_CELLS)]
     shares = np.maximum(np.bincount(groups, minlength=held_out.shape[1]), 1) / len(groups)
@@ -30,4 +39,5 @@ def evidence_weight(held_out: Floats, groups: Ints, most: float = 1) -> float:
     weights = most * _STEPS
     fit = weights * own - np.log(shares @ np.exp(weights[:, None, None] * relative)).sum(axis=1)
     belief = np.exp(fit - fit.max()) * np.gradient(weights)
-    return float(weights @ belief / belief.sum())
+    below = (belief.cumsum() - belief / 2) / belief.sum()
+    return np.asarray(np.interp(_QUANTILES, below, weights))

@@ -228,7 +228,7 @@ def test_the_error_rate_is_not_promised_for_a_broken_unknown():
 def test_a_model_of_format_1_assigns_as_when_it_was_saved():
     """Its references are `SHELLS.take(range(0, 53, 3))`, with sex removed."""
     found = traitwise.apply(FIXTURES / "assign-format-1.traitwise", SHELLS.take([53, 58, 63]))
-    assert_allclose(found.assignments["p_East"], [0.90452, 0.23627, 0.98003], atol=1e-4)
+    assert_allclose(found.assignments["p_East"], [0.81288, 0.3155, 0.91444], atol=1e-4)
 
 
 def test_tpsdig_s_counters_give_way_to_the_images():

@@ -109,3 +109,14 @@ def test_every_classifier_learns_three_groups(name):
     classifier.fit(values[:60], labels[:60])
     assert classifier.score(values[60:], labels[60:]) > 0.9
     assert_allclose(classifier.predict_proba(values).sum(axis=1), 1)
+
+
+def test_a_lucky_leave_one_out_near_the_sample_size_gives_no_certainty():
+    groups, priors, luckiest = np.arange(20) % 2, np.array([0.5, 0.5]), []
+    for seed in range(300):
+        values = np.random.default_rng(seed).normal(size=(120, 17))
+        fit = Discriminant.fit(values[:20], groups, 2)
+        if (fit.left_out(17).argmax(axis=1) == groups).all():
+            luckiest.append(fit.probabilities(values[20:], 17, priors, fit.weights(17)).max())
+    assert luckiest
+    assert max(luckiest) < 0.9

@@ -9,7 +9,7 @@ import numpy as np
 
 from traitwise import Choice, Floats, InputError, Ints
 from traitwise_plugins.classifiers.discriminant import Discriminant
-from traitwise_plugins.classifiers.tempering import evidence_weight, posteriors
+from traitwise_plugins.classifiers.tempering import evidence_weights, tempered
 from traitwise_plugins.studies.assign.references import Components, References
 from traitwise_plugins.studies.assign.variables import Variables
 
@@ -140,12 +140,12 @@ def deal_folds(groups: Ints, folds: int, seed: int) -> Ints:
 class _Linear:
     fit: Discriminant
     priors: Floats
-    weights: dict[int, float] = attrs.Factory(dict)
+    weights: dict[int, Floats] = attrs.Factory(dict)
 
     def probabilities(self, scores: Floats, k: int) -> Floats:
         if k not in self.weights:
-            self.weights[k] = evidence_weight(self.fit.left_out(k), self.fit.groups)
-        return posteriors(self.fit.evidence(scores, k), self.priors, self.weights[k])
+            self.weights[k] = self.fit.weights(k)
+        return self.fit.probabilities(scores, k, self.priors, self.weights[k])
 
 
 def _inner_folds(
@@ -160,13 +160,13 @@ def _inner_folds(
 
 @attrs.frozen(eq=False)
 class _Trials:
-    """Any classifier, by k-fold. For each k it remembers the best of its grid, and its weight."""
+    """Any classifier, by k-fold. For each k it remembers the best of its grid, and weights."""
 
     classifier: Choice
     rules: Rules
     scores: Floats
     groups: Ints
-    best: dict[int, tuple[Mapping[str, object], float]] = attrs.Factory(dict)
+    best: dict[int, tuple[Mapping[str, object], Floats]] = attrs.Factory(dict)
 
     def run(self, ks: Ints, folds: Iterable[tuple[Ints, Floats]]) -> tuple[Ints, Floats]:
         free = dict(self.classifier.component.grid)
@@ -185,15 +185,15 @@ class _Trials:
             )
             point = int(np.lexsort((scored, counts))[0])
             # Votes and margins, unlike likelihoods, are as often too timid as too bold.
-            self.best[k] = grid[point], evidence_weight(tried[point], self.groups, most=4)
+            self.best[k] = grid[point], evidence_weights(tried[point], self.groups, most=4)
             errors.append(counts[point])
             brier.append(scored[point])
         return np.array(errors), np.array(brier)
 
     def probabilities(self, scores: Floats, k: int) -> Floats:
-        settings, weight = self.best[k]
+        settings, weights = self.best[k]
         evidence = self._evidence(self.scores[:, :k], self.groups, scores[:, :k], settings)
-        return posteriors(evidence, self.rules.priors, weight)
+        return tempered(evidence, self.rules.priors, weights)
 
     def _evidence(
         self, training: Floats, groups: Ints, new: Floats, settings: Mapping[str, object]
