@@ -8,6 +8,7 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -15,6 +16,15 @@ import attrs
 
 SHARED = Path(__file__).parents[3] / "shared" / "data"
 RSCRIPT = os.environ.get("RSCRIPT") or shutil.which("Rscript")
+
+# A process's peak memory starts at its parent's, so a small parent stands between.
+_STOPWATCH = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(time.perf_counter() - start, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)
+"""
 
 
 @attrs.frozen
@@ -74,9 +84,5 @@ def r_text(path):
 
 def process(*command, cwd=None):
     """The wall seconds, CPU seconds and peak megabytes of a whole process."""
-    start = time.perf_counter()
-    child = subprocess.Popen([str(word) for word in command], cwd=cwd, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        raise RuntimeError(f"{command} failed")
-    return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+    words = [sys.executable, "-c", _STOPWATCH, *map(str, command)]
+    return tuple(map(float, subprocess.check_output(words, cwd=cwd).split()))

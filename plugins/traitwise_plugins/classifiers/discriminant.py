@@ -123,7 +123,8 @@ class Discriminant:
 
     def _predictive(self, evidence: Floats) -> Floats:
         """Normal evidence as Student's, since the covariance is an estimate (Geisser 1964)."""
-        return -(self.freedom + 1) / 2 * np.log1p(-2 * np.minimum(evidence, 0) / self.freedom)
+        logs: Floats = np.log1p(-2 * np.minimum(evidence, 0) / self.freedom)
+        return -(self.freedom + 1) / 2 * logs
 
     @property
     def _stretch(self) -> Floats:

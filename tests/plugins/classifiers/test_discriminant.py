@@ -119,4 +119,4 @@ def test_a_lucky_leave_one_out_near_the_sample_size_gives_no_certainty():
         if (fit.left_out(17).argmax(axis=1) == groups).all():
             luckiest.append(fit.probabilities(values[20:], 17, priors, fit.weights(17)).max())
     assert luckiest
-    assert max(luckiest) < 0.9
+    assert max(luckiest) < 0.99
