@@ -104,6 +104,11 @@ def comparisons():
         scratch = Path(folder)
         for name in TARGETS if SHARED.is_dir() else []:
             yield from against_peers(name, scratch)
+        if SHARED.is_dir():
+            birds, study = SHARED / "traits" / "atlantic-birds", ("-m", "traitwise", "predict")
+            inputs = (birds / "traits.csv", "--tree", birds / "tree.nwk", "--jobs=1")
+            _, cpu, peak = process(sys.executable, *study, *inputs, cwd=scratch)
+            yield Comparison("the whole `predict`, atlantic-birds", cpu, note=f"{peak:.0f} MB")
         for rows, tips in [(50_000, 3_000), (500_000, 30_000)]:
             *_, peak = process(sys.executable, "-c", SCALING, rows, tips, scratch / "seconds")
             what = f"`phylo-mixed`, simulated, {rows:,} rows on {tips:,} tips, 8 traits"

@@ -14,12 +14,13 @@ def wall(*command, cwd=None, repeats=5):
     return min(process(*command, cwd=cwd)[0] for _ in range(repeats))
 
 
-def two_cores(job, folder):
+def two_cores(job, folder, target=1.6):
+    """The target is for long studies, where start-up and the report weigh little."""
     study = (*COMMAND, *job.arguments(), "--overwrite")
     one, two = (wall(*study, f"--jobs={n}", f"--out={n}", cwd=folder, repeats=1) for n in "12")
     tables = {(folder / n / "held_out.csv").read_text() for n in "12"}
     note = "identical predictions" if len(tables) == 1 else "THE PREDICTIONS DIFFER"
-    return Comparison(f"`{job.study}`, {job.size}, two cores", two, "one core", one, 1.6, note)
+    return Comparison(f"`{job.study}`, {job.size}, two cores", two, "one core", one, target, note)
 
 
 def comparisons():
@@ -29,8 +30,9 @@ def comparisons():
         yield Comparison(f"`traitwise {word}`", ours, "`import sklearn.ensemble`", importing, 2)
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        yield two_cores(jobs.predict(folder, 8_000, 80_000), folder)
-        yield two_cores(jobs.compare(folder, 4_000), folder)
+        yield two_cores(jobs.predict(folder, 8_000, 80_000), folder, target=None)
+        yield two_cores(jobs.predict(folder, 500, 20_000, every_trait=True), folder)
+        yield two_cores(jobs.compare(folder, 2_000, ["ridge", "random-forest", "svr"]), folder)
         process(*COMMAND, *jobs.predict(folder, 68, 2_000).arguments(), "--out=small", cwd=folder)
         ours = wall(*COMMAND, "apply", "small", "--set=svl=52", "--overwrite", cwd=folder)
         modules = ("studies.predict.apply", "imputers.auto.estimator")

@@ -33,8 +33,12 @@ class Job:
         return [self.study, self.data, *flags]
 
 
-def predict(folder, species, rows):
+def predict(folder, species, rows, every_trait=False):
     lizards = simulate_lizards(species, rows, SEED)
+    size = f"{rows:,} rows of {species:,} species"
+    if every_trait:
+        _write(folder, lizards.tree, lizards.table)
+        return Job("predict", f"{size}, every trait", "table.csv", {"tree": "tree.nwk"})
     columns = ["species", "svl", "mass", "head_length", "head_width", "femur", "bite_force"]
     _write(folder, lizards.tree, lizards.table[columns])
     read = 'd <- read.csv("table.csv"); d[-1] <- log(d[-1])\n'
@@ -43,15 +47,16 @@ def predict(folder, species, rows):
         fit = 'write.csv(phylopars(d, ape::read.tree("tree.nwk"))$ind_recon, "r.csv")'
         peers["Rphylopars"] = read + fit
     options = {"tree": "tree.nwk", "targets": "bite_force"}
-    return Job("predict", f"{rows:,} rows of {species:,} species", "table.csv", options, peers)
+    return Job("predict", size, "table.csv", options, peers)
 
 
-def compare(folder, species):
+def compare(folder, species, models=("ridge", "pls", "lightgbm")):
     table, tree = simulate_species(species, seed=SEED)
     _write(folder, tree, table.drop(columns="independent"))
-    options = {"tree": "tree.nwk", "targets": "related", "model": ["ridge", "pls", "lightgbm"]}
+    options = {"tree": "tree.nwk", "targets": "related", "model": list(models)}
     options["splitter"] = ["random", "clade", "phylo-buffer(level=strong)"]
-    return Job("compare", f"{species:,} species, 3 models, 3 splitters", "table.csv", options)
+    size = f"{species:,} species, {', '.join(models)}, 3 splitters"
+    return Job("compare", size, "table.csv", options)
 
 
 def audit(folder, rows):
