@@ -74,7 +74,8 @@ def test_means_variances_and_likelihood(case):
     means, errors = case.conditional(case.measured)
     posterior = case.posterior()
     assert np.allclose(posterior.fill(case.values)[0], means, atol=1e-7)
-    assert np.allclose(posterior.variances().ravel(), np.diag(errors), atol=1e-7)
+    rows = np.arange(len(means))
+    assert np.allclose(posterior.variances(rows).ravel(), np.diag(errors), atol=1e-7)
     assert posterior.likelihood(case.values)[0] == pytest.approx(case.likelihood(case.covariances))
 
 
@@ -99,6 +100,15 @@ def test_leaving_out_equals_conditioning_on_less(case, together):
         assert np.allclose(
             found.variances[row], np.diag(errors).reshape(means.shape)[row], 1e-4, 1e-6
         )
+
+
+@given(cases())
+def test_variances_from_relatives_are_those_with_the_row_hidden(case):
+    rows = np.arange(len(case.values))
+    traits = rows % case.values.shape[1]
+    for row, found in enumerate(case.posterior().variances_from_relatives(rows, traits)):
+        errors = case.conditional(case.measured & (rows != row)[:, None])[1]
+        assert np.isclose(found, np.diag(errors).reshape(len(rows), -1)[row, traits[row]], 1e-4)
 
 
 @given(cases())

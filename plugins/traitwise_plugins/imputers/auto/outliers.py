@@ -29,9 +29,7 @@ def temper(posterior: Posterior, values: Floats, is_target: Bools) -> Floats:
         return values
     cells = rows, np.abs(surprises[rows]).argmax(axis=1)
 
-    nothing = np.zeros((len(rows), values.shape[1]), dtype=bool)
-    from_relatives = posterior.leave_out(values, posterior.fill(values)[1], rows, nothing, False)
-    unexplained = 1 / (precisions[cells] * from_relatives.variances[np.arange(len(rows)), cells[1]])
+    unexplained = 1 / (precisions[cells] * posterior.variances_from_relatives(*cells))
     excess = surprises[cells] - surprises[cells].clip(-_LIMIT, _LIMIT)
     may_yield = (unexplained < 1 - _EXPLAINED) | design.measured[rows][:, is_target].all(axis=1)
     tempered = values.copy()

@@ -109,7 +109,7 @@ class PhyloMixed(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
                 design, values, rows = self.training_.extended(self.tree, new, X)
             posterior, scales = Posterior(design, self.covariances_), self.scales_[self.modelled_]
             means[:, self.modelled_] += self._expect(X, posterior, values, rows) * scales
-            spreads[:, self.modelled_] *= np.sqrt(posterior.variances()[rows])
+            spreads[:, self.modelled_] *= np.sqrt(posterior.variances(rows))
         gaps = np.isnan(numbers)
         return np.where(gaps, means, numbers), spreads * gaps
 

@@ -116,11 +116,21 @@ class Posterior:
         shared = kernels.diagonals(carries @ self.from_basis, which, covariances, nodes, hidden)
         return np.where(hidden, own + shared, 0).clip(0)
 
-    def variances(self) -> Floats:
-        """Each cell's predictive variance; 0 if it is measured."""
-        which, nodes = self.design.pattern_of_row, self.layout.node_of_row
-        hidden = ~self.design.measured
-        return self._gap_variances(self.row_precisions, which, hidden, self.covariances, nodes)
+    def variances(self, rows: Ints) -> Floats:
+        """The predictive variance of each cell in some rows; 0 if it is measured."""
+        patterns, which = np.unique(self.design.pattern_of_row[rows], return_inverse=True)
+        precisions, nodes = self.row_precisions[patterns], self.layout.node_of_row[rows]
+        hidden = ~self.design.measured[rows]
+        return self._gap_variances(precisions, which, hidden, self.covariances, nodes)
+
+    def variances_from_relatives(self, rows: Ints, traits: Ints) -> Floats:
+        """For one cell in each of some rows, its variance were its whole row hidden."""
+        basis, before = self.from_basis, self.covariances[self.layout.node_of_row[rows]]
+        own = basis.T @ self.row_precisions[self.design.pattern_of_row[rows]] @ basis
+        axes = basis[traits, :, None]
+        after = np.linalg.solve(np.eye(len(basis)) - before @ own, before @ axes)
+        variances: Floats = (axes * after).sum(axis=(1, 2)) + self.within[traits, traits]
+        return variances
 
     def likelihood(self, values: Floats) -> tuple[float, Floats]:
         """The log likelihood, and twice its gradient with respect to R, S and W."""
