@@ -182,6 +182,9 @@ def test_points_that_slicer_never_placed_are_missing(read):
     assert read(fcsv(POINTS[0], status="3")).missing.all()
     skipped = markups(POINTS[0]).replace('"label": "b"', '"positionStatus": "missing"')
     assert read(skipped).missing.tolist() == [[False, True, False, False, False]]
+    assert not read(skipped.replace("missing", "Defined ")).missing.any()
+    with pytest.raises(InputError, match="status 'done' is unknown"):
+        read(skipped.replace("missing", "done"))
 
 
 @pytest.mark.parametrize(

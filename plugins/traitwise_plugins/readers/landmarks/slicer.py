@@ -24,6 +24,7 @@ _MILLIMETRES = {"nm": 1e-6, "um": 1e-3, "µm": 1e-3, "mm": 1.0, "cm": 10.0, "m":
 _COLUMNS = "id,x,y,z,ow,ox,oy,oz,vis,sel,lock,label,desc,associatedNodeID"
 #: Slicer 5 adds each point's status after the named columns; these mean that it has no position.
 _UNPLACED = ("0", "1", "3")
+_STATUSES = ("defined", "undefined", "preview", "missing")
 
 
 @attrs.frozen
@@ -84,8 +85,10 @@ class MarkupsReader(LandmarkReader):
     def _point_list(self, path: Path, markup: Any) -> tuple[Floats, list[str]]:
         words: list[str] = []
         for point in markup["controlPoints"]:
-            placed = point.get("positionStatus", "defined") == "defined"
-            x, y, z = map(str, point["position"] if placed else [None] * 3)
+            status = str(point.get("positionStatus", "defined")).strip().lower()
+            if status not in _STATUSES:
+                raise InputError(f"{path}: the status {status[:40]!r} is unknown; save it again.")
+            x, y, z = map(str, point["position"] if status == "defined" else [None] * 3)
             words += (x, y, z)
         unit = markup.get("coordinateUnits", "mm")
         unit = unit[0] if isinstance(unit, list) else unit
