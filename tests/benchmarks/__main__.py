@@ -15,7 +15,7 @@ def row(found):
         theirs = "absent" if found.theirs is None else f"{found.theirs:.3g}"
     if found.theirs is not None:
         speed_up = found.theirs / found.ours
-        ratio = f"{speed_up:,.0f}×" if speed_up >= 20 else f"{speed_up:.1f}×"
+        ratio = f"{speed_up:,.0f}×" if speed_up >= 20 else f"{speed_up:#.3g}×"
         if found.target:
             target = f"{found.target:,g}×" + (" **missed**" if speed_up < found.target else "")
     cells = [found.what, f"{found.ours:.3g}", found.peer, theirs, ratio, target, found.note]

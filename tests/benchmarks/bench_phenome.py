@@ -1,7 +1,6 @@
 """Stochastic maps, model fits and the whole phenome pipeline, against R and PhyKIT.
 
-PhyKIT is found on PATH, or at $PHYKIT. ontophylo is timed on $ONTOPHYLO_MAPS maps, 4 unless set;
-100 is the whole job, and takes many minutes.
+PhyKIT is found on PATH, or at $PHYKIT. ontophylo, if installed, takes several minutes.
 """
 
 import os
@@ -21,7 +20,6 @@ from traitwise_plugins.markov.process import Process
 from traitwise_plugins.markov.simulation import equal_rates
 
 PHYKIT = os.environ.get("PHYKIT") or shutil.which("phykit")
-ONTOPHYLO_MAPS = int(os.environ.get("ONTOPHYLO_MAPS", 4))
 PHENOME = (sys.executable, "-m", "traitwise", "phenome")
 REGIONS = ("head", "mesosoma", "metasoma")
 
@@ -92,27 +90,23 @@ def showcase(folder):
     flags += [*(f"--region={region}" for region in REGIONS), "--overwrite", "--out", folder / "out"]
     _, command, megabytes = min(process(*PHENOME, matrix, *flags) for _ in range(2))
     call = seconds(lambda: traitwise.phenome(matrix, region=REGIONS, **inputs), 2)
-    traitwise.phenome(matrix, maps=ONTOPHYLO_MAPS, simmap=True, out=folder / "maps", **inputs)
+    traitwise.phenome(matrix, simmap=True, out=folder / "maps", **inputs)
     setup = f"""
         files <- file.path({r_text(folder / "maps/histories")}, paste0("CH", 1:30, ".tre"))
         maps <- lapply(files, function(f) read.simmap(f, format = "phylip"))
         tree <- read.tree({r_text(inputs["tree"])})"""
-    per_map_stages = f"""
+    per_map_stages = """
         cut <- setNames(lapply(maps, discr_Simmap_all, res = 500), paste0("CH", 1:30))
-        for (members in list(1:10, 11:20, 21:30, 1:30)) {{
-            joined <- paramo.list(paste0("CH", members), cut, ntrees = {ONTOPHYLO_MAPS})
+        for (members in list(1:10, 11:20, 21:30, 1:30)) {
+            joined <- paramo.list(paste0("CH", members), cut, ntrees = 100)
             path_hamming_over_trees_KDE(merge_tree_cat_list(joined))
-        }}"""
+        }"""
     part = r_seconds(["phytools", "ontophylo"], setup, per_map_stages)
     what = "pnhpp, 30 characters, 100 maps, 4 regions"
-    stages = "ontophylo only discretises, amalgamates and traces paths"
-    note = f"{stages}, for {ONTOPHYLO_MAPS} maps: a lower bound"
-    yield Comparison(f"{what}: Python call", call, "ontophylo, part", part, None, note)
-    whole = part and part * 100 / ONTOPHYLO_MAPS
-    note = "the row above scaled to 100 maps, as those stages take one map at a time"
-    yield Comparison(f"{what}: Python call", call, "ontophylo, scaled", whole, 100, note)
+    note = "the peer only discretises, amalgamates and traces paths"
+    yield Comparison(f"{what}: Python call", call, "ontophylo", part, 100, note)
     note = f"the same; ours with start-up, report and GIF, in {megabytes:,.0f} MB (limit 500)"
-    yield Comparison(f"{what}: command", command, "ontophylo, scaled", whole, 100, note)
+    yield Comparison(f"{what}: command", command, "ontophylo", part, 100, note)
 
 
 def large(folder):

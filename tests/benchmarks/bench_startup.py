@@ -30,6 +30,8 @@ def comparisons():
         yield Comparison(f"`traitwise {word}`", ours, "`import sklearn.ensemble`", importing, 2)
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
+        first = ("env", f"NUMBA_CACHE_DIR={folder / 'cache'}", *COMMAND, "demo")
+        yield Comparison("`traitwise demo`, first run", wall(*first, cwd=folder, repeats=1))
         yield two_cores(jobs.predict(folder, 8_000, 80_000), folder, target=None)
         yield two_cores(jobs.predict(folder, 500, 20_000, every_trait=True), folder)
         yield two_cores(jobs.compare(folder, 2_000, ["ridge", "random-forest", "svr"]), folder)
