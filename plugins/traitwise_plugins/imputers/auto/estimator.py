@@ -70,10 +70,12 @@ class Auto(PhyloMixed):
                 correction = Correction.fit(evidence[known], target, truth, units, rng)
                 self.corrections_.append((whole_species, correction))
 
-    def _expect(self, X: Any, posterior: Posterior, values: Floats, rows: Ints) -> Floats:
+    def _expect(
+        self, X: Any, posterior: Posterior, values: Floats, rows: Ints, variances: Floats
+    ) -> Floats:
         measured, nodes = posterior.design.measured, posterior.layout.node_of_row
         filled, species_means = posterior.fill(temper(posterior, values, self.is_target_))
-        mixed = LeftOut(filled[rows], posterior.variances(rows), species_means[rows])
+        mixed = LeftOut(filled[rows], variances, species_means[rows])
         indicators = self.indicators_ if X is None else self._indicators(X, len(rows))
         evidence, expected = Evidence(mixed, measured[rows], indicators), filled[rows]
         for whole_species, correction in self.corrections_:

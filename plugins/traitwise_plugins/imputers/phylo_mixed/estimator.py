@@ -92,7 +92,9 @@ class PhyloMixed(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     def _learn(self, X: Any, design: Design, values: Floats) -> None:
         self.covariances_ = fit_covariances(design, values, self.shrinkage, self.steps)
 
-    def _expect(self, X: Any, posterior: Posterior, values: Floats, rows: Ints) -> Floats:
+    def _expect(
+        self, X: Any, posterior: Posterior, values: Floats, rows: Ints, variances: Floats
+    ) -> Floats:
         return posterior.fill(values)[0][rows]
 
     def complete(self, X: Any = None) -> tuple[Floats, Floats]:
@@ -108,8 +110,9 @@ class PhyloMixed(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
                 new = self._standardised(numbers)
                 design, values, rows = self.training_.extended(self.tree, new, X)
             posterior, scales = Posterior(design, self.covariances_), self.scales_[self.modelled_]
-            means[:, self.modelled_] += self._expect(X, posterior, values, rows) * scales
-            spreads[:, self.modelled_] *= np.sqrt(posterior.variances(rows))
+            variances = posterior.variances(rows)
+            means[:, self.modelled_] += self._expect(X, posterior, values, rows, variances) * scales
+            spreads[:, self.modelled_] *= np.sqrt(variances)
         gaps = np.isnan(numbers)
         return np.where(gaps, means, numbers), spreads * gaps
 
