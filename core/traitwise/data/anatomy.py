@@ -11,10 +11,6 @@ from traitwise.errors import InputError
 from traitwise.names import find_name, listing, name_key
 
 
-def _key(name: str) -> str:
-    return name_key(name).rstrip(".")
-
-
 @attrs.frozen(eq=False, repr=False, slots=False)
 class Anatomy:
     """An ontology, reduced to what is a kind or a part of what.
@@ -30,13 +26,18 @@ class Anatomy:
 
     suffix: ClassVar[str] = ".csv"
 
+    @staticmethod
+    def key(name: str) -> str:
+        """What every spelling of one id or label has in common."""
+        return name_key(name).rstrip(".")
+
     @cached_property
     def _terms(self) -> dict[str, list[str]]:
         terms = defaultdict(list)
         for term, label in self.labels.items():
-            terms[_key(label)].append(term)
+            terms[self.key(label)].append(term)
         # Web addresses and spreadsheets write HAO:0000234 as HAO_0000234.
-        ids = {_key(form): [t] for t in self.labels for form in (t.replace(":", "_"), t)}
+        ids = {self.key(form): [t] for t in self.labels for form in (t.replace(":", "_"), t)}
         return terms | ids
 
     @cached_property
@@ -47,13 +48,13 @@ class Anatomy:
         return dict(parts)
 
     def __contains__(self, name: str) -> bool:
-        return _key(name) in self._terms
+        return self.key(name) in self._terms
 
     def find(self, name: str) -> str:
         """The id of the term with some id or label."""
         if name not in self:
             name = find_name(name, dict.fromkeys([*self.labels.values(), *self.labels]), "term")
-        first, *others = self._terms[_key(name)]
+        first, *others = self._terms[self.key(name)]
         if others:
             raise InputError(f"{name!r} is the label of {listing([first, *others])}; use an id.")
         return first

@@ -68,7 +68,7 @@ class PartReader:
         labels, links = dict[str, str](), []
         named = column(cells, "label", "name") or children
         for child, parent, label in zip(children, parents, named, strict=True):
-            terms = [spelling.setdefault(name_key(t).rstrip("."), t) for t in (child, parent) if t]
+            terms = [spelling.setdefault(Anatomy.key(t), t) for t in (child, parent) if t]
             labels |= {term: term for term in terms if term not in labels}
             if child and label:
                 labels[terms[0]] = label

@@ -62,7 +62,7 @@ def read_annotations(
     annotated, disputed = defaultdict(list), dict[str, None]()
     for at, given, label in rows:
         annotated[term := anatomy.find(given)].append(at)
-        if label != given and name_key(label) != name_key(anatomy.labels[term]).rstrip("."):
+        if label != given and anatomy.key(label) != anatomy.key(anatomy.labels[term]):
             disputed[f"{term} is {anatomy.labels[term]}, not {label}"] = None
     covered = {at for at, _, _ in rows}
     notes = {
