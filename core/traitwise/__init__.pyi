@@ -41,6 +41,11 @@ from .names import find_name as find_name
 from .names import listing as listing
 from .names import match_names as match_names
 from .names import name_key as name_key
+from .opening import read_characters as read_characters
+from .opening import read_shapes as read_shapes
+from .opening import read_table as read_table
+from .opening import read_tree as read_tree
+from .opening import read_trees as read_trees
 from .options import Options as Options
 from .registry import Registry as Registry
 from .result import Result as Result

@@ -16,7 +16,7 @@ import pandas as pd
 import traitwise
 from tests.benchmarks.harness import Comparison, process, r_seconds, r_text, seconds
 from traitwise import Shapes, phylo
-from traitwise_plugins.geometry.superimposition import rotations
+from traitwise_methods.morphometrics.superimposition import rotations
 from traitwise_plugins.studies.integrate.signal import phylogenetic_signal
 from traitwise_plugins.transformers.landmarks.procrustes import Procrustes
 

@@ -18,7 +18,7 @@ from xgboost import XGBRegressor
 
 from tests.benchmarks.harness import SHARED, Comparison, process, r_seconds, r_text, seconds
 from traitwise_plugins.imputers.auto.estimator import Auto
-from traitwise_plugins.imputers.phylo_mixed.estimator import PhyloMixed
+from traitwise_plugins.imputers.phylo_mixed import PhyloMixed
 from traitwise_plugins.readers.trees.newick import parse_newick
 from traitwise_plugins.studies.prediction.scales import is_size_like
 
@@ -33,7 +33,7 @@ SCALING = """
 import sys, time
 import numpy as np, pandas as pd
 from traitwise import phylo
-from traitwise_plugins.imputers.phylo_mixed.estimator import PhyloMixed
+from traitwise_plugins.imputers.phylo_mixed import PhyloMixed
 
 def fit(rows, tips):
     rng = np.random.default_rng(0)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from traitwise import Shapes, phylo
-from traitwise_plugins.markov.simulation import equal_rates
+from traitwise_methods.markov.simulation import equal_rates
 from traitwise_plugins.studies.compare.demo import simulate as simulate_species
 from traitwise_plugins.studies.predict.simulation import simulate_lizards
 

@@ -18,7 +18,7 @@ from sklearn.pipeline import make_pipeline
 
 import traitwise
 from tests.benchmarks.harness import SHARED
-from traitwise_plugins.geometry.superimposition import align, superimpose, tangent
+from traitwise_methods.morphometrics.superimposition import align, superimpose, tangent
 from traitwise_plugins.readers.landmarks.tps import TpsReader
 from traitwise_plugins.studies.assign.demo import simulate
 

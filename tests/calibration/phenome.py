@@ -15,9 +15,9 @@ import numpy as np
 
 from traitwise import Histories, Registry, phylo
 from traitwise.contracts import Evidence, Timeline
-from traitwise_plugins.markov.process import Process
-from traitwise_plugins.markov.selection import select
-from traitwise_plugins.markov.simulation import equal_rates
+from traitwise_methods.markov.process import Process
+from traitwise_methods.markov.selection import select
+from traitwise_methods.markov.simulation import equal_rates
 
 REGISTRY = Registry.installed()
 

@@ -29,7 +29,7 @@ from traitwise.validation.threads import ONE_THREAD
 #: Quick tasks travel in batches; a worker hands back what it has not begun after this long.
 _BATCH_SECONDS = 0.25
 #: A worker imports what the study has of these before it takes a task that others would wait for.
-_SLOW_IMPORTS = ("traitwise_plugins.", "sklearn.", "lightgbm", "xgboost", "catboost")
+_SLOW_IMPORTS = ("traitwise_", "sklearn.", "lightgbm", "xgboost", "catboost")
 
 #: The arguments of `warnings.warn_explicit`.
 Caught = tuple[str, type[Warning], str, int]

@@ -9,7 +9,7 @@ from scipy.optimize import minimize, minimize_scalar
 
 from traitwise import Bools, Floats, InputError, Ints, Tree
 from traitwise.contracts import CharacterFit, RootPrior
-from traitwise_plugins.markov.process import Process, with_diagonal
+from traitwise_methods.markov.process import Process, with_diagonal
 
 #: The bounds on a rate: changes over the whole tree, and changes on a branch of mean length.
 _FEWEST, _MOST_PER_BRANCH = 1e-10, 20.0

@@ -3,8 +3,8 @@
 import numpy as np
 
 from traitwise import Floats, Ints
+from traitwise_methods.learning.forest import RandomForest
 from traitwise_plugins.classifiers.base import GroupClassifier
-from traitwise_plugins.regressors.forest import RandomForest
 
 
 class ProbabilityForest(GroupClassifier):

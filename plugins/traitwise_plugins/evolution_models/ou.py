@@ -6,8 +6,8 @@ import attrs
 import numpy as np
 
 from traitwise import Floats, InputError, Tree
+from traitwise_methods.search import maximise
 from traitwise_plugins.evolution_models.brownian import log_likelihood
-from traitwise_plugins.evolution_models.search import maximise
 
 
 @attrs.frozen

@@ -5,9 +5,9 @@ import math
 import attrs
 
 from traitwise import Floats, InputError, Tree
-from traitwise_plugins.evolution_models.branch_rates import with_fitted_rates
+from traitwise_methods.comparative.branch_rates import with_fitted_rates
+from traitwise_methods.search import maximise
 from traitwise_plugins.evolution_models.brownian import log_likelihood
-from traitwise_plugins.evolution_models.search import maximise
 
 
 @attrs.frozen

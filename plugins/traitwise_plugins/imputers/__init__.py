@@ -25,7 +25,7 @@ def traitwise_imputers() -> list[Component]:
         Component(
             "phylo-mixed",
             "Tree, species and individual mixed model.",
-            f"{__name__}.phylo_mixed.estimator:PhyloMixed",
+            f"{__name__}.phylo_mixed:PhyloMixed",
             _MIXED_MODEL,
             needs={"species"},
             accepts={"missing"},

@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from traitwise import Floats, InputError, Ints, kernel, name_key
+from traitwise_methods.learning.limits import check_limits
 from traitwise_plugins.imputers.base import (
     GapFiller,
     column_means,
@@ -13,7 +14,6 @@ from traitwise_plugins.imputers.base import (
     own_species,
     shaped_like,
 )
-from traitwise_plugins.regressors.limits import check_limits
 
 _FEWEST_K, _MOST_K = 3, 200
 #: K is chosen by the error on at most this many measured rows, spread through the table.

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from traitwise import Bools, Floats, Ints
+from traitwise_methods.learning.forest import RandomForest
+from traitwise_methods.learning.limits import check_limits
 from traitwise_plugins.imputers.base import GapFiller, column_means
-from traitwise_plugins.regressors.forest import RandomForest
-from traitwise_plugins.regressors.limits import check_limits
 
 #: Once a round moves the fills by this share of the last one's squared change, it is only noise.
 _SETTLED = 0.7

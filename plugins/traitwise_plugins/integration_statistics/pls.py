@@ -3,7 +3,7 @@
 import numpy as np
 
 from traitwise import Floats
-from traitwise_plugins.integration_statistics.lanczos import leading_vectors
+from traitwise_methods.morphometrics.lanczos import leading_vectors
 
 
 class PlsCorrelation:

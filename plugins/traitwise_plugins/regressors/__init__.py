@@ -61,21 +61,21 @@ def _trees() -> list[Component]:
         Component(
             "random-forest",
             "A random forest, tuned out of bag.",
-            f"{__name__}.forest:RandomForest",
+            "traitwise_methods.learning.forest:RandomForest",
             "Breiman (2001). Random forests. Machine Learning 45: 5-32.",
             grid={"max_features": (0.33, 0.8), "min_samples_leaf": (1, 5)},
         ),
         Component(
             "extra-trees",
             "Extremely randomised trees.",
-            f"{__name__}.forest:ExtraTrees",
+            "traitwise_methods.learning.forest:ExtraTrees",
             "Geurts, Ernst and Wehenkel (2006). Extremely randomized trees. Machine Learning 63: "
             "3-42.",
         ),
         Component(
             "gradient-boosting",
             "Gradient boosting of small trees.",
-            f"{__name__}.forest:GradientBoosting",
+            "traitwise_methods.learning.forest:GradientBoosting",
             "Friedman (2001). Greedy function approximation: a gradient boosting machine. Annals "
             "of Statistics 29: 1189-1232.",
         ),

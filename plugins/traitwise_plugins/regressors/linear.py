@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from traitwise import Floats, kernel
-from traitwise_plugins.regressors.limits import check_limits
+from traitwise_methods.learning.limits import check_limits
 
 Settings = Sequence[Mapping[str, Any]]
 #: Variance below this share of the greatest is rounding error.

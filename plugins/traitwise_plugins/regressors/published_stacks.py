@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from traitwise_methods.learning.forest import ExtraTrees, GradientBoosting, RandomForest
 from traitwise_plugins.regressors import SVR_GRID
 from traitwise_plugins.regressors.boosting import XGBoost
-from traitwise_plugins.regressors.forest import ExtraTrees, GradientBoosting, RandomForest
 from traitwise_plugins.regressors.stack import Stack
 from traitwise_plugins.regressors.svr import SupportVectors
 from traitwise_plugins.regressors.tuning import Tuned

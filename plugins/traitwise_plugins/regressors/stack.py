@@ -11,9 +11,9 @@ from sklearn.base import BaseEstimator, RegressorMixin, clone
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from traitwise import Floats, InputError, Ints
+from traitwise_methods.learning.forest import ExtraTrees, RandomForest
+from traitwise_methods.learning.limits import check_limits
 from traitwise_plugins.meta_regressors.blends import NonNegativeBlend
-from traitwise_plugins.regressors.forest import ExtraTrees, RandomForest
-from traitwise_plugins.regressors.limits import check_limits
 from traitwise_plugins.regressors.linear import Ridge
 from traitwise_plugins.regressors.tuning import fit_with, inner_folds, rows_of, training_set
 

@@ -8,7 +8,7 @@ from sklearn.svm import SVR
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from traitwise import Floats
-from traitwise_plugins.regressors.limits import check_limits
+from traitwise_methods.learning.limits import check_limits
 
 
 class SupportVectors(RegressorMixin, BaseEstimator):

@@ -13,7 +13,7 @@ from sklearn.linear_model import LogisticRegression
 
 import traitwise
 from traitwise import InputError, Shapes
-from traitwise_plugins.geometry.side_files import read_sliders
+from traitwise_plugins.readers.landmarks.side_files import read_sliders
 from traitwise_plugins.readers.landmarks.tps import TpsReader
 from traitwise_plugins.studies.assign.demo import simulate
 from traitwise_plugins.studies.assign.variables import Landmarks

@@ -11,7 +11,7 @@ from tests.benchmarks.harness import RSCRIPT, has_r, r_text
 from tests.support.mangling import mangled
 from tests.support.trees import trees
 from traitwise import Histories, InputError
-from traitwise_plugins.markov.process import Process, with_diagonal
+from traitwise_methods.markov.process import Process, with_diagonal
 from traitwise_plugins.readers.characters.histories import (
     RevBayesReader,
     SimmapReader,

@@ -8,20 +8,20 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from traitwise import Registry
-from traitwise_plugins.classifiers.discriminant import Discriminant
-from traitwise_plugins.classifiers.tempering import posteriors
-from traitwise_plugins.geometry.superimposition import centroid_sizes, superimpose, tangent
-from traitwise_plugins.readers.landmarks.tps import TpsReader
-from traitwise_plugins.studies.assign.sweeps import score_evidence
-from traitwise_plugins.transformers.projections.burnaby import Burnaby
-from traitwise_plugins.transformers.projections.pca import Pca
-from traitwise_plugins.transformers.projections.remove_effect import RemoveEffect
-from traitwise_plugins.transformers.projections.subspaces import (
+from traitwise_methods.morphometrics.subspaces import (
     confounder_contrasts,
     effect_directions,
     orthonormal,
     without,
 )
+from traitwise_methods.morphometrics.superimposition import centroid_sizes, superimpose, tangent
+from traitwise_plugins.classifiers.discriminant import Discriminant
+from traitwise_plugins.classifiers.tempering import posteriors
+from traitwise_plugins.readers.landmarks.tps import TpsReader
+from traitwise_plugins.studies.assign.sweeps import score_evidence
+from traitwise_plugins.transformers.projections.burnaby import Burnaby
+from traitwise_plugins.transformers.projections.pca import Pca
+from traitwise_plugins.transformers.projections.remove_effect import RemoveEffect
 
 
 def refitted_without_each(values, groups, covariates):

@@ -1,7 +1,7 @@
 import numpy as np
 from matplotlib.figure import Figure
 
-from traitwise_plugins.geometry.labels import name_points
+from traitwise_plugins.studies.drawing.labels import name_points
 
 
 def test_a_name_moves_aside_from_another_point():

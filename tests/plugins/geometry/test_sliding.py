@@ -13,10 +13,15 @@ from tests.support.landmarks import (
     specimens,
 )
 from traitwise import InputError
-from traitwise_plugins.geometry.side_files import read_pairs, read_sliders
-from traitwise_plugins.geometry.sliding import CRITERIA, slide, superimpose_sliding
-from traitwise_plugins.geometry.splines import bending_energy, warp
-from traitwise_plugins.geometry.superimposition import align, rotations, superimpose, unit_sized
+from traitwise_methods.morphometrics.sliding import CRITERIA, slide, superimpose_sliding
+from traitwise_methods.morphometrics.splines import bending_energy, warp
+from traitwise_methods.morphometrics.superimposition import (
+    align,
+    rotations,
+    superimpose,
+    unit_sized,
+)
+from traitwise_plugins.readers.landmarks.side_files import read_pairs, read_sliders
 
 seeds, criteria = st.integers(0, 999), st.sampled_from(CRITERIA)
 CURVES = [(1, 2, 3), (2, 3, 4)]

@@ -13,7 +13,7 @@ from tests.support.landmarks import (
     specimens,
 )
 from traitwise import InputError
-from traitwise_plugins.geometry.superimposition import (
+from traitwise_methods.morphometrics.superimposition import (
     align,
     rotations,
     superimpose,

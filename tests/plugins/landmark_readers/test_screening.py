@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from traitwise import Context, Options, Registry, Shapes
-from traitwise_plugins.geometry.superimposition import superimpose
+from traitwise_methods.morphometrics.superimposition import superimpose
 from traitwise_plugins.readers.landmarks.screening import screened
 from traitwise_plugins.readers.landmarks.sources import read_shapes_or_table
 

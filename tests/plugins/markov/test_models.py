@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from traitwise import Registry, Tree, phylo
-from traitwise_plugins.markov.process import Process, with_diagonal
-from traitwise_plugins.markov.selection import select
-from traitwise_plugins.markov.simulation import equal_rates
+from traitwise_methods.markov.process import Process, with_diagonal
+from traitwise_methods.markov.selection import select
+from traitwise_methods.markov.simulation import equal_rates
 from traitwise_plugins.readers.characters.table import CharacterTableReader
 from traitwise_plugins.readers.trees.newick import NewickReader
 

@@ -8,7 +8,7 @@ from scipy.linalg import expm
 
 from tests.support.trees import trees
 from traitwise import InputError, Tree
-from traitwise_plugins.markov.process import Process, with_diagonal
+from traitwise_methods.markov.process import Process, with_diagonal
 
 CHERRY = Tree([-1, 0, 0], [0, 1, 1], ("a", "b"))
 EQUAL = with_diagonal(1 - np.eye(2))

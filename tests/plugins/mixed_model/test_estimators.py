@@ -5,7 +5,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from traitwise import InputError, phylo
 from traitwise_plugins.imputers.auto.estimator import Auto
-from traitwise_plugins.imputers.phylo_mixed.estimator import PhyloMixed
+from traitwise_plugins.imputers.phylo_mixed import PhyloMixed
 from traitwise_plugins.readers.trees.newick import parse_newick
 from traitwise_plugins.studies.predict.simulation import simulate_lizards
 

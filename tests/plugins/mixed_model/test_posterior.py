@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from tests.support.trees import covariance, trees
-from traitwise_plugins.imputers.phylo_mixed.fitting import log_prior
-from traitwise_plugins.imputers.phylo_mixed.layout import Layout
-from traitwise_plugins.imputers.phylo_mixed.posterior import ROOT_SPREAD, Design, Posterior
+from traitwise_methods.comparative.mixed_model.fitting import log_prior
+from traitwise_methods.comparative.mixed_model.layout import Layout
+from traitwise_methods.comparative.mixed_model.posterior import ROOT_SPREAD, Design, Posterior
 
 
 def random_covariances(rng, size):

@@ -5,7 +5,7 @@ import pytest
 import traitwise
 from traitwise import phylo
 from traitwise.contracts import Timeline
-from traitwise_plugins.markov.simulation import equal_rates
+from traitwise_methods.markov.simulation import equal_rates
 from traitwise_plugins.rate_estimators.adaptive import estimator
 from traitwise_plugins.rate_estimators.adaptive.noise import NONE
 from traitwise_plugins.rate_estimators.adaptive.patterns import Patterns, accepts

@@ -8,8 +8,8 @@ from scipy.stats import norm
 from tests.support.trees import trees
 from traitwise import Histories, InputError, Maps, Tree, phylo
 from traitwise.contracts import Evidence, Timeline
-from traitwise_plugins.markov.process import Process, with_diagonal
-from traitwise_plugins.markov.simulation import equal_rates
+from traitwise_methods.markov.process import Process, with_diagonal
+from traitwise_methods.markov.simulation import equal_rates
 from traitwise_plugins.rate_estimators.bandwidths import SELECTORS
 from traitwise_plugins.rate_estimators.pnhpp import Pnhpp
 

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from sklearn import ensemble
 
 from traitwise import InputError
+from traitwise_methods.learning.forest import ExtraTrees, GradientBoosting, RandomForest
 from traitwise_plugins.regressors.boosting import CatBoost, LightGBM, XGBoost
-from traitwise_plugins.regressors.forest import ExtraTrees, GradientBoosting, RandomForest
 
 
 def curved(seed, rows=300):

@@ -7,8 +7,8 @@ from sklearn.ensemble import StackingRegressor
 from sklearn.model_selection import GridSearchCV
 
 from traitwise import Registry
+from traitwise_methods.learning.forest import RandomForest
 from traitwise_plugins.meta_regressors.blends import Average, NonNegativeBlend
-from traitwise_plugins.regressors.forest import RandomForest
 from traitwise_plugins.regressors.linear import ElasticNet, PartialLeastSquares, Ridge
 from traitwise_plugins.regressors.stack import Stack
 from traitwise_plugins.regressors.svr import SupportVectors

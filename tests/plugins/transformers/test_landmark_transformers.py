@@ -15,8 +15,8 @@ from tests.support.landmarks import (
     specimens,
 )
 from traitwise import InputError
-from traitwise_plugins.geometry.filling import fill_by_spline
-from traitwise_plugins.geometry.superimposition import centroid_sizes
+from traitwise_methods.morphometrics.filling import fill_by_spline
+from traitwise_methods.morphometrics.superimposition import centroid_sizes
 from traitwise_plugins.transformers.landmarks.fill import FillLandmarks
 from traitwise_plugins.transformers.landmarks.fix_angle import FixAngle
 from traitwise_plugins.transformers.landmarks.procrustes import Procrustes

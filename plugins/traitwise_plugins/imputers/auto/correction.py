@@ -7,8 +7,8 @@ import numpy as np
 from scipy import optimize
 
 from traitwise import Bools, Floats, Ints
-from traitwise_plugins.imputers.phylo_mixed.posterior import LeftOut
-from traitwise_plugins.regressors.forest import ExtraTrees
+from traitwise_methods.comparative.mixed_model.posterior import LeftOut
+from traitwise_methods.learning.forest import ExtraTrees
 
 _PENALTIES = np.array([3, 10, 30, 100, 300, 1e3, 1e9])
 _RIDGE_FOLDS = 8

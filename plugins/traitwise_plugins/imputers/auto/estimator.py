@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from traitwise import Bools, Floats, Ints
+from traitwise_methods.comparative.mixed_model.fitting import fit_covariances
+from traitwise_methods.comparative.mixed_model.posterior import Design, LeftOut, Posterior
 from traitwise_plugins.gap_patterns import borrow_gaps, in_unmeasured_species
 from traitwise_plugins.imputers.auto.correction import Correction, Evidence
 from traitwise_plugins.imputers.auto.outliers import temper
-from traitwise_plugins.imputers.phylo_mixed.estimator import PhyloMixed
-from traitwise_plugins.imputers.phylo_mixed.fitting import fit_covariances
-from traitwise_plugins.imputers.phylo_mixed.posterior import Design, LeftOut, Posterior
+from traitwise_plugins.imputers.phylo_mixed import PhyloMixed
 
 #: Rows predicted at once: few enough to stay in the processor's cache for every tree.
 _BATCH = 1000

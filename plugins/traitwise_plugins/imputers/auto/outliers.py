@@ -3,8 +3,8 @@
 import numpy as np
 
 from traitwise import Bools, Floats
-from traitwise_plugins.imputers.phylo_mixed import kernels
-from traitwise_plugins.imputers.phylo_mixed.posterior import Posterior
+from traitwise_methods.comparative.mixed_model import kernels
+from traitwise_methods.comparative.mixed_model.posterior import Posterior
 
 #: Huber's threshold, in standard deviations of a cell given every other cell.
 _LIMIT = 2.3

@@ -12,8 +12,8 @@ import numpy as np
 
 from traitwise import Floats, Ints, Tree, kernel
 from traitwise.contracts import CharacterFit
-from traitwise_plugins.markov.kernels import draw_maps, jump_powers, most_terms, prune
-from traitwise_plugins.markov.process import Process, state_masks, uniformise, with_diagonal
+from traitwise_methods.markov.kernels import draw_maps, jump_powers, most_terms, prune
+from traitwise_methods.markov.process import Process, state_masks, uniformise, with_diagonal
 
 #: The log odds against each parameter that was fitted to the same tips; BIC's, for about 50 tips.
 _PENALTY = 2.0

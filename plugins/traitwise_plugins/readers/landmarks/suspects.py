@@ -10,7 +10,7 @@ import attrs
 import numpy as np
 
 from traitwise import Bools, Floats
-from traitwise_plugins.geometry.superimposition import rotations
+from traitwise_methods.morphometrics.superimposition import rotations
 
 #: The template and the usual scatter come from at most this many specimens.
 _SAMPLE = 400

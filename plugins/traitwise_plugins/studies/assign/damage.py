@@ -7,8 +7,13 @@ restored from the others, and its error is one of the ways in which the specimen
 import numpy as np
 
 from traitwise import Bools, Floats
-from traitwise_plugins.geometry.superimposition import align, centroid_sizes, tangent, unit_sized
-from traitwise_plugins.transformers.projections.subspaces import principal_directions
+from traitwise_methods.morphometrics.subspaces import principal_directions
+from traitwise_methods.morphometrics.superimposition import (
+    align,
+    centroid_sizes,
+    tangent,
+    unit_sized,
+)
 
 _MOST_REFERENCES, _MOST_DRAWS = 400, 64
 #: Penalties to try, as shares of the largest sum of squares.

@@ -10,12 +10,12 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from traitwise import Floats, listing
 from traitwise.report import COLOURS, GREY, INK, panels
+from traitwise_methods.morphometrics.subspaces import group_means
 from traitwise_plugins.classifiers.discriminant import Discriminant
-from traitwise_plugins.geometry.labels import name_points
 from traitwise_plugins.studies.assign.protocol import Sample, Tuned
 from traitwise_plugins.studies.assign.references import Components, References
 from traitwise_plugins.studies.assign.unknowns import Unknowns
-from traitwise_plugins.transformers.projections.subspaces import group_means
+from traitwise_plugins.studies.drawing.labels import name_points
 
 #: The palette's last colour is black, which the unknowns have.
 _GROUP_COLOURS = COLOURS[:-1]

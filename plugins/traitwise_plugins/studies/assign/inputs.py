@@ -17,10 +17,10 @@ from traitwise import (
     match_names,
     name_key,
 )
-from traitwise_plugins.geometry.filling import fill_by_symmetry
-from traitwise_plugins.geometry.side_files import read_pairs, read_sliders
+from traitwise_methods.morphometrics.filling import fill_by_symmetry
 from traitwise_plugins.readers.landmarks.base import origin
 from traitwise_plugins.readers.landmarks.joining import joined
+from traitwise_plugins.readers.landmarks.side_files import read_pairs, read_sliders
 from traitwise_plugins.readers.landmarks.sources import holds_shapes, prepared
 from traitwise_plugins.readers.landmarks.specimens import (
     describe_specimens,

@@ -7,10 +7,10 @@ import attrs
 import numpy as np
 
 from traitwise import Bools, Choice, Context, Floats, InputError, Ints
+from traitwise_methods.morphometrics.subspaces import group_means
 from traitwise_plugins.studies.assign.references import Confounders, References
 from traitwise_plugins.studies.assign.sweeps import Rules, Sweep, deal_folds, sweep
 from traitwise_plugins.studies.assign.variables import Landmarks, Traits, Variables
-from traitwise_plugins.transformers.projections.subspaces import group_means
 
 _MOST_NEAR_BEST = 10
 

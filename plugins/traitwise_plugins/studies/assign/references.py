@@ -6,7 +6,7 @@ import attrs
 import numpy as np
 
 from traitwise import Bools, Floats, Ints
-from traitwise_plugins.transformers.projections.subspaces import (
+from traitwise_methods.morphometrics.subspaces import (
     allometry_contrasts,
     confounder_contrasts,
     effect_directions,

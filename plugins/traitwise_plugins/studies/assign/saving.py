@@ -25,10 +25,10 @@ from traitwise import (
     match_names,
     option,
 )
-from traitwise_plugins.geometry.side_files import read_pairs, read_sliders
 from traitwise_plugins.readers.landmarks.base import origin
 from traitwise_plugins.readers.landmarks.joining import joined
 from traitwise_plugins.readers.landmarks.screening import screened
+from traitwise_plugins.readers.landmarks.side_files import read_pairs, read_sliders
 from traitwise_plugins.readers.landmarks.sources import prepared
 from traitwise_plugins.readers.landmarks.specimens import describe_specimens
 from traitwise_plugins.studies.apply.options import ApplyOptions

@@ -4,9 +4,9 @@ import attrs
 import numpy as np
 
 from traitwise import Bools, Floats, Ints
-from traitwise_plugins.geometry.filling import fill_by_spline, missing, reference_shape
-from traitwise_plugins.geometry.sliding import Sliders, align_sliding, superimpose_sliding
-from traitwise_plugins.geometry.superimposition import centroid_sizes, tangent
+from traitwise_methods.morphometrics.filling import fill_by_spline, missing, reference_shape
+from traitwise_methods.morphometrics.sliding import Sliders, align_sliding, superimpose_sliding
+from traitwise_methods.morphometrics.superimposition import centroid_sizes, tangent
 from traitwise_plugins.studies.assign.damage import possible_shapes, remains
 from traitwise_plugins.studies.assign.gaps import NormalGroups, by_gaps
 

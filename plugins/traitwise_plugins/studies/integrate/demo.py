@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from traitwise import Shapes, csv_text, phylo
-from traitwise_plugins.geometry.superimposition import rotations
+from traitwise_methods.morphometrics.superimposition import rotations
 
 _SPECIES, _INDIVIDUALS = 40, 3
 _CRANIUM = [(0, 1), (1.5, 2.6), (4.2, 3.7), (7.4, 3.9), (9.6, 2.7), (8.8, 0.8), (5, 1.6), (3, 0.7)]

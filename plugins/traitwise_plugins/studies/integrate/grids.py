@@ -7,8 +7,8 @@ from matplotlib.figure import Figure
 
 from traitwise import Floats
 from traitwise.report import COLOURS, GREY, panels
-from traitwise_plugins.geometry.splines import warp
-from traitwise_plugins.geometry.superimposition import centroid_sizes
+from traitwise_methods.morphometrics.splines import warp
+from traitwise_methods.morphometrics.superimposition import centroid_sizes
 from traitwise_plugins.studies.integrate.sample import Block
 
 _CELLS = 12

@@ -8,15 +8,15 @@ import pandas as pd
 
 from traitwise import Context, Floats, InputError, Ints, Shapes, Trees, find_name, listing, name_key
 from traitwise.contracts import Transformer
-from traitwise_plugins.geometry import filling
-from traitwise_plugins.geometry.side_files import read_pairs, read_sliders
-from traitwise_plugins.geometry.sliding import Sliders, superimpose_sliding
-from traitwise_plugins.geometry.superimposition import (
+from traitwise_methods.morphometrics import filling
+from traitwise_methods.morphometrics.sliding import Sliders, superimpose_sliding
+from traitwise_methods.morphometrics.superimposition import (
     centroid_sizes,
     superimpose,
     tangent,
     unit_sized,
 )
+from traitwise_plugins.readers.landmarks.side_files import read_pairs, read_sliders
 from traitwise_plugins.readers.landmarks.specimens import describe_specimens
 from traitwise_plugins.studies.integrate.options import IntegrateOptions
 from traitwise_plugins.studies.integrate.partition import read_partition

@@ -7,7 +7,7 @@ import attrs
 import numpy as np
 
 from traitwise import Floats, Ints
-from traitwise_plugins.evolution_models.search import maximise
+from traitwise_methods.search import maximise
 
 #: Resamples this near the observed value, relative to it, tie with it.
 _TIE = 1e-8

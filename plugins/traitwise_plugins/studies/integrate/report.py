@@ -20,8 +20,8 @@ from traitwise.report import (
     panels,
     themed,
 )
-from traitwise_plugins.evolution_models.branch_rates import branch_scores
-from traitwise_plugins.geometry.labels import name_points
+from traitwise_methods.comparative.branch_rates import branch_scores
+from traitwise_plugins.studies.drawing.labels import name_points
 from traitwise_plugins.studies.integrate import outputs
 from traitwise_plugins.studies.integrate.findings import Findings
 from traitwise_plugins.studies.integrate.grids import grid_figure, magnification

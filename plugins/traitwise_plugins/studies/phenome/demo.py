@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from traitwise import csv_text, phylo
-from traitwise_plugins.markov.simulation import equal_rates
+from traitwise_methods.markov.simulation import equal_rates
 
 _PARTS = {
     "head": ("cranium", "antenna", "mandible"),

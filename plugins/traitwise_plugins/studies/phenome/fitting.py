@@ -7,7 +7,7 @@ import pandas as pd
 
 from traitwise import Characters, Choice, Context, InputError, Tree, listing
 from traitwise.contracts import RootPrior
-from traitwise_plugins.markov.selection import Selection, select
+from traitwise_methods.markov.selection import Selection, select
 from traitwise_plugins.studies.phenome.dependencies import Column
 from traitwise_plugins.studies.phenome.numbering import find_characters
 from traitwise_plugins.studies.phenome.options import PhenomeOptions

@@ -8,7 +8,7 @@ import numpy as np
 
 from traitwise import Floats, Histories, InputError, Maps, Tree
 from traitwise.contracts import CharacterFit, Evidence, Timeline
-from traitwise_plugins.markov.process import Process
+from traitwise_methods.markov.process import Process
 
 #: The most changes in all maps together; each takes nine bytes.
 _MOST_CHANGES = 250_000_000

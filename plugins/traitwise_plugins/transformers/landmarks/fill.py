@@ -3,8 +3,12 @@
 from typing import Any
 
 from traitwise import Floats, option
-from traitwise_plugins.geometry.filling import fill_by_spline, fill_by_symmetry, reference_shape
-from traitwise_plugins.geometry.side_files import read_pairs
+from traitwise_methods.morphometrics.filling import (
+    fill_by_spline,
+    fill_by_symmetry,
+    reference_shape,
+)
+from traitwise_plugins.readers.landmarks.side_files import read_pairs
 from traitwise_plugins.transformers.landmarks.base import LandmarkTransformer
 
 

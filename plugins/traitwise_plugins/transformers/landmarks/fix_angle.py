@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import ClassVar
 
 from traitwise import Floats
-from traitwise_plugins.geometry.articulation import Joint
-from traitwise_plugins.geometry.side_files import read_numbers
+from traitwise_methods.morphometrics.articulation import Joint
+from traitwise_plugins.readers.landmarks.side_files import read_numbers
 from traitwise_plugins.transformers.landmarks.base import LandmarkTransformer
 
 

@@ -1,9 +1,9 @@
 """Procrustes superimposition as a transformer."""
 
 from traitwise import Floats, option
-from traitwise_plugins.geometry.side_files import read_sliders
-from traitwise_plugins.geometry.sliding import align_sliding, superimpose_sliding
-from traitwise_plugins.geometry.superimposition import tangent
+from traitwise_methods.morphometrics.sliding import align_sliding, superimpose_sliding
+from traitwise_methods.morphometrics.superimposition import tangent
+from traitwise_plugins.readers.landmarks.side_files import read_sliders
 from traitwise_plugins.transformers.landmarks.base import LandmarkTransformer
 
 

@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from traitwise import Floats, InputError, Ints, Tree, species_codes
 from traitwise.phylo import sum_down, sum_up
-from traitwise_plugins.regressors.limits import check_limits
+from traitwise_methods.learning.limits import check_limits
 
 
 class PhyloEigenvectors(TransformerMixin, BaseEstimator):

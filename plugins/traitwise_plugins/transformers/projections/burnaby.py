@@ -7,7 +7,7 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from traitwise import Floats
-from traitwise_plugins.transformers.projections.subspaces import (
+from traitwise_methods.morphometrics.subspaces import (
     allometry_contrasts,
     class_codes,
     effect_directions,

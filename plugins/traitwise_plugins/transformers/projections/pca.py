@@ -7,7 +7,7 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from traitwise import Floats, InputError
-from traitwise_plugins.transformers.projections.subspaces import principal_directions
+from traitwise_methods.morphometrics.subspaces import principal_directions
 
 
 class Pca(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):

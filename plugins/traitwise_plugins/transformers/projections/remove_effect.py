@@ -7,7 +7,7 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from traitwise import Floats, InputError
-from traitwise_plugins.transformers.projections.subspaces import (
+from traitwise_methods.morphometrics.subspaces import (
     class_codes,
     confounder_contrasts,
     effect_directions,

@@ -3,8 +3,8 @@
 import numpy as np
 
 from traitwise import Bools, Floats, InputError, Ints, listing
-from traitwise_plugins.geometry.splines import warp
-from traitwise_plugins.geometry.superimposition import (
+from traitwise_methods.morphometrics.splines import warp
+from traitwise_methods.morphometrics.superimposition import (
     centred,
     centroid_sizes,
     rotations,

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from traitwise import InputError, Ints, find_name, match_names, option
-from traitwise_plugins.geometry.sliding import CRITERIA, Sliders
+from traitwise_methods.morphometrics.sliding import CRITERIA, Sliders
 from traitwise_plugins.readers.tables.cells import read_cells
 
 

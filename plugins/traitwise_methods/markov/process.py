@@ -6,7 +6,7 @@ import numpy as np
 
 from traitwise import Bools, Floats, InputError, Ints, Maps, Tree
 from traitwise.contracts import RootPrior
-from traitwise_plugins.markov import kernels
+from traitwise_methods.markov import kernels
 
 
 def state_masks(tree: Tree, tips: Bools) -> Ints:

@@ -10,8 +10,8 @@ import attrs
 import numpy as np
 
 from traitwise import Floats, InputError, Ints
-from traitwise_plugins.geometry.splines import bending_energy
-from traitwise_plugins.geometry.superimposition import (
+from traitwise_methods.morphometrics.splines import bending_energy
+from traitwise_methods.morphometrics.superimposition import (
     Superimposition,
     align,
     rotations,

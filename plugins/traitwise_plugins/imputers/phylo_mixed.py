@@ -10,9 +10,9 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from traitwise import Floats, InputError, Ints, Tree
-from traitwise_plugins.imputers.phylo_mixed.fitting import fit_covariances
-from traitwise_plugins.imputers.phylo_mixed.posterior import Design, Posterior
-from traitwise_plugins.imputers.phylo_mixed.training import Training
+from traitwise_methods.comparative.mixed_model.fitting import fit_covariances
+from traitwise_methods.comparative.mixed_model.posterior import Design, Posterior
+from traitwise_methods.comparative.mixed_model.training import Training
 
 #: The cost grows with the cube of the traits, so a wider table lends only its best predictors.
 _MOST_TRAITS = 40

@@ -7,8 +7,8 @@ import numpy as np
 from scipy import linalg, sparse
 
 from traitwise import Bools, Floats, Ints, phylo
-from traitwise_plugins.imputers.phylo_mixed import kernels
-from traitwise_plugins.imputers.phylo_mixed.layout import Layout
+from traitwise_methods.comparative.mixed_model import kernels
+from traitwise_methods.comparative.mixed_model.layout import Layout
 
 #: The root's prior variance, as a multiple of R + S: in effect flat.
 ROOT_SPREAD = 100.0

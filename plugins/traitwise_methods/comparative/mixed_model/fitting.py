@@ -9,7 +9,7 @@ import numpy as np
 from scipy import optimize
 
 from traitwise import Bools, Floats
-from traitwise_plugins.imputers.phylo_mixed.posterior import Design, Posterior
+from traitwise_methods.comparative.mixed_model.posterior import Design, Posterior
 
 _EM_STEPS = 3
 #: Imaginary observations, per trait, in favour of weak partial correlations and of R, S and W

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from traitwise import Floats, InputError, Ints, Tree, name_key, species_codes
-from traitwise_plugins.imputers.phylo_mixed.layout import Layout
-from traitwise_plugins.imputers.phylo_mixed.posterior import Design
+from traitwise_methods.comparative.mixed_model.layout import Layout
+from traitwise_methods.comparative.mixed_model.posterior import Design
 
 #: The most entries in one stack of per-node matrices; a fit holds about six such stacks.
 _MOST_ENTRIES = 200_000_000

@@ -10,8 +10,8 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from traitwise import Bools, Floats, InputError, Ints
-from traitwise_plugins.regressors.growing import AT_ROW, BEST, IN_RANGE, Indices, add_leaves, grow
-from traitwise_plugins.regressors.limits import check_limits
+from traitwise_methods.learning.growing import AT_ROW, BEST, IN_RANGE, Indices, add_leaves, grow
+from traitwise_methods.learning.limits import check_limits
 
 Nodes = tuple[Indices, Floats, Indices]
 _ROOT = np.zeros(1, np.int64)

@@ -8,7 +8,7 @@ import numpy as np
 
 from traitwise import Bools, Tree
 from traitwise.contracts import CharacterFit, CharacterModel, RootPrior
-from traitwise_plugins.markov.process import Process, with_diagonal
+from traitwise_methods.markov.process import Process, with_diagonal
 
 #: A rate is suspect above this many changes on a branch of mean length.
 _FAST = 0.5

@@ -1,0 +1,5 @@
+"""Learning from held-out data: tree ensembles, scores and calibration."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,2 @@
+from .forest import ExtraTrees as ExtraTrees
+from .forest import RandomForest as RandomForest

@@ -1,0 +1,1 @@
+from .process import Process as Process

@@ -1,0 +1,1 @@
+from .filling import fill_by_symmetry as fill_by_symmetry

@@ -1,0 +1,1 @@
+"""The one engine: a task, a pipeline and a splitter give held-out predictions."""

@@ -1,1 +1,0 @@
-"""The geometry of landmarks, in plain numpy. Arrays are specimens × landmarks × dimensions."""
