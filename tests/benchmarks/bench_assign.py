@@ -12,9 +12,9 @@ from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
 import traitwise
 from tests.benchmarks.harness import Comparison, r_seconds, r_text, seconds
+from traitwise_methods.morphometrics.discriminant import Discriminant
 from traitwise_methods.morphometrics.filling import fill_by_spline, reference_shape
 from traitwise_methods.morphometrics.superimposition import superimpose, tangent
-from traitwise_plugins.classifiers.discriminant import Discriminant
 from traitwise_plugins.readers.landmarks.tps import TpsReader
 from traitwise_plugins.studies.assign.demo import simulate
 from traitwise_plugins.studies.assign.sweeps import score_evidence

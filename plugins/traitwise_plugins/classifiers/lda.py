@@ -5,9 +5,9 @@ from typing import ClassVar
 import numpy as np
 
 from traitwise import Floats, Ints
+from traitwise_methods.morphometrics.discriminant import Discriminant
 from traitwise_methods.morphometrics.subspaces import principal_directions
 from traitwise_plugins.classifiers.base import GroupClassifier
-from traitwise_plugins.classifiers.discriminant import Discriminant
 
 
 class Lda(GroupClassifier):

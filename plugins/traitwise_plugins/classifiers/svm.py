@@ -4,8 +4,8 @@ import numpy as np
 from sklearn.svm import SVC
 
 from traitwise import Floats, Ints
+from traitwise_methods.morphometrics.tempering import posteriors
 from traitwise_plugins.classifiers.base import GroupClassifier
-from traitwise_plugins.classifiers.tempering import posteriors
 
 
 class SupportVectors(GroupClassifier):

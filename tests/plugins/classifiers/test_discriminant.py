@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from traitwise import Registry
+from traitwise_methods.morphometrics.discriminant import Discriminant
 from traitwise_methods.morphometrics.subspaces import (
     confounder_contrasts,
     effect_directions,
@@ -15,8 +16,7 @@ from traitwise_methods.morphometrics.subspaces import (
     without,
 )
 from traitwise_methods.morphometrics.superimposition import centroid_sizes, superimpose, tangent
-from traitwise_plugins.classifiers.discriminant import Discriminant
-from traitwise_plugins.classifiers.tempering import posteriors
+from traitwise_methods.morphometrics.tempering import posteriors
 from traitwise_plugins.readers.landmarks.tps import TpsReader
 from traitwise_plugins.studies.assign.sweeps import score_evidence
 from traitwise_plugins.transformers.projections.burnaby import Burnaby

@@ -9,7 +9,7 @@ import traitwise
 from tests.support.integration import geomorph_values
 from tests.support.landmarks import geomorph_results
 from traitwise import Registry, TraitTable
-from traitwise_plugins.studies.integrate.outcome import Outcome
+from traitwise_methods.morphometrics.significance import NullDistribution
 
 ON_TREES = [
     *((name, "") for name in ("bats", "felids", "plethodon18", "plethspecies", "turtles76")),
@@ -77,7 +77,7 @@ def test_p_values_effect_sizes_and_their_comparison(shared):
         ("phylo_integration_2", "r"),
         ("phylo_modularity_2", "CR"),
     ]:
-        outcomes.append(Outcome(np.array(results[entry][f"random_{key}"]), key == "CR"))
+        outcomes.append(NullDistribution(np.array(results[entry][f"random_{key}"]), key == "CR"))
         assert outcomes[-1].p_value == pytest.approx(results[entry]["P"], abs=1.1e-3)
         assert outcomes[-1].effect_size == pytest.approx(results[entry]["Z"], abs=1e-3)
     expected = [results["compare_pls"][f"pairwise_{key}"][0][1] for key in "zP"]

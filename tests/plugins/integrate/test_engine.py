@@ -13,11 +13,11 @@ from tests.calibration.integration import correlated, rejections
 from tests.support import integration as simulated
 from tests.support.trees import covariance, trees
 from traitwise import phylo
+from traitwise_methods.morphometrics import resampling
+from traitwise_methods.morphometrics.significance import NullDistribution
 from traitwise_plugins.evolution_models.brownian import Brownian
 from traitwise_plugins.integration_statistics.rv import RvCoefficient
-from traitwise_plugins.studies.integrate import resampling
 from traitwise_plugins.studies.integrate.analysis import Method, analyse
-from traitwise_plugins.studies.integrate.outcome import Outcome
 from traitwise_plugins.studies.integrate.signal import phylogenetic_signal
 
 
@@ -96,7 +96,10 @@ def test_true_nulls_are_rejected_about_one_time_in_twenty(simulate):
 @given(st.lists(st.tuples(st.integers(1, 6), st.integers(1, 6)), min_size=1, max_size=12))
 def test_p_from_two_measures_is_valid_whichever_resample_is_observed(pairs):
     rows = np.array(pairs, dtype=float).T
-    found = [Outcome.of(np.roll(rows, turn, axis=1), False).p_value for turn in range(len(pairs))]
+    found = [
+        NullDistribution.of(np.roll(rows, turn, axis=1), False).p_value
+        for turn in range(len(pairs))
+    ]
     assert all(np.mean(np.less_equal(found, p)) <= p for p in found)
 
 

@@ -10,8 +10,8 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from traitwise import Floats, listing
 from traitwise.report import COLOURS, GREY, INK, panels
+from traitwise_methods.morphometrics.discriminant import Discriminant
 from traitwise_methods.morphometrics.subspaces import group_means
-from traitwise_plugins.classifiers.discriminant import Discriminant
 from traitwise_plugins.studies.assign.protocol import Sample, Tuned
 from traitwise_plugins.studies.assign.references import Components, References
 from traitwise_plugins.studies.assign.unknowns import Unknowns

@@ -7,7 +7,7 @@ import numpy as np
 
 from traitwise import Bools, Floats, Ints
 from traitwise_methods.morphometrics.subspaces import group_means, principal_directions
-from traitwise_plugins.classifiers.tempering import posteriors
+from traitwise_methods.morphometrics.tempering import posteriors
 
 _MOST_PASSES = 60
 _CELLS_AT_ONCE = 2**22

@@ -8,8 +8,8 @@ import attrs
 import numpy as np
 
 from traitwise import Choice, Floats, InputError, Ints
-from traitwise_plugins.classifiers.discriminant import Discriminant
-from traitwise_plugins.classifiers.tempering import evidence_weights, tempered
+from traitwise_methods.morphometrics.discriminant import Discriminant
+from traitwise_methods.morphometrics.tempering import evidence_weights, tempered
 from traitwise_plugins.studies.assign.references import Components, References
 from traitwise_plugins.studies.assign.variables import Variables
 

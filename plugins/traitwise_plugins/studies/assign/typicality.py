@@ -5,7 +5,7 @@ import numpy as np
 from scipy.special import chdtrc, fdtrc, stdtr
 
 from traitwise import Floats
-from traitwise_plugins.classifiers.discriminant import Discriminant
+from traitwise_methods.morphometrics.discriminant import Discriminant
 from traitwise_plugins.studies.assign.gaps import by_gaps
 from traitwise_plugins.studies.assign.references import Components, References
 from traitwise_plugins.studies.assign.variables import Landmarks, Traits, Variables

@@ -8,8 +8,8 @@ import numpy as np
 
 from traitwise import Floats, InputError, Tree, phylo
 from traitwise.contracts import EvolutionModel, IntegrationStatistic, ModularityStatistic
-from traitwise_plugins.studies.integrate import resampling
-from traitwise_plugins.studies.integrate.outcome import Outcome
+from traitwise_methods.morphometrics import resampling
+from traitwise_methods.morphometrics.significance import NullDistribution
 from traitwise_plugins.studies.integrate.sample import Sample
 
 
@@ -56,8 +56,8 @@ class Analysis:
         parameters: That model's parameters.
     """
 
-    outcome: Outcome
-    pairs: Mapping[tuple[int, int], Outcome]
+    outcome: NullDistribution
+    pairs: Mapping[tuple[int, int], NullDistribution]
     blocks: Sequence[Whitened]
     tree: Tree | None
     parameters: Mapping[str, float]
@@ -88,8 +88,10 @@ def analyse(sample: Sample, tree: Tree | None, method: Method) -> Analysis:
         )
     places = combinations(range(len(blocks)), 2)
     lower = method.tests_modularity
-    pairs = {pair: Outcome.of(rows, lower) for pair, rows in zip(places, found, strict=True)}
-    overall = pairs[0, 1] if len(pairs) == 1 else Outcome.of(found.mean(axis=0), lower)
+    pairs = {
+        pair: NullDistribution.of(rows, lower) for pair, rows in zip(places, found, strict=True)
+    }
+    overall = pairs[0, 1] if len(pairs) == 1 else NullDistribution.of(found.mean(axis=0), lower)
     return Analysis(overall, pairs, blocks, tree, parameters)
 
 

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 import attrs
 import pandas as pd
 
+from traitwise_methods.morphometrics.significance import NullDistribution
 from traitwise_plugins.studies.integrate.analysis import Analysis, Method
 from traitwise_plugins.studies.integrate.axes import PlsAxes
-from traitwise_plugins.studies.integrate.outcome import Outcome
 from traitwise_plugins.studies.integrate.sample import Sample
 
 
@@ -32,9 +32,9 @@ class Findings:
     symbol: str
     align: str | None
     model: str | None
-    signal: Outcome | None
+    signal: NullDistribution | None
     by_tree: pd.DataFrame | None
-    earlier: Outcome | None
+    earlier: NullDistribution | None
 
     @property
     def names(self) -> list[str]:

@@ -19,10 +19,10 @@ from traitwise_methods.morphometrics.superimposition import (
 from traitwise_plugins.readers.landmarks.side_files import read_pairs, read_sliders
 from traitwise_plugins.readers.landmarks.specimens import describe_specimens
 from traitwise_plugins.studies.integrate.options import IntegrateOptions
-from traitwise_plugins.studies.integrate.partition import read_partition
 from traitwise_plugins.studies.integrate.sample import Block, Sample
 from traitwise_plugins.studies.integrate.species import group_by_species
 from traitwise_plugins.studies.integrate.traits import logged_sizes
+from traitwise_plugins.studies.landmarks.partition import read_partition
 
 
 def landmark_sample(

@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 
 from traitwise import Floats
+from traitwise_methods.morphometrics.significance import NullDistribution
 from traitwise_plugins.studies.integrate.findings import Findings
-from traitwise_plugins.studies.integrate.outcome import Outcome
 
 COVARIANCE = "relative_covariance"
 SPREAD = {"lower": 0.025, "median": 0.5, "upper": 0.975}
 
 
-def figures(outcome: Outcome) -> dict[str, float]:
+def figures(outcome: NullDistribution) -> dict[str, float]:
     """What every test reports."""
     return {
         "statistic": outcome.statistic,

@@ -10,6 +10,7 @@ import pandas as pd
 
 from traitwise import Context, InputError, Result, Shapes, Tree, Trees, phylo
 from traitwise.contracts import ModularityStatistic
+from traitwise_methods.morphometrics.significance import NullDistribution
 from traitwise_plugins.readers.landmarks.sources import read_shapes_or_table
 from traitwise_plugins.readers.tables.cells import read_cells
 from traitwise_plugins.studies.integrate import outputs
@@ -18,7 +19,6 @@ from traitwise_plugins.studies.integrate.axes import pls_axes
 from traitwise_plugins.studies.integrate.findings import Findings
 from traitwise_plugins.studies.integrate.landmarks import landmark_sample
 from traitwise_plugins.studies.integrate.options import IntegrateOptions
-from traitwise_plugins.studies.integrate.outcome import Outcome
 from traitwise_plugins.studies.integrate.sample import Sample
 from traitwise_plugins.studies.integrate.signal import phylogenetic_signal
 from traitwise_plugins.studies.integrate.traits import table_sample
@@ -120,7 +120,7 @@ def _refuse_untestable(sample: Sample, method: Method, trees: int) -> None:
 
 def _signal(
     context: Context, options: IntegrateOptions, sample: Sample, tree: Tree
-) -> Outcome | None:
+) -> NullDistribution | None:
     try:
         phylo.contrasts(tree, np.zeros(tree.n_tips))
     except InputError as error:
@@ -154,7 +154,9 @@ def _tree_row(number: int, analysis: Analysis) -> dict[str, float]:
     return {"tree": number, **outputs.figures(analysis.outcome), **analysis.parameters}
 
 
-def _earlier(context: Context, options: IntegrateOptions, symbol: str, modular: bool) -> Outcome:
+def _earlier(
+    context: Context, options: IntegrateOptions, symbol: str, modular: bool
+) -> NullDistribution:
     source = options.versus
     if isinstance(source, Path) and source.is_dir():
         source = source / "null.csv"
@@ -163,7 +165,7 @@ def _earlier(context: Context, options: IntegrateOptions, symbol: str, modular: 
     if symbol in cells:
         columns = cells.filter([symbol, outputs.COVARIANCE]).apply(pd.to_numeric, errors="coerce")
         if len(values := columns.to_numpy(dtype=np.float64)) > 2 and np.isfinite(values).all():
-            return Outcome.of(values.T, modular)
+            return NullDistribution.of(values.T, modular)
     raise InputError(
         f"--versus holds no null distribution of {symbol}; give it the output folder of an "
         "integrate study with the same --statistic."

@@ -3,14 +3,14 @@
 import numpy as np
 
 from traitwise import Floats, Tree, phylo
+from traitwise_methods.morphometrics.resampling import batches, permuted_contrasts, shuffles
+from traitwise_methods.morphometrics.significance import NullDistribution
 from traitwise_plugins.studies.integrate.analysis import compact
-from traitwise_plugins.studies.integrate.outcome import Outcome
-from traitwise_plugins.studies.integrate.resampling import batches, permuted_contrasts, shuffles
 
 
 def phylogenetic_signal(
     tree: Tree, values: Floats, count: int, rng: np.random.Generator
-) -> Outcome:
+) -> NullDistribution:
     """K, which Brownian motion makes 1, for tips × traits and some permutations of the tips."""
     tips = tree.n_tips
     values = compact(values)[0] if count else values - values.mean(axis=0)
@@ -22,4 +22,4 @@ def phylogenetic_signal(
         contrasts, roots = permuted_contrasts(tree, values, shuffles(tips, batch, rng))
         about_root = scatter + tips * np.einsum("rj,rj->r", roots, roots)
         ratios[batch] = about_root / np.einsum("rij,rij->r", contrasts, contrasts)
-    return Outcome(ratios / expected)
+    return NullDistribution(ratios / expected)

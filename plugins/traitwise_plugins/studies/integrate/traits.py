@@ -8,9 +8,9 @@ import pandas as pd
 
 from traitwise import Context, Floats, InputError, TraitTable, Trees, listing
 from traitwise_plugins.studies.integrate.options import IntegrateOptions
-from traitwise_plugins.studies.integrate.partition import read_partition
 from traitwise_plugins.studies.integrate.sample import Block, Sample
 from traitwise_plugins.studies.integrate.species import group_by_species
+from traitwise_plugins.studies.landmarks.partition import read_partition
 
 _FOR_LANDMARKS = ("specimens", "pairs", "sliders", "surfaces", "transform")
 #: A trait with more than this share of its block's variance decides the result alone.

@@ -12,7 +12,7 @@ import numpy as np
 
 from traitwise import Floats, Ints
 from traitwise_methods.morphometrics.subspaces import group_means
-from traitwise_plugins.classifiers.tempering import evidence_weights, tempered
+from traitwise_methods.morphometrics.tempering import evidence_weights, tempered
 
 #: Lets a variable be constant within groups.
 _RIDGE = 1e-13

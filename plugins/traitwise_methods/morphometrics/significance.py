@@ -14,11 +14,18 @@ _TIE = 1e-8
 
 
 @attrs.frozen(eq=False)
-class Outcome:
+class NullDistribution:
     """A statistic's observed value followed by its resampled values, and which tail counts.
 
     Attributes:
+        values: The observed value, then each resample's.
+        lower_tail: Whether small values are the extreme ones.
         covariances: A second measure of the same resamples, if P is to rest on both.
+
+    Examples:
+        >>> null = NullDistribution(np.array([9.0, 1, 2, 3, 4, 5, 6, 7, 8, 10]))
+        >>> null.statistic, null.p_value
+        (9.0, 0.2)
     """
 
     values: Floats
@@ -26,13 +33,14 @@ class Outcome:
     covariances: Floats | None = None
 
     @classmethod
-    def of(cls, rows: Floats, lower_tail: bool) -> "Outcome":
+    def of(cls, rows: Floats, lower_tail: bool) -> "NullDistribution":
         """From a row of values, or from that and a row of covariances."""
         values, *covariances = np.atleast_2d(rows)
         return cls(values, lower_tail, *covariances)
 
     @property
     def statistic(self) -> float:
+        """The observed value."""
         return float(self.values[0])
 
     @property
@@ -53,8 +61,8 @@ class Outcome:
         deviation, spread = self._deviation
         return deviation / spread
 
-    def versus(self, other: "Outcome") -> tuple[float, float]:
-        """The standard score of the difference from another outcome, and its two-sided P."""
+    def versus(self, other: "NullDistribution") -> tuple[float, float]:
+        """The standard score of the difference from another test's, and its two-sided P."""
         (own, own_spread), (theirs, their_spread) = self._deviation, other._deviation
         score = (own - theirs) / math.hypot(own_spread, their_spread)
         return score, math.erfc(abs(score) / math.sqrt(2))
