@@ -35,7 +35,13 @@ from .files import csv_text as csv_text
 from .files import read_head as read_head
 from .files import read_text as read_text
 from .hookspecs import hookimpl as hookimpl
+from .individuals import Individuals as Individuals
+from .individuals import find_individuals as find_individuals
+from .individuals import names_individuals as names_individuals
 from .jit import kernel as kernel
+from .matching import Matching as Matching
+from .matching import Policy as Policy
+from .matching import match_tree as match_tree
 from .names import describe_unmatched as describe_unmatched
 from .names import find_name as find_name
 from .names import listing as listing
@@ -51,4 +57,9 @@ from .registry import Registry as Registry
 from .result import Result as Result
 from .saved_model import SavedModel as SavedModel
 from .study import run as run
+from .table_options import MatchingOptions as MatchingOptions
 from .table_options import TableOptions as TableOptions
+from .taxonomy import Taxonomy as Taxonomy
+from .taxonomy import lineages as lineages
+from .taxonomy import taxonomy_of as taxonomy_of
+from .taxonomy import taxonomy_tree as taxonomy_tree

@@ -1,12 +1,15 @@
 """The options that say how to read a table."""
 
 from collections.abc import Sequence
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import attrs
 
 from traitwise import option
 from traitwise.options import Options
+
+if TYPE_CHECKING:
+    from traitwise.matching import Policy
 
 
 @attrs.frozen(kw_only=True)
@@ -15,6 +18,9 @@ class TableOptions(Options):
 
     species: Annotated[
         str | None, option.Text("The species column, or GENUS,EPITHET, if not found by its name.")
+    ] = None
+    individual: Annotated[
+        str | None, option.Text("The column that names individuals, if not found; or none.")
     ] = None
     synonyms: Annotated[
         option.Source, option.File("Two columns: a species in the table, and the name to use.")
@@ -38,3 +44,18 @@ class TableOptions(Options):
     def reading(self) -> dict[str, object]:
         own = attrs.fields_dict(TableOptions).keys() - attrs.fields_dict(Options).keys()
         return {name: getattr(self, name) for name in own}
+
+
+@attrs.frozen(kw_only=True)
+class MatchingOptions(TableOptions):
+    """The base for the options of a study that needs every species to be on its tree."""
+
+    drop_unmatched: Annotated[bool, option.Flag("Leave out species that the tree lacks.")] = False
+    place_unmatched: Annotated[
+        bool, option.Flag("Add species that the tree lacks beside their genus, family or order.")
+    ] = False
+
+    @property
+    def policy(self) -> "Policy":
+        """What `match_tree` is to do with a species that the tree lacks."""
+        return "place" if self.place_unmatched else "drop" if self.drop_unmatched else "stop"
