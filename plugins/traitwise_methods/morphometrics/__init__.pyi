@@ -1,2 +1,10 @@
-from .filling import fill_by_symmetry as fill_by_symmetry
+from .alignment import Aligned as Aligned
+from .alignment import Procrustes as Procrustes
+from .alignment import fill_landmarks as fill_landmarks
+from .alignment import procrustes as procrustes
+from .articulation import Joint as Joint
 from .significance import NullDistribution as NullDistribution
+from .sliding import Sliders as Sliders
+from .splines import bending_energy as bending_energy
+from .splines import warp as warp
+from .superimposition import centroid_sizes as centroid_sizes

@@ -6,14 +6,27 @@ from traitwise import Floats
 
 
 def warp(points: Floats, source: Floats, target: Floats) -> Floats:
-    """Points carried by the spline that takes some landmarks to one target, or to a stack."""
+    """Points carried by the spline that takes some landmarks to one target, or to a stack.
+
+    The spline is an affine map plus a weighted sum of U(r), where r is the distance to each
+    landmark and U is r² log r² in 2D and −r in 3D. It meets the target with the least bending.
+
+    >>> square = np.array([[0, 0], [1, 0], [1, 1], [0, 1.0]])
+    >>> warp(np.array([[0.5, 0.5]]), square, square * [2, 1]).round(6).tolist()
+    [[1.0, 0.5]]
+    """
     terms = np.hstack([_kernel(points, source), np.ones((len(points), 1)), points])
     carried: Floats = terms @ _inverse(source)[:, : len(source)] @ target
     return carried
 
 
 def bending_energy(reference: Floats) -> Floats:
-    """The matrix B for which trace(YᵀBY) is the energy of bending a reference into Y."""
+    """The matrix B for which trace(YᵀBY) is the energy of bending a reference into Y.
+
+    >>> square = np.array([[0, 0], [1, 0], [1, 1], [0, 1.0]])
+    >>> np.allclose(bending_energy(square) @ (square * [2, 1]), 0)  # a stretch bends nothing
+    True
+    """
     return _inverse(reference)[: len(reference), : len(reference)]
 
 

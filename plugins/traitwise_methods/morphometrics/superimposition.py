@@ -29,7 +29,11 @@ def centred(shapes: Floats) -> Floats:
 
 
 def centroid_sizes(shapes: Floats) -> Floats:
-    """The root of each configuration's summed squared distances from its centroid."""
+    """The root of each configuration's summed squared distances from its centroid.
+
+    >>> float(centroid_sizes(np.array([[0, 0], [3, 0], [3, 4], [0, 4]])))
+    5.0
+    """
     return _norms(centred(shapes))
 
 

@@ -2,27 +2,29 @@
 
 from typing import Any, Self
 
+import attrs
 import numpy as np
-from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
-from sklearn.utils import get_tags
-from sklearn.utils.validation import check_is_fitted, validate_data
 
 from traitwise import Floats, InputError
+from traitwise_methods.estimators import Estimator
 
 
-class LandmarkTransformer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
+@attrs.define(slots=False, eq=False)
+class LandmarkTransformer(Estimator):
     """Takes specimens × landmarks × dimensions, or rows of x1, y1, x2, ... with ``dimensions``."""
 
-    dimensions: int
+    dimensions: int = attrs.field(default=2, kw_only=True)
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        self._learn(self._configurations(X, reset=True))
+        self.dimensions_ = np.shape(X)[2] if np.ndim(X) == 3 else self.dimensions
+        self._learn(self._configurations(X))
         return self
 
     def transform(self, X: Any) -> Floats:
-        check_is_fitted(self)
-        changed = self._change(self._configurations(X, reset=False))
-        return changed if np.ndim(X) == 3 else changed.reshape(len(changed), -1)
+        return self._change(self._configurations(X)).reshape(np.shape(X))
+
+    def fit_transform(self, X: Any, y: Any = None) -> Floats:
+        return self.fit(X).transform(X)
 
     def _learn(self, shapes: Floats) -> None:
         raise NotImplementedError
@@ -30,17 +32,8 @@ class LandmarkTransformer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator)
     def _change(self, shapes: Floats) -> Floats:
         raise NotImplementedError
 
-    def _configurations(self, X: Any, reset: bool) -> Floats:
-        stacked = np.ndim(X) == 3
-        if reset:
-            self.dimensions_ = np.shape(X)[2] if stacked else self.dimensions
-        rows: Floats = validate_data(
-            self,
-            np.reshape(X, (len(X), -1)) if stacked else X,
-            reset=reset,
-            dtype=np.float64,
-            ensure_all_finite="allow-nan" if get_tags(self).input_tags.allow_nan else True,
-        )
+    def _configurations(self, X: Any) -> Floats:
+        rows = np.asarray(X, dtype=np.float64).reshape(len(X), -1)
         if self.dimensions_ not in (2, 3) or rows.shape[1] % self.dimensions_:
             raise InputError(
                 f"{rows.shape[1]} columns are not landmarks in {self.dimensions_} dimensions; "

@@ -1,6 +1,6 @@
 """Estimation of missing landmarks as a transformer."""
 
-from typing import Any
+import attrs
 
 from traitwise import Floats, option
 from traitwise_methods.morphometrics.filling import (
@@ -12,6 +12,7 @@ from traitwise_plugins.readers.landmarks.side_files import read_pairs
 from traitwise_plugins.transformers.landmarks.base import LandmarkTransformer
 
 
+@attrs.define(slots=False, eq=False)
 class FillLandmarks(LandmarkTransformer):
     """Mirrors what the other side has, then warps the fitted mean for what is still missing.
 
@@ -20,9 +21,7 @@ class FillLandmarks(LandmarkTransformer):
         pairs: Rows of (left, right) landmark numbers from 1, or their file.
     """
 
-    def __init__(self, dimensions: int = 2, pairs: option.Source = None) -> None:
-        self.dimensions = dimensions
-        self.pairs = pairs
+    pairs: option.Source = None
 
     def _learn(self, shapes: Floats) -> None:
         self.pairs_ = read_pairs(self.pairs, shapes.shape[1])
@@ -30,8 +29,3 @@ class FillLandmarks(LandmarkTransformer):
 
     def _change(self, shapes: Floats) -> Floats:
         return fill_by_spline(fill_by_symmetry(shapes, self.pairs_), self.reference_)
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        return tags

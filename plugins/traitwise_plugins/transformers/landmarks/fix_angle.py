@@ -4,12 +4,15 @@ import math
 from collections.abc import Sequence
 from typing import ClassVar
 
+import attrs
+
 from traitwise import Floats
 from traitwise_methods.morphometrics.articulation import Joint
 from traitwise_plugins.readers.landmarks.side_files import read_numbers
 from traitwise_plugins.transformers.landmarks.base import LandmarkTransformer
 
 
+@attrs.define(slots=False, eq=False)
 class FixAngle(LandmarkTransformer):
     """Turns some landmarks about a hinge, to the fitted specimens' mean angle.
 
@@ -23,19 +26,10 @@ class FixAngle(LandmarkTransformer):
 
     example_parameters: ClassVar = {"hinge": 1, "fixed": [2, 3], "moving": [4, 5]}
 
-    def __init__(
-        self,
-        hinge: int | Sequence[int] = (),
-        fixed: int | Sequence[int] = (),
-        moving: int | Sequence[int] = (),
-        degrees: float | None = None,
-        dimensions: int = 2,
-    ) -> None:
-        self.hinge = hinge
-        self.fixed = fixed
-        self.moving = moving
-        self.degrees = degrees
-        self.dimensions = dimensions
+    hinge: int | Sequence[int] = ()
+    fixed: int | Sequence[int] = ()
+    moving: int | Sequence[int] = ()
+    degrees: float | None = None
 
     def _learn(self, shapes: Floats) -> None:
         parts = (self.hinge, self.fixed, self.moving)

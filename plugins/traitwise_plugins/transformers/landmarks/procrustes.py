@@ -1,12 +1,17 @@
 """Procrustes superimposition as a transformer."""
 
+from typing import Any
+
+import attrs
+import numpy as np
+
 from traitwise import Floats, option
-from traitwise_methods.morphometrics.sliding import align_sliding, superimpose_sliding
-from traitwise_methods.morphometrics.superimposition import tangent
+from traitwise_methods import morphometrics
 from traitwise_plugins.readers.landmarks.side_files import read_sliders
 from traitwise_plugins.transformers.landmarks.base import LandmarkTransformer
 
 
+@attrs.define(slots=False, eq=False)
 class Procrustes(LandmarkTransformer):
     """Aligns any specimen to the mean of those it was fitted on.
 
@@ -22,25 +27,20 @@ class Procrustes(LandmarkTransformer):
         sizes_: The centroid sizes of the fitted specimens.
     """
 
-    def __init__(
-        self,
-        dimensions: int = 2,
-        sliders: option.Source = None,
-        surfaces: option.Source = None,
-        slide_by: str = "bending-energy",
-        project: bool = True,
-    ) -> None:
-        self.dimensions = dimensions
-        self.sliders = sliders
-        self.surfaces = surfaces
-        self.slide_by = slide_by
-        self.project = project
+    sliders: option.Source = None
+    surfaces: option.Source = None
+    slide_by: str = "bending-energy"
+    project: bool = True
+
+    def fit_transform(self, X: Any, y: Any = None) -> Floats:
+        return self.fit(X).fitted_.coordinates.reshape(np.shape(X))
 
     def _learn(self, shapes: Floats) -> None:
-        self.sliders_ = read_sliders(self.sliders, self.surfaces, shapes.shape[1], self.slide_by)
-        fit, self.references_ = superimpose_sliding(shapes, self.sliders_)
-        self.mean_, self.sizes_ = fit.mean, fit.sizes
+        read = read_sliders(self.sliders, self.surfaces, shapes.shape[1])
+        self.fitted_ = morphometrics.procrustes(
+            shapes, read.curves + 1, read.surfaces + 1, slide_by=self.slide_by, project=self.project
+        )
+        self.mean_, self.sizes_ = self.fitted_.mean, self.fitted_.sizes
 
     def _change(self, shapes: Floats) -> Floats:
-        aligned = align_sliding(shapes, self.mean_, self.references_, self.sliders_)
-        return tangent(aligned, self.mean_) if self.project else aligned
+        return self.fitted_.align(shapes)
