@@ -15,6 +15,7 @@ from .components import Component as Component
 from .components import Reader as Reader
 from .components import Study as Study
 from .components import load as load
+from .components import offers as offers
 from .context import Context as Context
 from .data.anatomy import Anatomy as Anatomy
 from .data.arrays import Bools as Bools

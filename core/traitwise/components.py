@@ -19,6 +19,18 @@ def load(target: Lazy) -> Any:
     return pkgutil.resolve_name(target) if isinstance(target, str) else target
 
 
+def offers(method: object, capability: str) -> bool:
+    """Whether an instance, or its class, lists a shortcut in its ``capabilities``.
+
+    A capability is named after its method, and described in `traitwise.contracts`. It is declared
+    on the class, so it holds under any registered name, for an instance, and inside a stack::
+
+        class Ridge(BaseEstimator):
+            capabilities = frozenset({"predict_grid"})
+    """
+    return capability in getattr(method, "capabilities", ())
+
+
 def _subset_of(*allowed: str) -> Any:
     return attrs.validators.deep_iterable(attrs.validators.in_(allowed))
 

@@ -2,16 +2,29 @@
 
 An estimator gets a numeric matrix without gaps, unless its `Component` says otherwise. One that
 needs the species gets a DataFrame indexed by their names.
+
+The protocols after the roles' are optional. An estimator offers one by naming its method in a class
+attribute, as in ``capabilities = frozenset({"predict_grid"})``; see `traitwise.offers`.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Protocol, Self, runtime_checkable
 
 import numpy as np
 
 from traitwise.data.arrays import Floats, Ints
 
-__all__ = ["Classifier", "Imputer", "ProbabilisticImputer", "Regressor", "Splitter", "Transformer"]
+__all__ = [
+    "Classifier",
+    "Expecting",
+    "Imputer",
+    "OutOfBagError",
+    "PredictGrid",
+    "ProbabilisticImputer",
+    "Regressor",
+    "Splitter",
+    "Transformer",
+]
 
 
 @runtime_checkable
@@ -47,7 +60,11 @@ class ProbabilisticImputer(Imputer, Protocol):
 
 @runtime_checkable
 class Regressor(Protocol):
-    """Predicts one number per row. A meta regressor's columns are the base predictions."""
+    """Predicts one number per row. A meta regressor's columns are the base predictions.
+
+    If ``predict`` has scikit-learn's parameter ``return_std``, each interval is in proportion to
+    its row's standard deviation. If ``fit`` has ``groups``, it is told which rows to keep together.
+    """
 
     def fit(self, X: Any, y: Any) -> Self: ...
 
@@ -72,3 +89,26 @@ class Splitter(Protocol):
     def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[tuple[Ints, Ints]]: ...
 
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int: ...
+
+
+class PredictGrid(Protocol):
+    """A regressor's capability: a whole tuning grid for little more than the cost of one fit."""
+
+    def predict_grid(
+        self, X: Any, y: Floats, new: Any, settings: Sequence[Mapping[str, Any]]
+    ) -> Floats:
+        """Rows of ``new`` by settings: what a fit to ``X`` and ``y`` would predict under each."""
+
+
+class OutOfBagError(Protocol):
+    """A regressor's capability: it is tuned on its own estimate of error, without inner folds."""
+
+    def out_of_bag_error(self, X: Any, y: Floats) -> float:
+        """The mean squared error to expect on new rows, under the present parameters."""
+
+
+class Expecting(Protocol):
+    """An imputer's capability: less work in a fold that asks about one kind of gap alone."""
+
+    def expecting(self, unmeasured_species: bool) -> Self:
+        """Called before ``fit``. The answers for gaps of that kind must stay the same."""

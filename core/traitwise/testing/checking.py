@@ -6,18 +6,30 @@ from contextlib import suppress
 
 import attrs
 
-from traitwise.components import Choice, load
+from traitwise.components import Choice, load, offers
 from traitwise.hookspecs import ROLES
 from traitwise.names import find_name
 from traitwise.registry import Registry
 from traitwise.testing import commands, estimators, morphometrics, phenome, splitters
 from traitwise.testing.general import GENERAL
-from traitwise.testing.rules import Rule, Subject, Verdict
+from traitwise.testing.rules import Rule, Subject, Verdict, expect
 from traitwise.validation.threads import one_thread
+
+
+def _known_capabilities(rules: list[Rule]) -> Rule:
+    known = sorted({rule.capability for rule in rules if rule.capability})
+
+    def test(subject: Subject) -> None:
+        for name in subject.build().capabilities:
+            expect(name in known, f"{name!r} is not a capability of this role")
+
+    cure = f"list in capabilities only those of the role: {', '.join(known) or 'it has none'}."
+    return Rule("capabilities", cure, test, applies=lambda s: hasattr(s.build(), "capabilities"))
+
 
 _METHODS = estimators.RULES | splitters.RULES | morphometrics.RULES | phenome.RULES
 RULES: dict[str, list[Rule]] = {
-    role: [*GENERAL, *rules] for role, rules in _METHODS.items()
+    role: [*GENERAL, _known_capabilities(rules), *rules] for role, rules in _METHODS.items()
 } | commands.RULES
 
 
@@ -53,7 +65,8 @@ def _with_examples(choice: Choice) -> Choice:
 
 def _verdicts(subject: Subject, rules: list[Rule]) -> Iterator[Verdict]:
     for rule in rules:
-        if rule.applies(subject):
+        declared = rule.capability is None or offers(subject.build(), rule.capability)
+        if declared and rule.applies(subject):
             yield (verdict := rule.judge(subject))
             if rule.essential and not verdict.passed:
                 return

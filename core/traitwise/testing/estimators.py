@@ -1,5 +1,6 @@
 """The rules of the roles that learn from rows: regressors, classifiers, transformers, imputers."""
 
+import inspect
 from collections.abc import Callable
 from typing import Any
 
@@ -240,17 +241,74 @@ def grid(subject: Subject) -> None:
         _expect_sound(subject, _trial(subject.choice.role), subject.build().set_params(**settings))
 
 
-def _rules(kind: type) -> list[Rule]:
+@rule(
+    "standard deviations",
+    "with return_std=True, return the usual predictions and a positive deviation for each.",
+    applies=lambda subject: "return_std" in inspect.signature(subject.build().predict).parameters,
+)
+def deviations(subject: Subject) -> None:
+    trial = _trial(subject.choice.role)
+    means, spreads = _fit(subject, trial).predict(subject.given(trial.new), return_std=True)
+    expect(close(means, _run(subject)), "return_std changed the predictions")
+    expect_finite(spreads, (len(trial.new),), "the standard deviation")
+    expect(np.min(spreads) > 0, "a standard deviation is not positive")
+
+
+@rule(
+    "a grid at once",
+    "make each column of predict_grid what fit and predict give under that setting.",
+    capability="predict_grid",
+)
+def grid_at_once(subject: Subject) -> None:
+    trial, tried = _trial(subject.choice.role), subject.component.grid
+    settings = [{}, *({name: values[end] for name, values in tried.items()} for end in (0, -1))]
+    known, new = subject.given(trial.known), subject.given(trial.new)
+    at_once = subject.build().predict_grid(known, trial.answers, new, settings)
+    in_turn = [_run(subject, trial, subject.build().set_params(**each)) for each in settings]
+    expect(close(at_once, np.column_stack(in_turn)), "predict_grid differs from separate fits")
+
+
+@rule(
+    "error out of bag",
+    "judge each row only by parts of the model that were not fitted to it.",
+    capability="out_of_bag_error",
+)
+def out_of_bag(subject: Subject) -> None:
+    trial = _trial(subject.choice.role)
+    noise = np.random.default_rng(0).standard_normal(len(trial.known))
+    share = subject.build().out_of_bag_error(subject.given(trial.known), noise) / noise.var()
+    expect(0.7 < share < 3, f"on pure noise its squared error is {share:.2f} of the variance")
+
+
+@rule(
+    "expected gaps",
+    "let expecting skip only the work that gaps of the other kind would need.",
+    capability="expecting",
+)
+def expected_gaps(subject: Subject) -> None:
+    trial = _trial(subject.choice.role)
+    usual, gaps = _run(subject), trial.new.isna().to_numpy()
+    counts = pd.concat([trial.known, trial.new]).groupby(level=0).count()
+    in_unmeasured = counts.loc[trial.new.index].to_numpy() == 0
+    for kind in (False, True):
+        told = _run(subject, estimator=subject.build().expecting(unmeasured_species=kind))
+        cells = gaps & (in_unmeasured == kind)
+        expect(
+            close(told[cells], usual[cells]), "expecting changed the answers that it was told of"
+        )
+
+
+def _rules(kind: type, *optional: Rule) -> list[Rule]:
     return [
         *(protocol(kind), shapes, repeatable(_run), harmless(_calls), fresh, stand_alone),
-        *(row_order, accepts_missing, accepts_categories, uses_tree, strangers, grid),
+        *(row_order, accepts_missing, accepts_categories, uses_tree, strangers, grid, *optional),
     ]
 
 
 RULES = {
-    "imputer": _rules(contracts.Imputer),
-    "regressor": _rules(contracts.Regressor),
-    "meta_regressor": _rules(contracts.Regressor),
+    "imputer": _rules(contracts.Imputer, expected_gaps),
+    "regressor": _rules(contracts.Regressor, deviations, grid_at_once, out_of_bag),
+    "meta_regressor": _rules(contracts.Regressor, deviations, grid_at_once, out_of_bag),
     "classifier": _rules(contracts.Classifier),
     "transformer": _rules(contracts.Transformer),
 }

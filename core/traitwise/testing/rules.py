@@ -74,13 +74,17 @@ class Verdict:
 
 @attrs.frozen
 class Rule:
-    """One clause of a contract. If an essential one breaks, the later ones are not tried."""
+    """One clause of a contract. If an essential one breaks, the later ones are not tried.
+
+    A rule with a ``capability`` is tried only on the components that declare it.
+    """
 
     name: str
     cure: str
     test: Callable[[Subject], object]
     essential: bool = False
     applies: Callable[[Subject], object] = lambda subject: True
+    capability: str | None = None
 
     def judge(self, subject: Subject) -> Verdict:
         try:

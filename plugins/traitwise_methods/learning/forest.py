@@ -114,6 +114,8 @@ class RandomForest(_Ensemble):
         min_samples_split: The fewest sampled rows in a node that may be split.
     """
 
+    capabilities = frozenset({"out_of_bag_error"})
+
     def __init__(
         self,
         n_estimators: int = 500,

@@ -19,6 +19,8 @@ _NEGLIGIBLE = 1e-12
 
 
 class _Linear(RegressorMixin, BaseEstimator):
+    capabilities = frozenset({"predict_grid"})
+
     def fit(self, X: Any, y: Any) -> Self:
         X, y = validate_data(self, X, y, y_numeric=True, dtype=np.float64)
         slopes, intercepts = self._lines(X, y.astype(float), [{}])

@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, RegressorMixin, clone
 from sklearn.utils import assert_all_finite
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter, validate_data
 
-from traitwise import Floats, Ints, species_codes
+from traitwise import Floats, Ints, offers, species_codes
 from traitwise_plugins.splitters.base import INNER_FOLDS
 
 
@@ -51,7 +51,7 @@ def rows_of(X: Any, rows: Ints) -> Any:
 class Tuned(RegressorMixin, BaseEstimator):
     """A regressor with the settings of least squared error on inner folds of whole groups.
 
-    One that has ``out_of_bag_error(X, y)`` is judged by that. One that has
+    One that offers ``out_of_bag_error(X, y)`` is judged by that. One that offers
     ``predict_grid(X, y, new, settings)`` tries the whole grid in one call.
     """
 
@@ -77,9 +77,9 @@ class Tuned(RegressorMixin, BaseEstimator):
         return clone(self.estimator).set_params(**setting)
 
     def _errors(self, X: Any, y: Floats, groups: Ints, settings: list[dict[str, Any]]) -> Floats:
-        if hasattr(self.estimator, "out_of_bag_error"):
+        if offers(self.estimator, "out_of_bag_error"):
             return np.array([self._under(each).out_of_bag_error(X, y) for each in settings])
-        errors, at_once = np.zeros(len(settings)), hasattr(self.estimator, "predict_grid")
+        errors, at_once = np.zeros(len(settings)), offers(self.estimator, "predict_grid")
         if at_once:
             assert_all_finite(X)
         for train, test in inner_folds(groups):

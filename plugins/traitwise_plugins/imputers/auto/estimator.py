@@ -28,6 +28,7 @@ class Auto(PhyloMixed):
     a time. The categorical columns enter through these. The parameters are those of `PhyloMixed`.
     """
 
+    capabilities = frozenset({"expecting"})
     #: Whether to prepare for gaps in unmeasured species, in measured ones, or both.
     _cases: tuple[bool, ...] = (True, False)
 
