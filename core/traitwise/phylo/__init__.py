@@ -1,6 +1,6 @@
 """What every method needs from a tree, in time linear in its nodes."""
 
-from traitwise.phylo.contrasts import contrasts
+from traitwise.phylo.contrasts import contrasts, tip_values
 from traitwise.phylo.distances import distances_from, nearest_marked
 from traitwise.phylo.simulation import brownian, pure_birth
 from traitwise.phylo.traversal import accumulate_down, sum_down, sum_up
@@ -14,4 +14,5 @@ __all__ = [
     "pure_birth",
     "sum_down",
     "sum_up",
+    "tip_values",
 ]

@@ -8,6 +8,7 @@ from traitwise.data.arrays import Floats, Ints
 from traitwise.data.tree import Tree
 from traitwise.errors import InputError
 from traitwise.jit import kernel
+from traitwise.names import listing
 
 
 @attrs.frozen(eq=False)
@@ -30,13 +31,38 @@ class Contrasts:
     root_variance: float
 
 
+def tip_values(tree: Tree, values: ArrayLike) -> Floats:
+    """Values as tips × traits, in the order of the tree's tips.
+
+    A Series or DataFrame is matched by its labels, which must name each tip once. Anything
+    without labels must have a row for each tip, in the order of `Tree.tip_names`.
+    """
+    rows = np.asarray(values, dtype=np.float64)
+    labels = values.index if hasattr(values, "iloc") else None  # type: ignore[union-attr]
+    if labels is not None and labels.tolist() != list(range(len(rows))):
+        places = tree.locate(labels)
+        counts, names = np.bincount(places + 1, minlength=tree.n_tips + 1)[1:], tree.tip_names
+        for fault, which in [
+            ("These are not tips of the tree", labels[places < 0]),
+            ("These tips have no value", [names[tip] for tip in np.flatnonzero(counts == 0)]),
+            ("These tips have several values", [names[tip] for tip in np.flatnonzero(counts > 1)]),
+        ]:
+            if len(which):
+                raise InputError(f"{fault}: {listing(which)}; give one row for each tip.")
+        rows = rows[np.argsort(places)]
+    if rows.shape[:1] != (tree.n_tips,):
+        raise InputError(f"The tree has {tree.n_tips:,} tips, but the values are {rows.shape}.")
+    return rows.reshape(tree.n_tips, -1)
+
+
 def contrasts(tree: Tree, values: ArrayLike, lengths: Floats | None = None) -> Contrasts:
     """The contrasts of tips-by-traits values, on the tree's branch lengths or on others.
 
-    A polytomy is treated as resolved with zero-length branches; use `Tree.resolved` first where
-    the single contrasts, and not only their cross-products, must not depend on child order.
+    Values are matched to tips as by `tip_values`. A polytomy is treated as resolved with
+    zero-length branches; use `Tree.resolved` first where the single contrasts, and not only their
+    cross-products, must not depend on child order.
     """
-    tips = np.asarray(values, dtype=np.float64).reshape(tree.n_tips, -1)
+    tips = tip_values(tree, values)
     means = np.empty((tree.n_nodes, tips.shape[1]))
     means[tree.tips] = tips
     spreads = np.where(tree.is_tip, 0.0, -1.0)

@@ -21,6 +21,7 @@ _DAMPING = 0.8
 
 def with_fitted_rates(tree: Tree, values: Floats) -> tuple[Tree, float]:
     """The tree with each branch scaled by its rate, and the standard deviation of log rates."""
+    values = phylo.tip_values(tree, values)
     contrasts = phylo.contrasts(tree, values).values
     scores, precisions = (part[1:] for part in branch_scores(tree, values))
     # The change across each branch, as the rest of the tree sees it, in units of its variance.
@@ -44,6 +45,7 @@ def branch_scores(tree: Tree, values: Floats) -> tuple[Floats, Floats]:
 
     A branch's length times its score is the expected change along it.
     """
+    values = phylo.tip_values(tree, values)
     means = np.empty((tree.n_nodes, values.shape[1]))
     means[tree.tips] = values
     scores, precisions = np.zeros_like(means), np.zeros(tree.n_nodes)

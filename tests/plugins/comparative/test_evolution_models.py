@@ -7,10 +7,9 @@ from numpy.testing import assert_allclose
 from tests.support.integration import brownian
 from tests.support.trees import ancestry, cophenetic, covariance, trees
 from traitwise import InputError, Tree, phylo
-from traitwise_methods.comparative.branch_rates import branch_scores, with_fitted_rates
-from traitwise_plugins.evolution_models.brownian import log_likelihood
-from traitwise_plugins.evolution_models.ou import OrnsteinUhlenbeck
-from traitwise_plugins.evolution_models.pagel import PagelLambda
+from traitwise_methods.comparative import (
+ OrnsteinUhlenbeck, PagelLambda, branch_scores, with_fitted_rates)
+from traitwise_methods.comparative.evolution import log_likelihood
 
 
 def noise(tree, traits=3):
