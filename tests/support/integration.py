@@ -5,8 +5,8 @@ import numpy as np
 
 from tests.support.trees import covariance
 from traitwise import phylo
+from traitwise_methods.comparative import PagelLambda
 from traitwise_methods.morphometrics.superimposition import rotations
-from traitwise_plugins.evolution_models.pagel import PagelLambda
 from traitwise_plugins.integration_statistics.pls import PlsCorrelation
 from traitwise_plugins.readers.landmarks.side_files import read_sliders
 from traitwise_plugins.studies.integrate.analysis import Method, analyse

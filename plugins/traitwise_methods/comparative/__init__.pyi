@@ -1,5 +1,5 @@
-from .branch_rates import with_fitted_rates as with_fitted_rates
 from .branch_rates import branch_scores as branch_scores
+from .branch_rates import with_fitted_rates as with_fitted_rates
 from .evolution import Brownian as Brownian
 from .evolution import OrnsteinUhlenbeck as OrnsteinUhlenbeck
 from .evolution import PagelLambda as PagelLambda

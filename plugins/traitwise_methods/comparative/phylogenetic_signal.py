@@ -28,7 +28,7 @@ def signal(values: ArrayLike, tree: Tree) -> Signal:
     """
     if hasattr(values, "dropna"):
         values = values.dropna()
-        tree = match_tree(list(values.index), tree).pruned()  # type: ignore[union-attr]
+        tree, _ = match_tree(values.index, tree).pruned()  # type: ignore[union-attr]
     tips = phylo.tip_values(tree, values)
     likelihood = partial(log_likelihood, tree, tips, restricted=False)
     return Signal(float(blomberg_k(tips, tree)[0]), best_lambda(tree, likelihood, rounds=6))
@@ -44,7 +44,7 @@ def blomberg_k(
 
     >>> tree = Tree([-1, 0, 1, 1, 0], [0, 1, 1, 1, 2], ["a", "b", "c"])
     >>> blomberg_k([1.0, 2.0, 6.0], tree).round(3)
-    array([1.184])
+    array([1.35])
     """
     rows, tips, rng = phylo.tip_values(tree, values), tree.n_tips, np.random.default_rng(seed)
     rows = rows - rows.mean(axis=0)

@@ -1,15 +1,24 @@
+import attrs
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
+import traitwise
 from tests.support.integration import brownian
 from tests.support.trees import ancestry, cophenetic, covariance, trees
-from traitwise import InputError, Tree, phylo
+from tests.support.twelve_species import TREE
+from traitwise import InputError, Registry, Tree, hookimpl, phylo
 from traitwise_methods.comparative import (
- OrnsteinUhlenbeck, PagelLambda, branch_scores, with_fitted_rates)
+    OrnsteinUhlenbeck,
+    PagelLambda,
+    branch_scores,
+    with_fitted_rates,
+)
 from traitwise_methods.comparative.evolution import log_likelihood
+from traitwise_plugins.evolution_models import traitwise_evolution_models
 
 
 def noise(tree, traits=3):
@@ -88,3 +97,22 @@ def test_impossible_models_are_refused():
         OrnsteinUhlenbeck().rescale(fossil, noise(fossil))
     with pytest.raises(InputError, match="from 0 to 1"):
         PagelLambda(2).rescale(fossil, noise(fossil))
+
+
+class Copies:
+    @hookimpl
+    def traitwise_evolution_models(self):
+        return [attrs.evolve(c, name=f"{c.name}-copy") for c in traitwise_evolution_models()]
+
+
+@pytest.mark.parametrize("name", ["brownian", "lambda", "ou"])
+def test_a_model_under_another_name_gives_the_same_results(name):
+    registry = Registry.installed()
+    registry.add(Copies())
+    table = pd.DataFrame(noise(TREE, 4), list(TREE.tip_names), list("wxyz"))
+    options = {"tree": TREE, "registry": registry, "jobs": 1}
+    own, copy = (
+        traitwise.integrate(table, {"A": ["w", "x"], "B": ["y", "z"]}, evolution=each, **options)
+        for each in (name, f"{name}-copy")
+    )
+    assert copy.summary == own.summary | {"evolution": f"{name}-copy"}

@@ -13,9 +13,9 @@ from tests.calibration.integration import correlated, rejections
 from tests.support import integration as simulated
 from tests.support.trees import covariance, trees
 from traitwise import phylo
+from traitwise_methods.comparative import Brownian
 from traitwise_methods.morphometrics import resampling
 from traitwise_methods.morphometrics.significance import NullDistribution
-from traitwise_plugins.evolution_models.brownian import Brownian
 from traitwise_plugins.integration_statistics.rv import RvCoefficient
 from traitwise_plugins.studies.integrate.analysis import Method, analyse
 from traitwise_plugins.studies.integrate.signal import phylogenetic_signal
