@@ -17,7 +17,7 @@ from tests.benchmarks.harness import SHARED, Comparison, process, r_seconds, r_t
 from traitwise import phylo
 from traitwise_methods.markov.process import Process
 from traitwise_methods.markov.simulation import equal_rates
-from traitwise_plugins.character_models.mk import EqualRates
+from traitwise_methods.markov.models import EqualRates
 
 PHYKIT = os.environ.get("PHYKIT") or shutil.which("phykit")
 PHENOME = (sys.executable, "-m", "traitwise", "phenome")

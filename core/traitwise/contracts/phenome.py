@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Literal, Protocol, runtime_checkable
 
 import attrs
+import numpy as np
 
 from traitwise.data.arrays import Bools, Floats, Ints
 from traitwise.data.histories import Histories
@@ -35,6 +36,9 @@ class CharacterFit:
         root: The prior probability of each state at the root.
         log_likelihood: The log probability of the tips.
         n_parameters: How many parameters were fitted.
+        observed: For each state of the process, the character's state that it shows. A model with
+            hidden states has more of the first than of the second, and the other arrays are then
+            over the states of the process.
     """
 
     tips: Bools
@@ -42,6 +46,7 @@ class CharacterFit:
     root: Floats
     log_likelihood: float
     n_parameters: int
+    observed: Ints = attrs.Factory(lambda self: np.arange(len(self.rates)), takes_self=True)
 
     @property
     def aic(self) -> float:

@@ -51,9 +51,12 @@ def _character() -> tuple[Tree, Bools]:
 def fit_shapes(subject: Subject) -> None:
     model = subject.build()
     fit = model.fit(*_character())
-    expect_finite(fit.rates, (_STATES, _STATES), "rates")
-    expect(close(fit.rates.sum(axis=1), np.zeros(_STATES)), "the rows of rates do not sum to zero")
-    expect(fit.rates[~np.eye(_STATES, dtype=bool)].min() >= 0, "a rate of change is negative")
+    size = len(fit.observed)
+    expect(set(fit.observed) == set(range(_STATES)), "observed does not hold each of the states")
+    expect(close(fit.tips, _character()[1][:, fit.observed]), "tips is not tips[:, observed]")
+    expect_finite(fit.rates, (size, size), "rates")
+    expect(close(fit.rates.sum(axis=1), np.zeros(size)), "the rows of rates do not sum to zero")
+    expect(fit.rates[~np.eye(size, dtype=bool)].min() >= 0, "a rate of change is negative")
     expect(fit.n_parameters == model.n_parameters(_STATES), "the two n_parameters disagree")
 
 
@@ -62,8 +65,9 @@ def likelihood(subject: Subject) -> None:
     tree, tips = _character()
     prior = [0.7, 0.2, 0.1]
     fit = subject.build().fit(tree, tips, prior)
-    expect(close(fit.root, prior), "the root prior that was given is not the one returned")
-    true = _log_likelihood(tree, tips, fit.rates, fit.root)
+    shown = np.bincount(fit.observed, fit.root)
+    expect(close(shown, prior), "the root prior that was given is not the one returned")
+    true = _log_likelihood(tree, tips[:, fit.observed], fit.rates, fit.root)
     expect(close(fit.log_likelihood, true), f"it reports {fit.log_likelihood:g}, not {true:g}")
 
 

@@ -1,1 +1,17 @@
+from .adaptive.estimator import Adaptive as Adaptive
+from .character import MarkovFit as MarkovFit
+from .character import fit as fit
+from .estimation import RateTables as RateTables
+from .estimation import rates as rates
+from .models import AllDifferent as AllDifferent
+from .models import EqualRates as EqualRates
+from .models import Mk as Mk
+from .models import Ordered as Ordered
+from .models import Symmetric as Symmetric
+from .phenotypes import morphospace as morphospace
+from .pnhpp import Pnhpp as Pnhpp
 from .process import Process as Process
+from .reconstruction import Reconstruction as Reconstruction
+from .reconstruction import reconstruct as reconstruct
+from .scaling import ClassicalScaling as ClassicalScaling
+from .simulation import simulate as simulate

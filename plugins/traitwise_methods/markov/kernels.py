@@ -159,6 +159,7 @@ def draw_maps(
     messages: Floats,
     quiet: Floats,
     prior: Floats,
+    observed: Ints,
     rng: np.random.Generator,
     roots: NDArray[np.uint8],
     offsets: Ints,
@@ -170,8 +171,8 @@ def draw_maps(
 ) -> None:
     """Draw a map for each entry of ``roots``, keeping as many changes as ``nodes`` has room for.
 
-    For the last map, ``changes`` gets each branch's count and ``hazards`` the mean along it of the
-    chance that a jump would be a change.
+    The maps hold ``observed`` states. For the last one, ``changes`` gets each branch's count, hidden
+    changes included, and ``hazards`` the mean along it of the chance that a jump would be a change.
     """
     states, top = powers.shape[1], len(powers) - 1
     reached = np.empty(len(parents), dtype=np.int64)
@@ -184,11 +185,11 @@ def draw_maps(
             if left >= 0 and prior[i] * partials[0, i] > 0:
                 left -= prior[i] * partials[0, i]
                 reached[0] = i
-        roots[number] = reached[0]
+        roots[number] = observed[reached[0]]
         for node in range(1, len(parents)):
             state = end = reached[parents[node]]
             left = rng.random() * messages[node, state] - quiet[node] * partials[node, state]
-            jumps, before = 0, count
+            jumps, changed = 0, 0
             if left >= 0:
                 n, weight = _first_term(spans[node])
                 while left >= 0 and weight > 0:
@@ -210,11 +211,13 @@ def draw_maps(
                     if left >= 0 and share > 0:
                         left -= share
                         chosen = j
-                if chosen != state:
+                if observed[chosen] != observed[state]:
                     if count < len(nodes):
-                        nodes[count], positions[count], new_states[count] = node, position, chosen
+                        nodes[count], positions[count] = node, position
+                        new_states[count] = observed[chosen]
                     count += 1
-                    state = chosen
-            reached[node], changes[node] = end, count - before
+                changed += chosen != state
+                state = chosen
+            reached[node], changes[node] = end, changed
             hazards[node] = hazard + (1 - position) * (1 - powers[1, end, end])
         offsets[number + 1] = count

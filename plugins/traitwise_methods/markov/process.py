@@ -1,11 +1,12 @@
 """One character evolving on a tree under a given matrix of rates."""
 
 import math
+from typing import Self
 
 import numpy as np
 
 from traitwise import Bools, Floats, InputError, Ints, Maps, Tree
-from traitwise.contracts import RootPrior
+from traitwise.contracts import CharacterFit, RootPrior
 from traitwise_methods.markov import kernels
 
 
@@ -46,16 +47,37 @@ def equilibrium(rates: Floats) -> Floats:
 class Process:
     """A character's likelihood (Felsenstein 1981), ancestral states and histories at a fixed Q.
 
+    The arguments are those of a `CharacterFit`; ``tips`` is in the tree's order.
+
     Attributes:
         root: The prior probability of each state at the root.
+        log_likelihood: The log probability of the tips.
+
+    Examples:
+        >>> cherry, rates = Tree([-1, 0, 0], [0, 1, 1], ["a", "b"]), [[-1, 1], [1, -1]]
+        >>> Process(cherry, np.eye(2, dtype=bool), rates, [0.7, 0.3]).ancestral_states()[0]
+        array([0.7, 0.3])
     """
 
-    def __init__(self, tree: Tree, tips: Bools, rates: Floats, root: RootPrior = "flat") -> None:
+    def __init__(
+        self,
+        tree: Tree,
+        tips: Bools,
+        rates: Floats,
+        root: RootPrior = "flat",
+        observed: Ints | None = None,
+    ) -> None:
         self.tree, self._prior = tree, root
+        self.observed = np.arange(len(rates)) if observed is None else observed
         self._allowed = state_masks(tree, tips)
         self._partials, self._messages = np.empty((2, tree.n_nodes, tips.shape[1]))
         self._quiet = np.empty(tree.n_nodes)
         self.set_rates(np.asarray(rates, dtype=np.float64))
+
+    @classmethod
+    def of(cls, tree: Tree, fit: CharacterFit) -> Self:
+        """A fitted character's process."""
+        return cls(tree, fit.tips, fit.rates, list(fit.root), fit.observed)
 
     def set_rates(self, rates: Floats) -> float:
         """Change Q; gives the new log-likelihood."""
@@ -81,9 +103,10 @@ class Process:
     def _root_prior(self) -> Floats:
         states = len(self.rates)
         if not isinstance(self._prior, str):
-            if len(self._prior) != states:
-                raise InputError(f"The root prior needs {states} probabilities, one per state.")
-            return np.array(self._prior, dtype=np.float64) / sum(self._prior)
+            given, copies = np.divide(self._prior, sum(self._prior)), np.bincount(self.observed)
+            if len(given) not in (states, len(copies)):
+                raise InputError(f"The root prior needs {len(copies)} probabilities, one per state.")
+            return np.asarray(given if len(given) == states else (given / copies)[self.observed])
         if self._prior == "stationary":
             return equilibrium(self.rates)
         if self._prior == "fitzjohn":
@@ -100,13 +123,13 @@ class Process:
             )
 
     def ancestral_states(self) -> Floats:
-        """Nodes by states: the marginal posterior probabilities."""
-        return self._reverse(self.root)[0]
+        """Nodes by observed states: the marginal posterior probabilities."""
+        return self._reverse(self.root)[0] @ np.eye(self.observed.max() + 1)[self.observed]
 
     def expected_changes(self) -> float:
         """The exact mean number of changes in a map."""
         counts = self.rates * self._reverse(self.root)[1]
-        return float(counts.sum() - counts.trace())
+        return float(counts[self.observed != self.observed[:, None]].sum())
 
     def gradient(self) -> Floats:
         """The log-likelihood's derivative by each rate, with the diagonal following it."""
@@ -152,6 +175,7 @@ class Process:
                 self._messages,
                 self._quiet,
                 self.root,
+                self.observed,
                 rng,
                 roots,
                 offsets,

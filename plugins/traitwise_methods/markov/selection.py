@@ -60,7 +60,7 @@ def _slowest_alike(tree: Tree, fit: CharacterFit) -> CharacterFit:
     while (rates := slowed.rates).max() > fast:
         # Either all rates together, which keeps the states' frequencies, or only the high ones.
         halved = [rates / 2, with_diagonal(np.where(rates > fast, rates / 2, rates))]
-        tried = [Process(tree, fit.tips, option, list(fit.root)) for option in halved]
+        tried = [Process.of(tree, attrs.evolve(fit, rates=option)) for option in halved]
         best = max(tried, key=lambda process: process.log_likelihood)
         if best.log_likelihood < fit.log_likelihood - _SLACK:
             break

@@ -1,8 +1,23 @@
 """Simulated discrete characters."""
 
 import numpy as np
+import pandas as pd
 
-from traitwise import Floats, Ints, Tree
+from traitwise import Floats, Ints, Tree, phylo
+
+
+def simulate(tips: int, characters: int, rate: float, seed: int = 0) -> tuple[Tree, pd.DataFrame]:
+    """A pure-birth tree of height 1, and binary characters that change on it at one rate.
+
+    Examples:
+        >>> simulate(tips=8, characters=3, rate=1)[1].columns.tolist()
+        ['c1', 'c2', 'c3']
+    """
+    rng = np.random.default_rng(seed)
+    tree = phylo.pure_birth(tips, rng)
+    states = equal_rates(tree, np.outer(tree.lengths, np.full(characters, rate)), 2, rng)
+    names = [f"c{number + 1}" for number in range(characters)]
+    return tree, pd.DataFrame(states, pd.Index(tree.tip_names, name="species"), names)
 
 
 def equal_rates(tree: Tree, changes: Floats, n_states: int, rng: np.random.Generator) -> Ints:

@@ -14,7 +14,7 @@ _PAGEL = (
 
 @hookimpl
 def traitwise_character_models() -> list[Component]:
-    mk = f"{__name__}.mk"
+    mk = "traitwise_methods.markov"
     return [
         Component("er", "One rate for all changes.", f"{mk}:EqualRates", _LEWIS),
         Component("sym", "One rate for each pair of states.", f"{mk}:Symmetric", _PAGEL),

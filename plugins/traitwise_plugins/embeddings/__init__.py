@@ -9,7 +9,7 @@ def traitwise_embeddings() -> list[Component]:
         Component(
             "mds",
             "Classical scaling of Hamming distances.",
-            f"{__name__}.mds:ClassicalScaling",
+            "traitwise_methods.markov:ClassicalScaling",
             "Gower JC (1966). Some distance properties of latent root and vector methods used in "
             "multivariate analysis. Biometrika 53:325–338.",
         )

@@ -9,14 +9,14 @@ def traitwise_rate_estimators() -> list[Component]:
         Component(
             "adaptive",
             "Averages over clade shifts, trends in time and branch-to-branch variation.",
-            f"{__name__}.adaptive.estimator:Adaptive",
+            "traitwise_methods.markov:Adaptive",
             "Green PJ (1995). Reversible jump Markov chain Monte Carlo computation and Bayesian "
             "model determination. Biometrika 82:711–732.",
         ),
         Component(
             "pnhpp",
             "Smooths mapped changes along each lineage with a kernel that looks only back.",
-            f"{__name__}.pnhpp:Pnhpp",
+            "traitwise_methods.markov:Pnhpp",
             "Porto DS, Uyeda J, Mikó I, Tarasov S (2024). ontophylo: reconstructing the "
             "evolutionary dynamics of phenomes using new ontology-informed phylogenetic methods. "
             "Methods in Ecology and Evolution 15:290–300.",

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from traitwise_plugins.embeddings.mds import ClassicalScaling
+from traitwise_methods.markov.scaling import ClassicalScaling
 
 
 @given(st.integers(1, 30), st.integers(1, 8), st.integers(0, 100))

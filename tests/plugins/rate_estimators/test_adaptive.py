@@ -6,9 +6,9 @@ import traitwise
 from traitwise import phylo
 from traitwise.contracts import Timeline
 from traitwise_methods.markov.simulation import equal_rates
-from traitwise_plugins.rate_estimators.adaptive import estimator
-from traitwise_plugins.rate_estimators.adaptive.noise import NONE
-from traitwise_plugins.rate_estimators.adaptive.patterns import Patterns, accepts
+from traitwise_methods.markov.adaptive import estimator
+from traitwise_methods.markov.adaptive.noise import NO_NOISE
+from traitwise_methods.markov.adaptive.patterns import PatternSpace, accepts
 
 TREE = phylo.pure_birth(80, np.random.default_rng(3))
 CLADE = int(np.abs(np.diff(TREE.tip_ranges)[:, 0] - 25).argmin())
@@ -24,10 +24,10 @@ def error(branches, truth):
 def test_without_a_likelihood_the_moves_sample_the_prior():
     rng = np.random.default_rng(0)
     tree = phylo.pure_birth(8, rng)
-    patterns = Patterns(Timeline.of(tree, 5), rng)
+    patterns = PatternSpace(Timeline.of(tree, 5), rng)
     # These counts steer the proposals, which must not change where the chain settles.
     counts, hazards = np.append(0.0, rng.poisson(0.2, 14)), np.ones(15)
-    moves = [patterns.toggle, patterns.resize, lambda p: patterns.reshift(p, counts, hazards, NONE)]
+    moves = [patterns.toggle, patterns.resize, lambda p: patterns.replace_shift(p, counts, hazards, NO_NOISE)]
     pattern, seen, sizes = patterns.constant(), [], []
     for move in moves * 10_000:
         new, ratio = move(pattern)

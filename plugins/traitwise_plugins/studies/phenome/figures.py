@@ -21,10 +21,10 @@ _TIME, _RATE = "Time from the root", "Changes per unit of time"
 
 def labelled_tree(timeline: Timeline, found: RegionRates) -> Figure:
     """The tree coloured by rate, with its tips named if they fit."""
-    tree, scale = timeline.tree, rate_scale(found.pieces)
+    tree, scale = timeline.tree, rate_scale(found[1].pieces)
     named = tree.n_tips <= _MOST_LABELS
     figure, [axes] = panels(height=max(3.0, 0.09 * tree.n_tips + 0.8) if named else 7)
-    _draw_tree(axes, timeline, found.pieces, scale)
+    _draw_tree(axes, timeline, found[1].pieces, scale)
     for row, name in enumerate(tree.tip_names if named else ()):
         place = tree.depths[tree.tips[row]] + 0.01 * tree.height
         label = name.replace("_", " ")[:40]
@@ -42,16 +42,16 @@ def labelled_tree(timeline: Timeline, found: RegionRates) -> Figure:
 def lineages(timeline: Timeline, found: RegionRates, beside_tree: bool) -> Figure:
     """Every lineage's rate through time, and their mean."""
     figure, (*left, axes) = panels(1 + beside_tree, height=3.2)
-    rates, scale, tree = found.pieces, rate_scale(found.pieces), timeline.tree
+    rates, scale, tree = found[1].pieces, rate_scale(found[1].pieces), timeline.tree
     for each in left:
         _draw_tree(each, timeline, rates, scale)
-        each.set_title(found.region.name)
+        each.set_title(found[0].name)
     points = np.column_stack([timeline.starts + timeline.lengths / 2, rates])
     before = np.arange(len(rates)) - 1
     before[timeline.firsts[1:-1]] = timeline.firsts[tree.parents[1:] + 1] - 1
     joined = np.stack([points[before], points], axis=1)[before >= 0]
     _draw_lines(axes, joined, rates[before >= 0], scale, 0.8)
-    mean = found.tables["time_rates"]
+    mean = found[1].by_time
     times = (mean.start + mean.end) / 2
     axes.fill_between(times, mean.lower, mean.upper, color=GREY, alpha=0.25, linewidth=0, zorder=0)
     axes.plot(times, mean.rate, color=INK, linewidth=1.4, linestyle="--")

@@ -7,7 +7,8 @@ import pandas as pd
 
 from traitwise import Characters, Choice, Context, InputError, Tree, listing
 from traitwise.contracts import RootPrior
-from traitwise_methods.markov.selection import Selection, select
+from traitwise_methods.markov import MarkovFit
+from traitwise_methods.markov.selection import select
 from traitwise_plugins.studies.phenome.dependencies import Column
 from traitwise_plugins.studies.phenome.numbering import find_characters
 from traitwise_plugins.studies.phenome.options import PhenomeOptions
@@ -19,7 +20,7 @@ def fit_characters(
     tree: Tree,
     characters: Characters,
     columns: Sequence[Column],
-) -> list[Selection]:
+) -> list[MarkovFit]:
     """Each column's best model."""
     usual = [context.choose("character_model", spec) for spec in options.model]
     if not usual:
@@ -28,13 +29,13 @@ def fit_characters(
     stepwise = [context.choose("character_model", "ordered")] if ordered else []
     tasks = [(column, stepwise if column.name in ordered else usual) for column in columns]
     root: RootPrior = options.root  # type: ignore[assignment]
-    selections = context.run_folds(partial(_fit, tree, root), tasks, "Characters")
-    if shuffled := [c.name for c, s in zip(columns, selections, strict=True) if s.saturated]:
+    fitted = context.run_folds(partial(_fit, tree, root), tasks, "Characters")
+    if shuffled := [each.name for each in fitted if each.saturated]:
         context.note(
             f"The tips set no upper bound on a rate in the best model of {len(shuffled):,} of the "
             f"characters, so it was slowed as far as fits them as well: {listing(shuffled, 3)}."
         )
-    return selections
+    return fitted
 
 
 def _ordered(
@@ -59,21 +60,22 @@ def _ordered(
     return {column.name for column in ordered}
 
 
-def _fit(tree: Tree, root: RootPrior, task: tuple[Column, Sequence[Choice]]) -> Selection:
+def _fit(tree: Tree, root: RootPrior, task: tuple[Column, Sequence[Choice]]) -> MarkovFit:
     column, choices = task
     try:
-        return select(tree, column.allowed, {c.label: c.build() for c in choices}, root)
+        selection = select(tree, column.allowed, {c.label: c.build() for c in choices}, root)
     except InputError as error:
         raise InputError(f"Character {column.name}: {error}") from None
+    return MarkovFit(tree, column.name, column.states, selection)
 
 
-def models_table(columns: Sequence[Column], selections: Sequence[Selection]) -> pd.DataFrame:
+def models_table(fitted: Sequence[MarkovFit]) -> pd.DataFrame:
     """A row for each character, with its best model at a constant rate."""
-    return pd.DataFrame(list(map(_row, columns, selections)))
+    return pd.DataFrame(list(map(_row, fitted)))
 
 
-def _row(column: Column, selection: Selection) -> Mapping[str, object]:
-    fit, states = selection.fit, column.states
+def _row(fitted: MarkovFit) -> Mapping[str, object]:
+    selection, fit, states = fitted.selection, fitted.selection.fit, fitted.rates.index
     rates = (
         f"{before}>{after}: {fit.rates[i, j]:.6g}"
         for i, before in enumerate(states)
@@ -81,8 +83,8 @@ def _row(column: Column, selection: Selection) -> Mapping[str, object]:
         if fit.rates[i, j] > 1e-7 * fit.rates.max()
     )
     return {
-        "character": column.name,
-        "states": " | ".join(states),
+        "character": fitted.name,
+        "states": " | ".join(fitted.states),
         "model": selection.model,
         "parameters": fit.n_parameters,
         "log_likelihood": fit.log_likelihood,

@@ -58,12 +58,12 @@ def _regions(timeline: Timeline, found: Sequence[RegionRates], table: pd.DataFra
     if table.rate.any():
         caption = "Mean rates over the tree, with 95% intervals; in brackets, the characters."
         blocks.append(Plot("regions", figures.regions_compared(table), caption))
-    largest = sorted(found, key=lambda each: -len(each.region.members))[:_MOST_DRAWN]
+    largest = sorted(found, key=lambda each: -len(each[0].members))[:_MOST_DRAWN]
     if len(largest) < len(found):
         blocks.append(f"The {_MOST_DRAWN} largest regions are drawn; the tables hold them all.")
     blocks.append(f"Each region has its own scale, shared by its tree and its lines. {_LINEAGES}")
     for number, each in enumerate(largest, 1):
-        caption = f"Rates of the region {each.region.name}, summed over its characters."
+        caption = f"Rates of the region {each[0].name}, summed over its characters."
         figure = figures.lineages(timeline, each, beside_tree=True)
         blocks.append(Plot(f"region_{number}", figure, caption))
     return blocks
@@ -72,9 +72,9 @@ def _regions(timeline: Timeline, found: Sequence[RegionRates], table: pd.DataFra
 def _estimator(found: Sequence[RegionRates]) -> list[Block]:
     """Any estimator's summary: its numbers in one table, and each list of records in another."""
     numbers, lists = [], dict[str, list[dict[str, Any]]]()
-    for each in found:
-        numbers.append(row := dict[str, object](region=each.region.name))
-        for name, value in each.summary.items():
+    for region, rates in found:
+        numbers.append(row := dict[str, object](region=region.name))
+        for name, value in rates.summary.items():
             if isinstance(value, list):
                 records = (item if isinstance(item, dict) else {name: item} for item in value)
                 lists.setdefault(name, []).extend({"region": row["region"], **r} for r in records)

@@ -12,10 +12,9 @@ from traitwise_plugins.studies.phenome import exports
 from traitwise_plugins.studies.phenome.canvas import Canvas
 from traitwise_plugins.studies.phenome.fitting import fit_characters, models_table
 from traitwise_plugins.studies.phenome.inputs import read_histories, read_matrix
-from traitwise_plugins.studies.phenome.morphospace import morphospace
+from traitwise_methods import markov
 from traitwise_plugins.studies.phenome.options import PhenomeOptions
-from traitwise_plugins.studies.phenome.rates import estimate_region, rate_tables, timeline_of
-from traitwise_plugins.studies.phenome.reconstruction import ImportedHistories, Past, Reconstruction
+from traitwise_plugins.studies.phenome.rates import estimate_region, rate_tables
 from traitwise_plugins.studies.phenome.regions import Region, find_regions
 from traitwise_plugins.studies.phenome.verdicts import methods, verdicts
 
@@ -34,46 +33,46 @@ def run(options: PhenomeOptions, context: Context) -> Result:
     shown = by_name[find_name(options.morphospace, by_name, "region")]
     canvas = Canvas.of(options, context, tree, regions, anatomy)
 
-    past, models = reconstruct()
-    work = partial(estimate_region, past, estimator, options.seed)
+    reconstruction, models = reconstruct()
+    work = partial(estimate_region, reconstruction, estimator, options.seed)
     found = context.run_folds(work, regions, "Regions")
-    if isinstance(past, Reconstruction) and found[0].fits:
-        past = past.under(found[0].pieces, found[0].fits)
-        kept = models.parameters == [fit.n_parameters for fit in past.fits]
+    if reconstruction.fits and (whole := found[0][1]).fits:
+        reconstruction = reconstruction.under(whole.pieces, whole.fits)
+        kept = models.parameters == [fit.n_parameters for fit in reconstruction.fits]
         models["mapped_as"] = models.model.where(kept, models.simplest_model)
     tables = rate_tables(found)
-    tables["models"] = models.merge(exports.changes_table(past), on="character")
-    tables["morphospace"] = morphospace(past.histories(shown.members, 1), embedding, context)
+    tables["models"] = models.merge(reconstruction.changes(), on="character")
+    tables["morphospace"] = markov.morphospace(reconstruction.select(shown.members).histories(1), embedding)
     tables["morphospace"].insert(0, "region", shown.name)
-    if options.ancestral and isinstance(past, Reconstruction):
-        tables["ancestral_states"] = exports.ancestral_table(past)
+    if options.ancestral and reconstruction.fits:
+        tables["ancestral_states"] = reconstruction.ancestral_states()
 
     changes = tables["models"]["changes"].to_numpy()
-    files = exports.simmap_writers(past, regions, changes) if options.simmap else {}
+    files = exports.simmap_writers(reconstruction, regions, changes) if options.simmap else {}
     files["figures/morphospace.gif"] = partial(_write_animation, tables["morphospace"])
     summary = {
         "tips": tree.n_tips,
-        "characters": len(past.names),
-        "maps": past.n_maps,
+        "characters": len(reconstruction.names),
+        "maps": reconstruction.n_maps,
         "estimator": estimator.label,
         "changes_per_map": float(changes.sum()),
         "regions": {
-            each.region.name: {**each.tables["regions"].iloc[0, 1:].to_dict(), **each.summary}
-            for each in found
+            region.name: {"term": region.term, **rates.overall.to_dict("records")[0], **rates.summary}
+            for region, rates in found
         },
     }
 
     def make_report() -> "Report":
         from traitwise_plugins.studies.phenome.report import report
 
-        return report(past.timeline, found, tables, canvas, methods(options, context, past))
+        return report(reconstruction.timeline, found, tables, canvas, methods(options, context, reconstruction))
 
     return Result(tables, summary, verdicts(tree, found), make_report, files)
 
 
 def _prepare(
     options: PhenomeOptions, context: Context
-) -> tuple["Tree", Sequence[Region], Anatomy, Callable[[], tuple[Past, pd.DataFrame]]]:
+) -> tuple["Tree", Sequence[Region], Anatomy, Callable[[], tuple[markov.Reconstruction, pd.DataFrame]]]:
     """Read and check the inputs. The slow step is returned undone, so that mistakes show first."""
     if options.histories:
         histories = read_histories(options, context)
@@ -81,7 +80,7 @@ def _prepare(
         regions, anatomy = find_regions(options, context, names, range(len(names)))
         states = [" | ".join(states) for states in histories.states]
         models = pd.DataFrame({"character": names, "states": states, "model": "imported"})
-        imported = ImportedHistories(timeline_of(histories.tree), histories)
+        imported = markov.Reconstruction.of_histories(histories)
         return histories.tree, regions, anatomy, lambda: (imported, models)
 
     tree, characters, columns = read_matrix(options, context)
@@ -89,19 +88,9 @@ def _prepare(
     names = characters.names
     regions, anatomy = find_regions(options, context, names, [places.get(n, -1) for n in names])
 
-    def reconstruct() -> tuple[Past, pd.DataFrame]:
-        selections = fit_characters(options, context, tree, characters, columns)
-        past = Reconstruction(
-            timeline_of(tree),
-            [column.name for column in columns],
-            [column.states for column in columns],
-            [selection.fit for selection in selections],
-            [selection.simplest for selection in selections],
-            options.maps,
-            options.seed,
-        )
-        past.refuse_too_many_changes()
-        return past, models_table(columns, selections)
+    def reconstruct() -> tuple[markov.Reconstruction, pd.DataFrame]:
+        fitted = fit_characters(options, context, tree, characters, columns)
+        return markov.Reconstruction.of_fits(fitted, options.maps, options.seed), models_table(fitted)
 
     return tree, regions, anatomy, reconstruct
 

@@ -6,19 +6,19 @@ from typing import Any
 from traitwise import Context, Tree, listing
 from traitwise_plugins.studies.phenome.options import PhenomeOptions
 from traitwise_plugins.studies.phenome.rates import RegionRates
-from traitwise_plugins.studies.phenome.reconstruction import Past, Reconstruction
+from traitwise_methods.markov.reconstruction import Reconstruction
 
 
 def verdicts(tree: Tree, found: Sequence[RegionRates]) -> list[str]:
     """The phenome's rate, how it varies, and how the regions compare."""
-    whole, *parts = (each.tables["regions"].iloc[0] for each in found)
+    whole, *parts = (rates.overall.assign(region=r.name).iloc[0] for r, rates in found)
     count = "1 character" if whole.characters == 1 else f"{whole.characters:,} characters"
     sentences = [
         f"The phenome ({count}, {tree.n_tips:,} species) changes at a mean rate of "
         f"{whole.rate:.3g} per unit of branch length (95% interval {whole.lower:.3g} to "
         f"{whole.upper:.3g})."
     ]
-    branches = found[0].tables["branch_rates"]
+    branches = found[0][1].by_branch
     faster, slower = (branches.lower > whole.rate).sum(), (branches.upper < whole.rate).sum()
     if faster or slower:
         fastest = int(branches.lower.argmax())
@@ -39,9 +39,9 @@ def verdicts(tree: Tree, found: Sequence[RegionRates]) -> list[str]:
             + (", but their intervals overlap." if overlap else ".")
         )
     outpacing = [
-        each.region.name
-        for each in found[1:]
-        if (each.tables["branch_rates"].lower > branches.upper).any()
+        region.name
+        for region, rates in found[1:]
+        if (rates.by_branch.lower > branches.upper).any()
     ]
     if outpacing:
         sentences.append(
@@ -51,7 +51,7 @@ def verdicts(tree: Tree, found: Sequence[RegionRates]) -> list[str]:
     return sentences
 
 
-def methods(options: PhenomeOptions, context: Context, past: Past) -> str:
+def methods(options: PhenomeOptions, context: Context, reconstruction: Reconstruction) -> str:
     """A paragraph for a paper."""
 
     def described(role: str, spec: Any) -> str:
@@ -59,14 +59,14 @@ def methods(options: PhenomeOptions, context: Context, past: Past) -> str:
         summary = choice.component.summary.rstrip(".")
         return f"{choice.label} ({summary[:1].lower()}{summary[1:]})"
 
-    source = f"{past.n_maps:,} stochastic maps of each character were imported."
-    if isinstance(past, Reconstruction):
+    source = f"{reconstruction.n_maps:,} stochastic maps of each character were imported."
+    if reconstruction.fits:
         models = listing(context.registry.choose("character_model", m).label for m in options.model)
         source = (
             f"Each character's Markov model was fitted by maximum likelihood with a {options.root} "
-            f"root prior and chosen by AIC among {models}. {past.n_maps:,} stochastic maps of each "
+            f"root prior and chosen by AIC among {models}. {reconstruction.n_maps:,} stochastic maps of each "
             "were drawn by uniformisation"
-            + (", under the phenome's estimated rates." if past.clock is not None else ".")
+            + (", under the phenome's estimated rates." if reconstruction.clock is not None else ".")
         )
     return (
         f"{source} Characters were amalgamated by anatomical region. Rates of change, with 95% "

@@ -4,11 +4,11 @@ import numpy as np
 from scipy.special import gammaln
 
 from traitwise import Floats
-from traitwise_plugins.rate_estimators.adaptive.patterns import choose
+from traitwise_methods.markov.adaptive.patterns import choose
 
 #: A gamma of this shape is as good as constant.
-NONE = 1e6
-_SHAPES = np.array([NONE, 64, 32, 16, 8, 4, 2, 1, 0.5])[:, None]
+NO_NOISE = 1e6
+_SHAPES = np.array([NO_NOISE, 64, 32, 16, 8, 4, 2, 1, 0.5])[:, None]
 #: Half of the prior is on no variation at all.
 _LOG_PRIOR = np.log([len(_SHAPES) - 1] + [1] * (len(_SHAPES) - 1))
 

@@ -141,3 +141,6 @@ class Ordered(Mk):
 
     def pattern(self, n_states: int) -> Ints:
         return np.eye(n_states, k=1, dtype=np.int64) + np.eye(n_states, k=-1, dtype=np.int64)
+
+
+MODELS = {"er": EqualRates, "sym": Symmetric, "ard": AllDifferent, "ordered": Ordered}

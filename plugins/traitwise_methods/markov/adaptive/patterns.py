@@ -28,7 +28,7 @@ class Step(NamedTuple):
     width: float
 
 
-class Shift(NamedTuple):
+class CladeShift(NamedTuple):
     """A change in the log rate throughout one of the candidate clades."""
 
     size: float
@@ -55,7 +55,7 @@ class Pattern:
     """
 
     trend: Trend
-    shifts: tuple[Shift, ...]
+    shifts: tuple[CladeShift, ...]
     lengths: Floats
     peak: float
 
@@ -63,7 +63,7 @@ class Pattern:
 Proposal = tuple[Pattern, float]
 
 
-class Patterns:
+class PatternSpace:
     """The patterns that are possible on a tree.
 
     Attributes:
@@ -114,13 +114,13 @@ class Patterns:
         by_node = np.bincount(timeline.nodes, self._pieces * by_slice[timeline.slices])
         return Trend(slope, steps, by_slice, np.asarray(by_node, dtype=np.float64))
 
-    def _shifted(self, shifts: tuple[Shift, ...]) -> Floats:
+    def _shifted(self, shifts: tuple[CladeShift, ...]) -> Floats:
         factors = np.ones(self._timeline.tree.n_nodes)
         for size, clade in shifts:
             factors[self.starts[clade] : self._stops[clade]] *= math.exp(size)
         return factors
 
-    def _pattern(self, trend: Trend, shifts: tuple[Shift, ...]) -> Pattern:
+    def _pattern(self, trend: Trend, shifts: tuple[CladeShift, ...]) -> Pattern:
         lengths = trend.by_node * self._shifted(shifts)
         lengths *= self._total / lengths.sum()
         return Pattern(trend, shifts, lengths, math.sqrt(lengths**2 @ self._per_square))
@@ -139,7 +139,7 @@ class Patterns:
         at = int(self._rng.random() * parts)
         if at < len(shifts):
             size, ratio = self._nudge(shifts[at].size, _JUMP_SD)
-            shifts = (*shifts[:at], Shift(size, shifts[at].clade), *shifts[at + 1 :])
+            shifts = (*shifts[:at], CladeShift(size, shifts[at].clade), *shifts[at + 1 :])
         elif (at := at - len(shifts)) < len(trend.steps):
             step = trend.steps[at]
             size, ratio = self._nudge(step.size, _JUMP_SD)
@@ -171,20 +171,33 @@ class Patterns:
             return pattern, 0.0
         return self._pattern(self._trend(slope, steps), pattern.shifts), math.log(odds)
 
-    def reshift(self, pattern: Pattern, counts: Floats, hazards: Floats, shape: float) -> Proposal:
+    def replace_shift(self, pattern: Pattern, counts: Floats, hazards: Floats, shape: float) -> Proposal:
         """Take out one shift or none, and put in one or none, wherever the counts ask for it.
 
-        Every clade is scored at once, by Laplace's approximation to its Bayes factor. ``shape`` is
-        that of the gamma noise between branches, which makes a long branch count for less.
+        This is a proposal, so the approximations below bear on speed and never on the result.
+
+        Without the shift, let a clade hold the share p of the expected changes, and n of the N that
+        were mapped. Gamma noise of this ``shape`` makes a count's variance m(1 + m / shape), so
+        each branch is weighted by 1 / (1 + m / shape). Multiplying the clade's rate by exp(s), with
+        the total held, gains n s − N log(1 + p (exp(s) − 1)) in log-likelihood. That peaks where
+        exp(s) is the odds ratio n (1 − p) / ((N − n) p), with variance v = 1/n + 1/(N − n); a half
+        is added to each count. Under the prior s ~ N(0, σ²), Laplace's approximation to the log
+        Bayes factor adds (log(v / σ²) − s² / σ²) / 2 to that gain.
+
+        A clade, or none, is drawn in proportion to prior odds times Bayes factor, and its size from
+        a logistic around s, whose tails outlast the posterior's. With k other shifts, a state with
+        one more is proposed from with chance 1 / (k + 2) against 1 / (k + 1), and has k + 1 times
+        as many orderings: hence the odds. Both directions draw from the same list, so its total
+        cancels, and the Hastings ratio is that of the two choices' importance weights.
         """
         at = int(self._rng.random() * (len(pattern.shifts) + 1))
         old = pattern.shifts[at] if at < len(pattern.shifts) else None
         others = pattern.shifts[:at] + pattern.shifts[at + 1 :]
         bare = self._pattern(pattern.trend, others) if old else pattern
         expected = bare.lengths * hazards + 1e-300
-        trust = 1 / (1 + expected / shape)
-        total, inside = float(counts @ trust), self._inside(counts * trust)
-        share = np.minimum(self._inside(expected * trust) / (expected @ trust), 1)
+        weights = 1 / (1 + expected / shape)
+        total, inside = float(counts @ weights), self._inside(counts * weights)
+        share = np.minimum(self._inside(expected * weights) / (expected @ weights), 1)
         within, beyond = inside + 0.5, total - inside + 0.5
         sizes = np.log(within / beyond * (total * (1 - share) + 0.5) / (total * share + 0.5))
         variances = 1 / within + 1 / beyond
@@ -193,7 +206,7 @@ class Patterns:
         odds = math.log(_ANOTHER_SHIFT * (len(others) + 1) ** 2 / (len(others) + 2))
         scores = np.append(gains + self._log_prior + odds, 0)
 
-        def weight(shift: Shift | None) -> float:
+        def weight(shift: CladeShift | None) -> float:
             """The log of a choice's prior over its chance of being proposed, up to a constant."""
             if shift is None:
                 return 0.0
@@ -207,7 +220,7 @@ class Patterns:
         clade = choose(scores, self._rng)
         if clade == len(gains):
             return bare, -weight(old)
-        new = Shift(self._rng.logistic(sizes[clade], 0.6 * math.sqrt(variances[clade])), clade)
+        new = CladeShift(self._rng.logistic(sizes[clade], 0.6 * math.sqrt(variances[clade])), clade)
         return self._pattern(pattern.trend, (*others, new)), weight(new) - weight(old)
 
 

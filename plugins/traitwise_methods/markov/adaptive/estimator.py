@@ -8,9 +8,9 @@ import numpy as np
 
 from traitwise import Floats, InputError, Tree
 from traitwise.contracts import Evidence, Rates, Timeline
-from traitwise_plugins.rate_estimators.adaptive.noise import NONE, draw_noise, log_likelihood
-from traitwise_plugins.rate_estimators.adaptive.patterns import Pattern, Patterns, accepts
-from traitwise_plugins.rate_estimators.adaptive.sources import Imported, Remapped, Sweep
+from traitwise_methods.markov.adaptive.noise import NO_NOISE, draw_noise, log_likelihood
+from traitwise_methods.markov.adaptive.patterns import Pattern, PatternSpace, accepts
+from traitwise_methods.markov.adaptive.augmentation import ImportedMaps, FreshMaps, Sweep
 
 _MOST_DRAWS = 300
 _BURN_IN = 0.25
@@ -53,17 +53,17 @@ class Adaptive:
 
     def _chain(self, evidence: Evidence, sweeps: int, rng: np.random.Generator) -> Rates:
         timeline, tree = evidence.timeline, evidence.timeline.tree
-        patterns = Patterns(timeline, rng)
+        patterns = PatternSpace(timeline, rng)
         source = (
-            Remapped(evidence, patterns, rng)
+            FreshMaps(evidence, patterns, rng)
             if evidence.fits
-            else Imported(evidence.histories(), rng)
+            else ImportedMaps(evidence.histories(), rng)
         )
         first = int(_BURN_IN * sweeps)
         kept = set(np.linspace(first, sweeps - 1, _MOST_DRAWS).astype(int).tolist())
         draws = np.empty((len(kept), len(timeline.nodes)))
         visited: list[tuple[Pattern, float]] = []
-        pattern, shape, noise = patterns.constant(), NONE, np.ones(tree.n_nodes)
+        pattern, shape, noise = patterns.constant(), NO_NOISE, np.ones(tree.n_nodes)
         for number in range(sweeps):
             # Noise and lopsided models wait for shifts to settle, lest they stand in for them.
             settled = number >= first // 2
@@ -73,24 +73,24 @@ class Adaptive:
                 shape, noise = draw_noise(sweep.counts, pattern.lengths * sweep.hazards, rng)
             if number in kept:
                 relative = patterns.multipliers(pattern, noise)
-                changes = (pattern.lengths * noise) @ sweep.hazards
+                changes = (pattern.lengths * noise) @ sweep.hazards * sweep.visible
                 draws[len(visited)] = relative * changes / (relative @ timeline.lengths)
                 visited.append((pattern, shape))
-                if isinstance(source, Remapped):
+                if isinstance(source, FreshMaps):
                     source.record()
-        fits = source.fits() if isinstance(source, Remapped) else []
+        fits = source.fits() if isinstance(source, FreshMaps) else []
         effort = {"sweeps": sweeps, "effective_draws": _effective(draws, timeline)}
         summary = _summary(tree, patterns, visited) | effort
         return Rates(_typical(draws, timeline), draws, summary, fits)
 
 
 def _vary(
-    patterns: Patterns, sweep: Sweep, shape: float, rounds: int, rng: np.random.Generator
+    patterns: PatternSpace, sweep: Sweep, shape: float, rounds: int, rng: np.random.Generator
 ) -> Pattern:
     """Update the pattern given the changes, with the noise between branches integrated out."""
-    pattern, counts, hazards, taper = sweep
+    pattern, counts, hazards, taper, _ = sweep
     moves = [
-        lambda now: patterns.reshift(now, counts, hazards, shape),
+        lambda now: patterns.replace_shift(now, counts, hazards, shape),
         patterns.toggle,
         patterns.resize,
     ]
@@ -126,7 +126,7 @@ def _typical(draws: Floats, timeline: Timeline) -> Floats:
 
 
 def _summary(
-    tree: Tree, patterns: Patterns, visited: Sequence[tuple[Pattern, float]]
+    tree: Tree, patterns: PatternSpace, visited: Sequence[tuple[Pattern, float]]
 ) -> dict[str, object]:
     sizes = defaultdict(list)
     for pattern, _ in visited:
@@ -144,7 +144,7 @@ def _summary(
         for node in sorted(sizes, key=lambda node: -len(sizes[node]))
         if len(sizes[node]) >= len(visited) / 4
     ]
-    present = [(p.trend.slope or p.trend.steps, p.shifts, shape < NONE) for p, shape in visited]
+    present = [(p.trend.slope or p.trend.steps, p.shifts, shape < NO_NOISE) for p, shape in visited]
     chances = np.mean([list(map(bool, parts)) for parts in present], axis=0).tolist()
     names = ["p_trend", "p_shift", "p_branch_noise"]
     return {**dict(zip(names, chances, strict=True)), "shifts": shifts}

@@ -7,9 +7,9 @@ import numpy as np
 
 from traitwise import Floats, Histories
 from traitwise.contracts import CharacterFit, Evidence
-from traitwise_plugins.rate_estimators.adaptive.forms import Forms, Mapped
-from traitwise_plugins.rate_estimators.adaptive.noise import draw_noise
-from traitwise_plugins.rate_estimators.adaptive.patterns import Pattern, Patterns, accepts
+from traitwise_methods.markov.adaptive.candidates import Candidates, MapCounts
+from traitwise_methods.markov.adaptive.noise import draw_noise
+from traitwise_methods.markov.adaptive.patterns import Pattern, PatternSpace, accepts
 
 #: The shape of Jeffreys's prior for a Poisson rate.
 _JEFFREYS = 0.5
@@ -19,15 +19,17 @@ class Sweep(NamedTuple):
     """The pattern, and each branch's changes and their rate per unit of the pattern's lengths.
 
     ``taper`` is what each unit of a pattern's peak costs in log prior, at the present level.
+    ``visible`` is the share of the changes that are not between hidden states.
     """
 
     pattern: Pattern
     counts: Floats
     hazards: Floats
     taper: float = 0.0
+    visible: float = 1.0
 
 
-class Imported:
+class ImportedMaps:
     """Takes imported maps in turn."""
 
     def __init__(self, histories: Histories, rng: np.random.Generator) -> None:
@@ -41,7 +43,7 @@ class Imported:
         return Sweep(pattern, counts, np.full(len(noise), rate))
 
 
-class Remapped:
+class FreshMaps:
     """Maps every character afresh, sampling its speed and which of two forms its Q has.
 
     A character's changes per unit of length are ``level`` times a gamma multiplier of mean 1. The
@@ -50,12 +52,12 @@ class Remapped:
     the pattern's peak, or shuffled states would evade it by crowding change on to short branches.
     """
 
-    def __init__(self, evidence: Evidence, patterns: Patterns, rng: np.random.Generator) -> None:
+    def __init__(self, evidence: Evidence, patterns: PatternSpace, rng: np.random.Generator) -> None:
         tree = evidence.timeline.tree
         self._tree, self._patterns, self._rng = tree, patterns, rng
         self._branches = np.flatnonzero(tree.lengths)
         self._taper = 3 * float(tree.lengths[1:].mean())
-        self._forms = Forms(tree, evidence.simplest or evidence.fits, evidence.fits)
+        self._forms = Candidates(tree, evidence.simplest or evidence.fits, evidence.fits)
         self._form = self._forms.simplest.copy()
         speeds = np.maximum(self._forms.speeds[self._form], _JEFFREYS / tree.lengths.sum())
         self._level, self._shape = float(speeds.mean()), 1.0
@@ -85,9 +87,10 @@ class Remapped:
         exposures = mapped.hazards @ (pattern.lengths * noise) * paces
         self._draw_speeds(mapped.counts.sum(axis=1), exposures, pattern)
         hazards = (self._level * self._relative * paces) @ mapped.hazards
-        return Sweep(pattern, mapped.counts.sum(axis=0), hazards, self._taper * self._level)
+        visible = float(np.average(forms.visible[self._form], weights=self._relative * exposures))
+        return Sweep(pattern, mapped.counts.sum(axis=0), hazards, self._taper * self._level, visible)
 
-    def _move_characters(self, lengths: Floats, mapped: Mapped) -> None:
+    def _move_characters(self, lengths: Floats, mapped: MapCounts) -> None:
         """Propose a new speed for every character, and for half of them the other form."""
         forms, rng, count = self._forms, self._rng, len(self._form)
         form = np.where(rng.random(count) < 0.5, self._form, forms.other[self._form])
@@ -114,8 +117,8 @@ class Remapped:
         return priors
 
     def _move_pattern(
-        self, pattern: Pattern, noise: Floats, mapped: Mapped
-    ) -> tuple[Pattern, Mapped]:
+        self, pattern: Pattern, noise: Floats, mapped: MapCounts
+    ) -> tuple[Pattern, MapCounts]:
         move = self._patterns.resize if self._rng.random() < 0.7 else self._patterns.toggle
         new, ratio = move(pattern)
         # The level follows, to hold the rate of one branch: the data pin some and not others.

@@ -19,7 +19,7 @@ from traitwise_methods.markov.process import Process, state_masks, uniformise, w
 _PENALTY = 2.0
 
 
-class Mapped(NamedTuple):
+class MapCounts(NamedTuple):
     """Each character's log-likelihood, and by node the tallies of `draw_maps` for one map."""
 
     log_likelihoods: Floats
@@ -27,13 +27,14 @@ class Mapped(NamedTuple):
     hazards: Floats
 
 
-class Forms:
+class Candidates:
     """All characters' simplest fits, followed by their chosen ones.
 
     Attributes:
         simplest: Each character's simplest form.
         other: Each form's rival, which is itself if the simplest model was chosen.
         speeds: The changes per unit of length that each form was fitted with.
+        visible: The share of its changes that are not between hidden states.
         paces: Its rate of jumps at a speed of 1.
     """
 
@@ -47,12 +48,14 @@ class Forms:
         self.simplest, own = np.arange(len(chosen)), np.arange(len(fits))
         rivals = np.roll(own, len(chosen))
         self.other = np.where(self.log_priors != self.log_priors[rivals], rivals, own)
-        changes = [Process(tree, f.tips, f.rates, list(f.root)).expected_changes() for f in fits]
+        changes = [Process.of(tree, f).expected_changes() for f in fits]
+        with_hidden = [Process(tree, f.tips, f.rates, list(f.root)).expected_changes() for f in fits]
+        self.visible = np.maximum(changes, 1e-12) / np.maximum(with_hidden, 1e-12)
         self.speeds = np.maximum(changes, 1e-12) / total
         paces, jumps, forgets = zip(*(uniformise(fit.rates) for fit in fits), strict=True)
         self.paces, self._forgets = np.array(paces) / self.speeds, np.array(forgets, np.int64)
         self._sizes = np.array([len(fit.rates) for fit in fits])
-        self._allowed = np.array([state_masks(tree, fit.tips) for fit in fits[: len(chosen)]])
+        self._allowed = np.array([state_masks(tree, fit.tips) for fit in fits])
         self._roots = np.zeros((len(fits), self._sizes.max()))
         self._jumps = np.zeros((*self._roots.shape, self._sizes.max()))
         for at, size in enumerate(self._sizes):
@@ -63,14 +66,14 @@ class Forms:
         fit = self._fits[form]
         return attrs.evolve(fit, rates=fit.rates * speed / self.speeds[form])
 
-    def map(self, forms: Ints, speeds: Floats, lengths: Floats, rng: np.random.Generator) -> Mapped:
+    def map(self, forms: Ints, speeds: Floats, lengths: Floats, rng: np.random.Generator) -> MapCounts:
         """Map each character once, in some form and at some speed, on these branch lengths."""
-        mapped = Mapped(np.empty(len(speeds)), *np.zeros((2, *self._allowed.shape)))
+        mapped = MapCounts(np.empty(len(speeds)), *np.zeros((2, len(forms), len(lengths))))
         _map_each(
             self._tree.parents,
             lengths,
-            self._allowed,
-            self._sizes,
+            self._allowed[forms],
+            self._sizes[forms],
             self._forgets[forms],
             self._jumps[forms],
             self._roots[forms],
@@ -85,7 +88,7 @@ def _with_unseen_state(fit: CharacterFit, rate: float) -> CharacterFit:
     """An invariant character as one that could have changed, which is evidence of a low rate."""
     tips = np.column_stack([fit.tips, ~fit.tips])
     rates = with_diagonal(rate * (1 - np.eye(2)))
-    return attrs.evolve(fit, tips=tips, rates=rates, root=np.full(2, 0.5))
+    return attrs.evolve(fit, tips=tips, rates=rates, root=np.full(2, 0.5), observed=np.arange(2))
 
 
 @kernel
@@ -107,6 +110,7 @@ def _map_each(
     spans, quiet = np.empty(len(parents)), np.empty(len(parents))
     root, offsets = np.empty(1, dtype=np.uint8), np.empty(2, dtype=np.int64)
     nodes, positions = np.empty(0, dtype=np.int32), np.empty(0, dtype=np.float32)
+    observed = np.zeros(priors.shape[1], dtype=np.int64)
     for at in range(len(paces)):
         size, prior = sizes[at], priors[at]
         for node in range(len(parents)):
@@ -127,6 +131,7 @@ def _map_each(
                 messages,
                 quiet,
                 prior,
+                observed,
                 rng,
                 root,
                 offsets,

@@ -3,20 +3,36 @@
 import numpy as np
 import pandas as pd
 
-from traitwise import Context, Histories
+from traitwise import Histories
 from traitwise.contracts import Embedding
-from traitwise_plugins.studies.phenome.rates import node_names
+from traitwise_methods.markov.character import node_names
+from traitwise_methods.markov.scaling import ClassicalScaling
 
 _MOST_CHANGES = 20_000
 
 
-def morphospace(histories: Histories, embedding: Embedding, context: Context) -> pd.DataFrame:
-    """A row for each node and change of the first map; ``previous`` is the point that led to it."""
+def morphospace(histories: Histories, embedding: Embedding | None = None) -> pd.DataFrame:
+    """The phenotypes that the characters' first map visits, laid out in a plane.
+
+    Args:
+        histories: The maps of some characters.
+        embedding: By default `ClassicalScaling` of the numbers of characters that differ.
+
+    Returns:
+        A row for each node and change (of many changes, 20,000), with its ``time`` from the root,
+        its place ``x`` and ``y``, and as ``previous`` the point that led to it.
+
+    Examples:
+        >>> from traitwise_methods import markov
+        >>> tree, matrix = markov.simulate(tips=20, characters=5, rate=1)
+        >>> points = morphospace(markov.reconstruct(matrix, tree, "er").histories(1))
+        >>> int((points.kind == "tip").sum())
+        20
+    """
+    embedding = embedding or ClassicalScaling()
     tree, changes = histories.tree, histories.amalgamate(0)
     count = len(changes.nodes)
     shown = np.linspace(0, count - 1, min(count, _MOST_CHANGES)).astype(np.int64)
-    if count > len(shown):
-        context.note(f"The morphospace has every node, and {len(shown):,} of {count:,} changes.")
     at_nodes, after = changes.phenotypes(shown)
     nodes = np.append(changes.nodes[shown], np.arange(tree.n_nodes))
     order = np.argsort(nodes, kind="stable")

@@ -13,7 +13,7 @@ from scipy.special import gammainc
 
 from traitwise import Floats, Histories, InputError, find_name, phylo
 from traitwise.contracts import Evidence, Rates, Timeline
-from traitwise_plugins.rate_estimators.bandwidths import SELECTORS
+from traitwise_methods.markov.bandwidths import SELECTORS
 
 _DRAWS = 300
 #: The bandwidth is averaged over this many lineages in each of this many maps.
