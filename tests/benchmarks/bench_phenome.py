@@ -15,9 +15,9 @@ import pandas as pd
 import traitwise
 from tests.benchmarks.harness import SHARED, Comparison, process, r_seconds, r_text, seconds
 from traitwise import phylo
+from traitwise_methods.markov.models import EqualRates
 from traitwise_methods.markov.process import Process
 from traitwise_methods.markov.simulation import equal_rates
-from traitwise_methods.markov.models import EqualRates
 
 PHYKIT = os.environ.get("PHYKIT") or shutil.which("phykit")
 PHENOME = (sys.executable, "-m", "traitwise", "phenome")

@@ -113,9 +113,9 @@ def fit(
         >>> diet = pd.Series({"c": "seeds", "a": "fish", "d": "seeds", "b": "fish"})
         >>> found = fit(diet, tree, model="er")
         >>> round(found.log_likelihood, 3)
-        -2.429
+        -2.485
         >>> found.ancestral_states["fish"].round(2).tolist()
-        [0.5, 0.97, 0.03]
+        [0.5, 0.88, 0.12]
         >>> found.maps(100).n_maps
         100
     """

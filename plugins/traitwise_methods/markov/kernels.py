@@ -171,7 +171,7 @@ def draw_maps(
 ) -> None:
     """Draw a map for each entry of ``roots``, keeping as many changes as ``nodes`` has room for.
 
-    The maps hold ``observed`` states. For the last one, ``changes`` gets each branch's count, hidden
+    The maps hold ``observed`` states. For the last, ``changes`` gets each branch's count, hidden
     changes included, and ``hazards`` the mean along it of the chance that a jump would be a change.
     """
     states, top = powers.shape[1], len(powers) - 1

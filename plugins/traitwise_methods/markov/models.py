@@ -113,7 +113,7 @@ def _starts(pattern: Ints, shared: float, deep: float, count: int) -> Floats:
 
 
 class EqualRates(Mk):
-    """All changes share one rate."""
+    """All changes share one rate (Lewis 2001)."""
 
     def pattern(self, n_states: int) -> Ints:
         return 1 - np.eye(n_states, dtype=np.int64)

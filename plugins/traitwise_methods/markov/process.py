@@ -105,7 +105,7 @@ class Process:
         if not isinstance(self._prior, str):
             given, copies = np.divide(self._prior, sum(self._prior)), np.bincount(self.observed)
             if len(given) not in (states, len(copies)):
-                raise InputError(f"The root prior needs {len(copies)} probabilities, one per state.")
+                raise InputError(f"The root prior needs {len(copies)} numbers, one per state.")
             return np.asarray(given if len(given) == states else (given / copies)[self.observed])
         if self._prior == "stationary":
             return equilibrium(self.rates)

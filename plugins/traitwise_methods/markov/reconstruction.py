@@ -81,7 +81,9 @@ class Reconstruction:
 
     def histories(self, maps: int | None = None) -> Histories:
         """The stochastic maps; ``amalgamate`` merges one of each character into one history."""
-        drawn = self.imported or [self._draw(at, maps or self.n_maps) for at in range(len(self.fits))]
+        drawn = self.imported or [
+            self._draw(at, maps or self.n_maps) for at in range(len(self.fits))
+        ]
         return Histories(self.timeline.tree, self.names, self.states, drawn)
 
     def changes(self) -> pd.DataFrame:

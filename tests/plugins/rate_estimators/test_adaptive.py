@@ -5,10 +5,10 @@ import pytest
 import traitwise
 from traitwise import phylo
 from traitwise.contracts import Timeline
-from traitwise_methods.markov.simulation import equal_rates
 from traitwise_methods.markov.adaptive import estimator
 from traitwise_methods.markov.adaptive.noise import NO_NOISE
 from traitwise_methods.markov.adaptive.patterns import PatternSpace, accepts
+from traitwise_methods.markov.simulation import equal_rates
 
 TREE = phylo.pure_birth(80, np.random.default_rng(3))
 CLADE = int(np.abs(np.diff(TREE.tip_ranges)[:, 0] - 25).argmin())
@@ -27,7 +27,11 @@ def test_without_a_likelihood_the_moves_sample_the_prior():
     patterns = PatternSpace(Timeline.of(tree, 5), rng)
     # These counts steer the proposals, which must not change where the chain settles.
     counts, hazards = np.append(0.0, rng.poisson(0.2, 14)), np.ones(15)
-    moves = [patterns.toggle, patterns.resize, lambda p: patterns.replace_shift(p, counts, hazards, NO_NOISE)]
+    moves = [
+        patterns.toggle,
+        patterns.resize,
+        lambda p: patterns.replace_shift(p, counts, hazards, NO_NOISE),
+    ]
     pattern, seen, sizes = patterns.constant(), [], []
     for move in moves * 10_000:
         new, ratio = move(pattern)

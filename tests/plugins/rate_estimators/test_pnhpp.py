@@ -8,10 +8,10 @@ from scipy.stats import norm
 from tests.support.trees import trees
 from traitwise import Histories, InputError, Maps, Tree, phylo
 from traitwise.contracts import Evidence, Timeline
-from traitwise_methods.markov.process import Process, with_diagonal
-from traitwise_methods.markov.simulation import equal_rates
 from traitwise_methods.markov.bandwidths import SELECTORS
 from traitwise_methods.markov.pnhpp import Pnhpp
+from traitwise_methods.markov.process import Process, with_diagonal
+from traitwise_methods.markov.simulation import equal_rates
 
 
 def estimate(histories, **parameters):

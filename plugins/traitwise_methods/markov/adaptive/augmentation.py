@@ -52,7 +52,9 @@ class FreshMaps:
     the pattern's peak, or shuffled states would evade it by crowding change on to short branches.
     """
 
-    def __init__(self, evidence: Evidence, patterns: PatternSpace, rng: np.random.Generator) -> None:
+    def __init__(
+        self, evidence: Evidence, patterns: PatternSpace, rng: np.random.Generator
+    ) -> None:
         tree = evidence.timeline.tree
         self._tree, self._patterns, self._rng = tree, patterns, rng
         self._branches = np.flatnonzero(tree.lengths)
@@ -88,7 +90,9 @@ class FreshMaps:
         self._draw_speeds(mapped.counts.sum(axis=1), exposures, pattern)
         hazards = (self._level * self._relative * paces) @ mapped.hazards
         visible = float(np.average(forms.visible[self._form], weights=self._relative * exposures))
-        return Sweep(pattern, mapped.counts.sum(axis=0), hazards, self._taper * self._level, visible)
+        return Sweep(
+            pattern, mapped.counts.sum(axis=0), hazards, self._taper * self._level, visible
+        )
 
     def _move_characters(self, lengths: Floats, mapped: MapCounts) -> None:
         """Propose a new speed for every character, and for half of them the other form."""

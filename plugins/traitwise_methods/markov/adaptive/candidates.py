@@ -49,7 +49,9 @@ class Candidates:
         rivals = np.roll(own, len(chosen))
         self.other = np.where(self.log_priors != self.log_priors[rivals], rivals, own)
         changes = [Process.of(tree, f).expected_changes() for f in fits]
-        with_hidden = [Process(tree, f.tips, f.rates, list(f.root)).expected_changes() for f in fits]
+        with_hidden = [
+            Process(tree, f.tips, f.rates, list(f.root)).expected_changes() for f in fits
+        ]
         self.visible = np.maximum(changes, 1e-12) / np.maximum(with_hidden, 1e-12)
         self.speeds = np.maximum(changes, 1e-12) / total
         paces, jumps, forgets = zip(*(uniformise(fit.rates) for fit in fits), strict=True)
@@ -66,7 +68,9 @@ class Candidates:
         fit = self._fits[form]
         return attrs.evolve(fit, rates=fit.rates * speed / self.speeds[form])
 
-    def map(self, forms: Ints, speeds: Floats, lengths: Floats, rng: np.random.Generator) -> MapCounts:
+    def map(
+        self, forms: Ints, speeds: Floats, lengths: Floats, rng: np.random.Generator
+    ) -> MapCounts:
         """Map each character once, in some form and at some speed, on these branch lengths."""
         mapped = MapCounts(np.empty(len(speeds)), *np.zeros((2, len(forms), len(lengths))))
         _map_each(

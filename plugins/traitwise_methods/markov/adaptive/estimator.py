@@ -8,9 +8,9 @@ import numpy as np
 
 from traitwise import Floats, InputError, Tree
 from traitwise.contracts import Evidence, Rates, Timeline
+from traitwise_methods.markov.adaptive.augmentation import FreshMaps, ImportedMaps, Sweep
 from traitwise_methods.markov.adaptive.noise import NO_NOISE, draw_noise, log_likelihood
 from traitwise_methods.markov.adaptive.patterns import Pattern, PatternSpace, accepts
-from traitwise_methods.markov.adaptive.augmentation import ImportedMaps, FreshMaps, Sweep
 
 _MOST_DRAWS = 300
 _BURN_IN = 0.25

@@ -171,7 +171,9 @@ class PatternSpace:
             return pattern, 0.0
         return self._pattern(self._trend(slope, steps), pattern.shifts), math.log(odds)
 
-    def replace_shift(self, pattern: Pattern, counts: Floats, hazards: Floats, shape: float) -> Proposal:
+    def replace_shift(
+        self, pattern: Pattern, counts: Floats, hazards: Floats, shape: float
+    ) -> Proposal:
         """Take out one shift or none, and put in one or none, wherever the counts ask for it.
 
         This is a proposal, so the approximations below bear on speed and never on the result.

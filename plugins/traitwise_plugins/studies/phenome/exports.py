@@ -22,9 +22,10 @@ def simmap_writers(
     }
     nodes = reconstruction.timeline.tree.n_nodes
     size = sum((nodes + changes[list(m)].sum()) * (2 * len(m) + 20) for m in files.values())
-    if size * reconstruction.n_maps > _MOST_SIMMAP_BYTES:
+    size *= reconstruction.n_maps
+    if size > _MOST_SIMMAP_BYTES:
         raise InputError(
-            f"--simmap would write about {size * reconstruction.n_maps:,.0f} bytes, past the limit of "
+            f"--simmap would write about {size:,.0f} bytes, past the limit of "
             f"{_MOST_SIMMAP_BYTES:,}; lower --maps."
         )
     return {path: partial(_write, reconstruction, members) for path, members in files.items()}

@@ -5,7 +5,7 @@ from pathlib import Path
 import attrs
 import numpy as np
 
-from traitwise import Characters, Context, Histories, InputError, Tree, describe_unmatched, listing
+from traitwise import Characters, Context, Histories, InputError, Tree, listing, match_tree
 from traitwise_plugins.readers.characters.histories import join
 from traitwise_plugins.studies.phenome.dependencies import Column, recode
 from traitwise_plugins.studies.phenome.options import PhenomeOptions
@@ -19,15 +19,10 @@ def read_matrix(options: PhenomeOptions, context: Context) -> tuple[Tree, Charac
     if options.characters is None or options.tree is None:
         raise InputError("phenome needs CHARACTERS and --tree, or else --histories.")
     characters, tree = context.read(Characters, options.characters), context.tree(options.tree)
-    places = tree.locate(characters.species)
-    unmatched = describe_unmatched(characters.species, tree.tip_names, "the matrix", "the tree")
-    if places.min() < 0 and not options.drop_unmatched:
-        cures = "Correct the names, pair them in --synonyms, or give --drop-unmatched."
-        raise InputError(" ".join([*unmatched, cures]))
-    context.note(*(f"{sentence} They are left out." for sentence in unmatched))
-    rows = np.flatnonzero(places >= 0)
-    rows = rows[np.argsort(places[rows])]
-    tree = tree.prune(places[rows])
+    matching = match_tree(characters.species, tree, options.policy, what="the matrix")
+    context.note(*matching.findings)
+    tree, places = matching.pruned()
+    rows = matching.rows[np.argsort(places[matching.rows])]
     _require_time(tree)
     cells = tree.n_nodes * len(characters.names)
     if cells > _MOST_CELLS or cells * options.maps > _MOST_DRAWS:

@@ -1,7 +1,7 @@
 """The options of ``phenome``."""
 
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Literal
 
 import attrs
 
@@ -74,6 +74,7 @@ class PhenomeOptions(Options):
     ancestral: Annotated[bool, option.Flag("Write every node's state probabilities.")] = True
     simmap: Annotated[bool, option.Flag("Write each character's and region's maps.")] = False
     drop_unmatched: Annotated[bool, option.Flag("Leave out species that the tree lacks.")] = False
+    place_unmatched: Annotated[bool, option.Flag("Add them beside their genus instead.")] = False
     species: Annotated[
         str | None, option.Text("The species column, or GENUS,EPITHET, if it is not the first.")
     ] = None
@@ -83,6 +84,10 @@ class PhenomeOptions(Options):
     sheet: Annotated[str | None, option.Text("The sheet of a workbook to read.")] = None
     missing: Annotated[Sequence[str], option.Names("Further codes for a missing cell.")] = ()
     labels: Annotated[Sequence[str], option.Names("Columns that are not characters.")] = ()
+
+    @property
+    def policy(self) -> Literal["stop", "drop", "place"]:
+        return "place" if self.place_unmatched else "drop" if self.drop_unmatched else "stop"
 
     def reading(self) -> dict[str, object]:
         names = ("species", "synonyms", "sheet", "missing", "labels")

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from traitwise import Anatomy, Context, Result, find_name
+from traitwise_methods import markov
 from traitwise_plugins.studies.phenome import exports
 from traitwise_plugins.studies.phenome.canvas import Canvas
 from traitwise_plugins.studies.phenome.fitting import fit_characters, models_table
 from traitwise_plugins.studies.phenome.inputs import read_histories, read_matrix
-from traitwise_methods import markov
 from traitwise_plugins.studies.phenome.options import PhenomeOptions
 from traitwise_plugins.studies.phenome.rates import estimate_region, rate_tables
 from traitwise_plugins.studies.phenome.regions import Region, find_regions
@@ -42,7 +42,9 @@ def run(options: PhenomeOptions, context: Context) -> Result:
         models["mapped_as"] = models.model.where(kept, models.simplest_model)
     tables = rate_tables(found)
     tables["models"] = models.merge(reconstruction.changes(), on="character")
-    tables["morphospace"] = markov.morphospace(reconstruction.select(shown.members).histories(1), embedding)
+    tables["morphospace"] = markov.morphospace(
+        reconstruction.select(shown.members).histories(1), embedding
+    )
     tables["morphospace"].insert(0, "region", shown.name)
     if options.ancestral and reconstruction.fits:
         tables["ancestral_states"] = reconstruction.ancestral_states()
@@ -57,7 +59,11 @@ def run(options: PhenomeOptions, context: Context) -> Result:
         "estimator": estimator.label,
         "changes_per_map": float(changes.sum()),
         "regions": {
-            region.name: {"term": region.term, **rates.overall.to_dict("records")[0], **rates.summary}
+            region.name: {
+                "term": region.term,
+                **rates.overall.to_dict("records")[0],
+                **rates.summary,
+            }
             for region, rates in found
         },
     }
@@ -65,14 +71,22 @@ def run(options: PhenomeOptions, context: Context) -> Result:
     def make_report() -> "Report":
         from traitwise_plugins.studies.phenome.report import report
 
-        return report(reconstruction.timeline, found, tables, canvas, methods(options, context, reconstruction))
+        return report(
+            reconstruction.timeline,
+            found,
+            tables,
+            canvas,
+            methods(options, context, reconstruction),
+        )
 
     return Result(tables, summary, verdicts(tree, found), make_report, files)
 
 
 def _prepare(
     options: PhenomeOptions, context: Context
-) -> tuple["Tree", Sequence[Region], Anatomy, Callable[[], tuple[markov.Reconstruction, pd.DataFrame]]]:
+) -> tuple[
+    "Tree", Sequence[Region], Anatomy, Callable[[], tuple[markov.Reconstruction, pd.DataFrame]]
+]:
     """Read and check the inputs. The slow step is returned undone, so that mistakes show first."""
     if options.histories:
         histories = read_histories(options, context)
@@ -90,7 +104,9 @@ def _prepare(
 
     def reconstruct() -> tuple[markov.Reconstruction, pd.DataFrame]:
         fitted = fit_characters(options, context, tree, characters, columns)
-        return markov.Reconstruction.of_fits(fitted, options.maps, options.seed), models_table(fitted)
+        return markov.Reconstruction.of_fits(fitted, options.maps, options.seed), models_table(
+            fitted
+        )
 
     return tree, regions, anatomy, reconstruct
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from traitwise import Context, Tree, listing
+from traitwise_methods.markov.reconstruction import Reconstruction
 from traitwise_plugins.studies.phenome.options import PhenomeOptions
 from traitwise_plugins.studies.phenome.rates import RegionRates
-from traitwise_methods.markov.reconstruction import Reconstruction
 
 
 def verdicts(tree: Tree, found: Sequence[RegionRates]) -> list[str]:
@@ -39,9 +39,7 @@ def verdicts(tree: Tree, found: Sequence[RegionRates]) -> list[str]:
             + (", but their intervals overlap." if overlap else ".")
         )
     outpacing = [
-        region.name
-        for region, rates in found[1:]
-        if (rates.by_branch.lower > branches.upper).any()
+        region.name for region, rates in found[1:] if (rates.by_branch.lower > branches.upper).any()
     ]
     if outpacing:
         sentences.append(
@@ -64,9 +62,13 @@ def methods(options: PhenomeOptions, context: Context, reconstruction: Reconstru
         models = listing(context.registry.choose("character_model", m).label for m in options.model)
         source = (
             f"Each character's Markov model was fitted by maximum likelihood with a {options.root} "
-            f"root prior and chosen by AIC among {models}. {reconstruction.n_maps:,} stochastic maps of each "
-            "were drawn by uniformisation"
-            + (", under the phenome's estimated rates." if reconstruction.clock is not None else ".")
+            f"root prior and chosen by AIC among {models}. {reconstruction.n_maps:,} stochastic "
+            "maps of each were drawn by uniformisation"
+            + (
+                ", under the phenome's estimated rates."
+                if reconstruction.clock is not None
+                else "."
+            )
         )
     return (
         f"{source} Characters were amalgamated by anatomical region. Rates of change, with 95% "
