@@ -1,4 +1,5 @@
 from . import contracts as contracts
+from . import events as events
 from . import option as option
 from . import phylo as phylo
 from . import report as report

@@ -1,6 +1,5 @@
 """What a running study is given besides its options."""
 
-import sys
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from functools import cached_property
@@ -8,16 +7,16 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import attrs
 
+from traitwise import events
 from traitwise.components import Choice, Component
 from traitwise.data.tree import Tree, Trees
-from traitwise.hookspecs import ROLES
 from traitwise.option import Source
 from traitwise.options import Options
 from traitwise.reading import read
 from traitwise.registry import Registry
 
 if TYPE_CHECKING:
-    from traitwise.validation.runner import FoldRunner
+    from traitwise.running.runner import FoldRunner
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -81,19 +80,21 @@ class Context:
 
     @cached_property
     def _runner(self) -> "FoldRunner":
-        from traitwise.validation.runner import FoldRunner
-        from traitwise.validation.store import Store
+        from traitwise.running.cache import FoldCache
+        from traitwise.running.runner import FoldRunner
 
-        factories = [e.component.factory for role in ROLES for e in self.registry.entries(role)]
-        modules = {f if isinstance(f, str) else getattr(f, "__module__", "") for f in factories}
-        store = Store({module.partition(":")[0] for module in modules if module})
         scheduler = getattr(self.options, "scheduler", None)
-        return self.cleanup.enter_context(FoldRunner(self.options.jobs, scheduler, store))
+        cache = FoldCache(self.registry.packages())
+        runner = FoldRunner(self.options.jobs, scheduler, cache, self.registry)
+        return self.cleanup.enter_context(runner)
 
     def note(self, *findings: str) -> None:
         """Record what was matched, changed or left out."""
-        self.findings += [finding for finding in findings if finding not in self.findings]
+        for finding in findings:
+            if finding not in self.findings:
+                self.findings.append(finding)
+                events.listener()(events.Finding(finding))
 
     def say(self, message: str) -> None:
         """Tell the user something now, while the study runs."""
-        print(message, file=sys.stderr, flush=True)
+        events.say(message)

@@ -78,6 +78,10 @@ class Hooks(Protocol):
         """Commands: an options class and a function to a result."""
 
     @hookspec
+    def traitwise_clusters(self) -> Iterable[Component]:
+        """Ways to run folds on other machines; chosen by what ``--scheduler`` is given."""
+
+    @hookspec
     def traitwise_presets(self) -> Iterable[Component]:
         """Named sets of options, whose factory returns a TOML file's path; ``--preset``."""
 

@@ -61,6 +61,14 @@ class Text(Kind):
 
 
 @attrs.frozen
+class Address(Text):
+    """Where a service is or, from Python, a connection to it."""
+
+    def one(self, value: Any) -> Any:
+        return value
+
+
+@attrs.frozen
 class Names(Kind):
     """A list of names, or one text with commas between them."""
 

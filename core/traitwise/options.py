@@ -49,7 +49,7 @@ class Options:
                     raise InputError("it is required.")
                 object.__setattr__(self, field.name, field.kind.convert(value))
             except InputError as error:
-                raise InputError(f"{field.flag}: {error}") from None
+                raise InputError(f"{field.flag}: {error}", field.name) from None
 
     def reading(self) -> dict[str, object]:
         """Parameters for whichever readers name them."""

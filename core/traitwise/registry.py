@@ -79,6 +79,12 @@ class Registry:
         role = find_name(role.replace("-", "_"), ROLES, "role")
         return [entry for entry in self._entries if entry.role == role]
 
+    def packages(self) -> set[str]:
+        """The top-level packages that the components come from."""
+        factories = (entry.component.factory for entry in self._entries)
+        names = (f if isinstance(f, str) else getattr(f, "__module__", "") for f in factories)
+        return {name.replace(":", ".").partition(".")[0] for name in names} - {""}
+
     def find(self, role: str, name: str) -> Entry:
         """The component of a name. The role ``"model"`` is a regressor or else an imputer."""
         roles = [r for r in (role, *_ALSO_SERVED_BY.get(role, ())) if r != "model"]

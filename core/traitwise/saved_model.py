@@ -1,13 +1,13 @@
-"""``model.traitwise``: a zip archive that is never a pickle.
+"""``model.traitwise``: a zip archive of a recipe and its training data, and never a pickle.
 
-model.json, tables.bin     the format, study, recipe and training tables: every release reads them
-fitted.json, fitted.bin    the fitted parts: only the versions that wrote them read them
+Nothing fitted is stored, so a file depends on no library's internals: `apply` fits it again.
 """
 
 import json
 import zipfile
 import zlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Self
@@ -17,12 +17,12 @@ import pandas as pd
 
 from traitwise.errors import InputError
 from traitwise.files import LIMITS
-from traitwise.hookspecs import ROLES
+from traitwise.option import ComponentSpec
 from traitwise.registry import Registry
-from traitwise.storage.fitted import FittedPacker, FittedUnpacker
-from traitwise.storage.values import Packer, Unpacker, Unstorable
+from traitwise.storage.estimators import EstimatorPacker, EstimatorUnpacker, stored_objects
+from traitwise.storage.values import Unstorable
 
-FORMAT = 1
+FORMAT = 2
 _MANIFEST = "model.json"
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, EOFError, RuntimeError),
@@ -32,53 +32,45 @@ _DAMAGE = (
 
 @attrs.frozen(eq=False)
 class SavedModel:
-    """A fitted model, with all that is needed to fit it again.
+    """All that is needed to fit a model again.
 
     Attributes:
         study: The study that made it, and that applies it.
-        recipe: The choices behind it, as JSON holds them.
+        recipe: The choices behind it, as JSON holds them. A component is there as its text.
         tables: The training data.
-        fitted: Any nest of estimators, plugins' attrs records, arrays, tables, trees and plain
-            values. A record is rebuilt through its constructor, so its own checks run. An
-            estimator whose kernels follow stored indices checks them in ``check_loaded()``.
-        why_refit: After reading, why ``fitted`` is None, as a sentence.
+        components: Those components. The class and parameters of each instance are stored.
+        format: The format that it was read from, for a study whose recipe has changed since.
     """
 
     study: str
     recipe: Mapping[str, Any]
     tables: Mapping[str, pd.DataFrame]
-    fitted: Any = None
-    why_refit: str | None = None
+    components: Sequence[ComponentSpec] = ()
+    format: int = FORMAT
+    _stored: "_Instances | None" = None
+
+    def component(self, text: str) -> ComponentSpec:
+        """The spec, or the unfitted instance, that a recipe's text stands for."""
+        return text if self._stored is None else self._stored.rebuilt(text)
 
     def write(self, path: str | Path) -> None:
-        """Save it. Fitted parts that cannot be stored are left out, and reading says why."""
-        packer = Packer()
+        """Save it."""
+        packer = EstimatorPacker()
+        instances = [each for each in self.components if not isinstance(each, str | None)]
         manifest = {
             "format": FORMAT,
             "traitwise": version("traitwise"),
             "study": self.study,
             "recipe": dict(self.recipe),
             "tables": {name: packer.pack(table) for name, table in self.tables.items()},
+            "instances": {_one_line(each): _form(each, packer) for each in instances},
         }
-        try:
-            fitted = self._fitted_parts()
-        except (Unstorable, RecursionError) as error:
-            fitted, manifest["unstored"] = {}, str(error)
-        parts = {_MANIFEST: _json(manifest), "tables.bin": packer.block, **fitted}
+        text = json.dumps(manifest, separators=(",", ":"), default=lambda value: value.tolist())
+        parts = {_MANIFEST: text.encode(), "tables.bin": bytes(packer.block)}
         _write_zip(Path(path), parts, zipfile.ZIP_DEFLATED)
         if sum(map(len, parts.values())) > LIMITS.archive_ratio * Path(path).stat().st_size:
             # So compressible that reading could take it for a bomb.
             _write_zip(Path(path), parts, zipfile.ZIP_STORED)
-
-    def _fitted_parts(self) -> dict[str, bytes | bytearray]:
-        if self.fitted is None:
-            raise Unstorable("it holds only the recipe and the training data")
-        packer = FittedPacker()
-        form = packer.pack(self.fitted)
-        if len(packer.block) > LIMITS.file_bytes:
-            raise Unstorable("its fitted parts were too large to store")
-        document = {"stamps": packer.stamps, "fitted": form}
-        return {"fitted.json": _json(document), "fitted.bin": packer.block}
 
     @classmethod
     def read(cls, path: str | Path, registry: Registry) -> Self:
@@ -89,14 +81,18 @@ class SavedModel:
             with zipfile.ZipFile(path) as archive:
                 LIMITS.check_archive(path, archive)
                 manifest = json.loads(_part(archive, _MANIFEST))
-                if manifest["format"] > FORMAT:
+                if (written := manifest["format"]) > FORMAT:
                     raise InputError(f"{path} was saved by a later traitwise; upgrade to use it.")
-                unpacker = Unpacker(_part(archive, "tables.bin"))
+                unpacker = EstimatorUnpacker(_part(archive, "tables.bin"), registry.packages())
                 tables = {name: unpacker.unpack(form) for name, form in manifest["tables"].items()}
                 if not all(isinstance(table, pd.DataFrame) for table in tables.values()):
                     raise TypeError
-                fitted, why = _read_fitted(archive, manifest, registry)
-                return cls(str(manifest["study"]), dict(manifest["recipe"]), tables, fitted, why)
+                stored = _Instances(dict(manifest.get("instances", {})), unpacker)
+                if "fitted.json" in archive.namelist():
+                    stored = _instances_of_format_1(archive, registry)
+                return cls(
+                    str(manifest["study"]), dict(manifest["recipe"]), tables, (), written, stored
+                )
         except InputError:
             raise
         except _DAMAGE:
@@ -115,36 +111,48 @@ class SavedModel:
     def describe(self) -> list[str]:
         """Sentences about what it holds."""
         sizes = (f"{n}, {len(t):,} rows by {t.shape[1]:,} columns" for n, t in self.tables.items())
-        return [
-            f"A model saved by {self.study}.",
-            *(f"Training data: {size}." for size in sizes),
-            self.why_refit or "Its fitted parts can be used as they are.",
-        ]
+        return [f"A model saved by {self.study}.", *(f"Training data: {size}." for size in sizes)]
 
 
-def _read_fitted(
-    archive: zipfile.ZipFile, manifest: Mapping[str, Any], registry: Registry
-) -> tuple[Any, str | None]:
+@attrs.frozen
+class _Instances:
+    """The stored form of each instance, or why it has none, by its text or its class's name."""
+
+    forms: Mapping[str, Any]
+    unpacker: EstimatorUnpacker
+
+    def rebuilt(self, text: str) -> ComponentSpec:
+        name = text.partition("(")[0]
+        form = self.forms.get(_one_line(text), self.forms.get(name))
+        try:
+            if isinstance(form, str):
+                raise Unstorable(form)
+            return text if form is None else self.unpacker.unpack(form)
+        except (*_DAMAGE, ImportError) as error:
+            raise InputError(
+                f"The model's {name[:80]} cannot be built again ({error}); make it a plugin, give "
+                "that with --plugin, or run the study again."
+            ) from None
+
+
+def _instances_of_format_1(archive: zipfile.ZipFile, registry: Registry) -> _Instances:
+    """It holds each instance only within the fitted model."""
+    forms: dict[str, Any] = {}
+    with suppress(*_DAMAGE):
+        for form in stored_objects(json.loads(_part(archive, "fitted.json"))):
+            forms.setdefault(form[2], form)
+    return _Instances(forms, EstimatorUnpacker(_part(archive, "fitted.bin"), registry.packages()))
+
+
+def _form(instance: object, packer: EstimatorPacker) -> Any:
     try:
-        if "unstored" in manifest:
-            raise Unstorable(manifest["unstored"])
-        if manifest["traitwise"] != version("traitwise"):
-            raise Unstorable(f"it was saved by traitwise {manifest['traitwise']}")
-        document = json.loads(_part(archive, "fitted.json"))
-        block = _part(archive, "fitted.bin")
-        unpacker = FittedUnpacker(block, document["stamps"], _plugin_packages(registry))
-        return unpacker.unpack(document["fitted"]), None
-    except Unstorable as error:
-        reason = str(error)
-    except Exception as error:  # Whatever a library raises, the recipe still serves.
-        reason = f"its fitted parts did not load ({type(error).__name__})"
-    return None, f"The model is fitted again from its recipe and training data, as {reason}."
+        return packer.pack(instance)
+    except (Unstorable, RecursionError, AttributeError) as error:
+        return str(error)
 
 
-def _plugin_packages(registry: Registry) -> set[str]:
-    factories = [entry.component.factory for role in ROLES for entry in registry.entries(role)]
-    names = (f if isinstance(f, str) else getattr(f, "__module__", "") for f in factories)
-    return {name.replace(":", ".").partition(".")[0] for name in names}
+def _one_line(spec: object) -> str:
+    return " ".join(str(spec).split())
 
 
 def _part(archive: zipfile.ZipFile, name: str) -> bytearray:
@@ -156,11 +164,7 @@ def _part(archive: zipfile.ZipFile, name: str) -> bytearray:
     return data
 
 
-def _json(document: object) -> bytes:
-    return json.dumps(document, separators=(",", ":"), default=lambda v: v.tolist()).encode()
-
-
-def _write_zip(path: Path, parts: Mapping[str, bytes | bytearray], compression: int) -> None:
+def _write_zip(path: Path, parts: Mapping[str, bytes], compression: int) -> None:
     with zipfile.ZipFile(path, "w") as archive:
         for name, data in parts.items():
             # A bare ZipInfo has a fixed date, so the same model gives the same bytes.

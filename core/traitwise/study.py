@@ -36,7 +36,8 @@ def run_study(
     options = _make_options(registry, study, given)
     if options.out is not None:
         refuse_unusable(Path(options.out), options.overwrite)
-    context = Context(options, registry, list(findings), [study])
+    context = Context(options, registry, used=[study])
+    context.note(*findings)
     digests = {path: digest(path) for path in options.inputs()}
     with context.cleanup:
         result: Result = load(study.factory)(options, context)

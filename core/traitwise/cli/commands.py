@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from traitwise import option
+from traitwise import events, option
 from traitwise.cli.parser import Parser
 from traitwise.components import load
 from traitwise.errors import InputError
@@ -97,9 +97,8 @@ def _finish(command: str, given: dict[str, Any], run: Callable[[dict[str, Any]],
         numbered = (f"traitwise-{command}-{number}" for number in itertools.count(2))
         folders = itertools.chain([f"traitwise-{command}"], numbered)
         given["out"] = next(f for f in folders if given.get("overwrite") or not Path(f).exists())
-    result = run(given)
-    for finding in result.provenance.findings:
-        print(f"Note: {finding}", file=sys.stderr)
+    with events.listening(events.Terminal(findings=True)):
+        result = run(given)
     if result.provenance.simulated:
         print("The inputs are simulated.")
     print(*result.verdicts, f"Report: {Path(given['out'], 'report.html')}", sep="\n")

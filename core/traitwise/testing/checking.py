@@ -10,10 +10,10 @@ from traitwise.components import Choice, load, offers
 from traitwise.hookspecs import ROLES
 from traitwise.names import find_name
 from traitwise.registry import Registry
+from traitwise.running.threads import one_thread
 from traitwise.testing import commands, estimators, morphometrics, phenome, splitters
 from traitwise.testing.general import GENERAL
 from traitwise.testing.rules import Rule, Subject, Verdict, expect
-from traitwise.validation.threads import one_thread
 
 
 def _known_capabilities(rules: list[Rule]) -> Rule:

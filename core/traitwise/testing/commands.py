@@ -1,4 +1,4 @@
-"""The rules of readers, studies and presets."""
+"""The rules of readers, studies, clusters and presets."""
 
 import tempfile
 from collections.abc import Iterator
@@ -125,7 +125,13 @@ def preset_options(subject: Subject) -> None:
     expect(len(refusals) < len(studies), "; ".join(refusals[:1]))
 
 
+@rule("recognises", "take a scheduler parameter, and answer True or False without connecting.")
+def declines_strangers(subject: Subject) -> None:
+    expect(subject.build(scheduler=object()).recognises() is False, "it took a stranger's")
+
+
 RULES = {
+    "cluster": [factory, declaration, protocol(contracts.Cluster), declines_strangers],
     "reader": [
         *(reader_record, factory, declaration),
         *(protocol(contracts.FileReader), recognises, reads_or_refuses),

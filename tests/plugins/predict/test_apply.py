@@ -1,15 +1,12 @@
-import json
 import shutil
-import zipfile
 from pathlib import Path
 
-import attrs
 import numpy as np
 import pandas as pd
 import pytest
 
 import traitwise
-from traitwise import InputError, Registry, SavedModel
+from traitwise import InputError
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
 
@@ -55,17 +52,6 @@ def test_the_results_never_replace_their_own_model(folder, tmp_path):
     assert (own / "model.traitwise").exists()
 
 
-def test_a_model_whose_fitted_parts_are_lost_is_refitted_and_says_so(folder, tmp_path):
-    saved = SavedModel.read(folder / "model.traitwise", Registry.installed())
-    attrs.evolve(saved, fitted=None).write(tmp_path / "bare.traitwise")
-    whole, bare = (
-        traitwise.apply(m, set={"svl": 60}) for m in (folder, tmp_path / "bare.traitwise")
-    )
-    pd.testing.assert_frame_equal(whole.predictions, bare.predictions)
-    said = ["fitted again" in " ".join(found.summary["findings"]) for found in (whole, bare)]
-    assert said == [False, True]
-
-
 @pytest.mark.parametrize("options", [{}, {"model": "ridge", "transform": "phylo-eigenvectors"}])
 def test_a_larger_tree_places_a_new_species(lizards, tmp_path, options):
     new, tree = lizards.tree.tip_names[5], lizards.tree
@@ -77,36 +63,3 @@ def test_a_larger_tree_places_a_new_species(lizards, tmp_path, options):
     alone, placed = (traitwise.apply(model, set=animal, tree=t).predictions for t in (None, tree))
     assert "not_in_tree" in alone["flags"][0] and "not_in_tree" not in placed["flags"][0]
     assert alone["estimate"][0] != placed["estimate"][0]
-
-
-@pytest.mark.parametrize("damage", ["covariances", "traits", "species"])
-def test_mismatched_arrays_are_refitted_and_never_used(folder, tmp_path, damage):
-    saved = SavedModel.read(folder / "model.traitwise", Registry.installed())
-    model, kept = saved.fitted, saved.fitted.training_
-    if damage == "covariances":
-        model.covariances_ = model.covariances_[:, :2, :2]
-    elif damage == "traits":
-        model.training_ = attrs.evolve(kept, values=kept.values[:, :2])
-    else:
-        model.training_ = attrs.evolve(kept, species=kept.species + 1)
-    saved.write(damaged := tmp_path / "damaged.traitwise")
-    assert SavedModel.read(damaged, Registry.installed()).fitted is None
-    whole, mended = (traitwise.apply(m, set={"svl": 60}).predictions for m in (folder, damaged))
-    pd.testing.assert_frame_equal(whole, mended)
-
-
-@pytest.mark.parametrize("refitted", [False, True])
-def test_a_model_of_format_1_predicts_as_when_it_was_saved(monkeypatch, refitted):
-    """It was fitted to `simulate_lizards(12, 80)`. Stamps decide whether its parts are loaded."""
-    path = FIXTURES / "predict-format-1.traitwise"
-    with zipfile.ZipFile(path) as archive:
-        stamps = json.loads(archive.read("fitted.json"))["stamps"]
-        saved_by = json.loads(archive.read(archive.namelist()[0]))["traitwise"]
-    monkeypatch.setattr("traitwise.saved_model.version", lambda _: saved_by)
-    monkeypatch.setattr("traitwise.storage.fitted._stamp", ({} if refitted else stamps).get)
-    result = traitwise.apply(path, set={"svl": 55})
-    assert ("fitted again" in " ".join(result.summary["findings"])) == refitted
-    [found] = result.predictions.itertuples()
-    assert found.trait == "bite_force"
-    when_saved = pytest.approx([2.04724, 5.30394, 13.7413], rel=0.05 if refitted else 1e-4)
-    assert [found.lower, found.estimate, found.upper] == when_saved

@@ -18,5 +18,10 @@ def run(options: ApplyOptions, context: Context) -> Result:
     study = context.registry.find("study", saved.study).component
     if not isinstance(study, Study) or study.apply is None:
         raise InputError(f"{path} is from {saved.study}, whose results cannot be applied.")
+    if saved.format == 1:
+        context.note(
+            "The model was saved by an earlier traitwise. It is fitted again with today's "
+            "methods, so its answers may differ a little."
+        )
     result: Result = load(study.apply)(saved, options, context)
     return result

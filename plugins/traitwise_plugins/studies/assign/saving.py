@@ -80,8 +80,7 @@ def write_model(
         "specimens": pd.DataFrame({"id": sample.names, "individual": sample.individuals}),
         "individuals": pd.DataFrame({"group": sample.groups, **confounders}),
     }
-    instance = None if isinstance(classifier, str) else classifier
-    SavedModel("assign", recipe, tables, instance).write(path)
+    SavedModel("assign", recipe, tables, [classifier]).write(path)
     context.say(f"{path.name} contains the reference specimens; share it only as you would them.")
 
 
@@ -97,7 +96,7 @@ def apply(saved: SavedModel, options: ApplyOptions, context: Context) -> Result:
         k, settings = int(summary["components"]), saved.recipe.get("landmarks", {})
     except (LookupError, TypeError, ValueError, AttributeError):
         raise InputError(f"{options.model} is damaged; run assign again.") from None
-    spec = str(summary["classifier"]) if saved.fitted is None else saved.fitted
+    spec = saved.component(str(summary["classifier"]))
     classifier = context.choose("classifier", spec)
     if isinstance(sample.kind, Traits):
         names, measured, gaps = _new_traits(sample.kind, options, context)

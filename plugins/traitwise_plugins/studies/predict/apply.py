@@ -18,7 +18,6 @@ from traitwise import (
     listing,
     match_names,
 )
-from traitwise.contracts import ProbabilisticImputer
 from traitwise.report import Report, Section, Table
 from traitwise_plugins.studies.apply.options import ApplyOptions
 from traitwise_plugins.studies.predict.completion import complete
@@ -37,7 +36,7 @@ def apply(saved: SavedModel, options: ApplyOptions, context: Context) -> Result:
     table = _read(options, recipe, estimator, context)
     rows, spellings = _as_in_training(table, estimator, context)
     _note_new_species(rows, estimator, context)
-    fitted = _fitted(saved, recipe, estimator, options.tree is not None, context)
+    fitted = _fitted(saved, recipe, estimator, context)
     predictions = estimator.predictions(rows, complete(fitted, rows, estimator.targets))
     predictions["species"] = np.array(table.species or [""] * len(rows))[predictions["row"] - 1]
     as_spelt = predictions.assign(trait=predictions["trait"].replace(spellings))
@@ -146,20 +145,10 @@ def _levels(cells: pd.Series, known: pd.Series, context: Context) -> pd.Series:
     return cells.map(matched).astype(known.dtype)
 
 
-def _fitted(
-    saved: SavedModel, recipe: Recipe, estimator: Estimator, new_tree: bool, context: Context
-) -> Any:
-    fitted: Any = saved.fitted
-    if isinstance(saved.fitted, ProbabilisticImputer):
-        return fitted.set_params(tree=estimator.tree) if new_tree else fitted
-    if fitted is not None and not new_tree:
-        return fitted
-    why = saved.why_refit or "The model is fitted again from its recipe, on the new tree."
-    context.note(why)
-    try:
-        model = Model.of(context, recipe.model, recipe.imputer, recipe.transforms)
-    except InputError as error:
-        raise InputError(f"{why} That failed: {error}") from None
+def _fitted(saved: SavedModel, recipe: Recipe, estimator: Estimator, context: Context) -> Any:
+    imputer = recipe.imputer and saved.component(recipe.imputer)
+    transforms = list(map(saved.component, recipe.transforms))
+    model = Model.of(context, saved.component(recipe.model), imputer, transforms)
     unfitted = model.build(tree=estimator.tree, targets=estimator.targets, random_state=recipe.seed)
     return unfitted.fit(estimator.training)
 

@@ -76,7 +76,7 @@ def run(options: PredictOptions, context: Context) -> Result:
     }
     sentences = verdicts.verdicts(problem, model.label, scores, predictions)
     sentences.append("The saved model, model.traitwise, contains the training data.")
-    packed = saved.pack(saved.Recipe.of(options), estimator, fitted)
+    packed = saved.pack(options, estimator)
     return Result(tables, summary, sentences, make_report, {"model.traitwise": packed.write})
 
 

@@ -1,7 +1,6 @@
 """What ``predict`` keeps in a model file."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import attrs
 import pandas as pd
@@ -30,19 +29,21 @@ class Recipe:
         return cls(str(options.model), imputer, transforms, options.seed, options.species)
 
 
-def pack(recipe: Recipe, estimator: Estimator, fitted: Any) -> SavedModel:
+def pack(options: PredictOptions, estimator: Estimator) -> SavedModel:
     training = estimator.training
     tables = {"training": training.reset_index(drop=True)}
     if training.index.name == "species":
         tables["species"] = training.index.to_frame(index=False)
     facts = {
-        "fit": attrs.asdict(recipe),
+        "fit": attrs.asdict(Recipe.of(options)),
         "targets": estimator.targets,
         "logged": estimator.logged,
         "tree": estimator.tree and estimator.tree.newick(),
         "trust": {k: [attrs.asdict(t) for t in pair] for k, pair in estimator.trusts.items()},
     }
-    return SavedModel("predict", facts, tables, fitted)
+    return SavedModel(
+        "predict", facts, tables, [options.model, options.imputer, *options.transform]
+    )
 
 
 def unpack(saved: SavedModel) -> tuple[Recipe, Estimator]:

@@ -1,7 +1,7 @@
 """The options that pose a prediction problem."""
 
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Any
 
 import attrs
 
@@ -25,5 +25,5 @@ class PredictionOptions(TableOptions):
     log: Annotated[Sequence[str], option.Names("Model these traits on the log scale.")] = ()
     raw: Annotated[Sequence[str], option.Names("Model these traits as they are.")] = ()
     scheduler: Annotated[
-        str | None, option.Text("Run the folds on the Dask cluster at this address.", local=True)
+        Any, option.Address("Run the folds on the Dask cluster at this address.", local=True)
     ] = None

@@ -3,9 +3,10 @@
 import pickle
 import sys
 import threading
+import time
 import uuid
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from importlib.metadata import version
@@ -14,38 +15,53 @@ from typing import Any
 
 import cloudpickle
 
-from traitwise.errors import InputError
-from traitwise.validation.progress import Record, say, timed
-from traitwise.validation.threads import one_thread
+from traitwise import InputError, events
 
-_CONNECT_SECONDS = 5
+_CONNECT_SECONDS, _POLL_SECONDS = 5, 0.05
 #: A worker with other versions of these could give other numbers.
 _MUST_MATCH = ("traitwise", "numpy", "pandas", "scikit-learn")
 
 
-class Cluster:
-    """Sends each fold to a scheduler, which gives those of a lost worker to the others."""
+class DaskCluster:
+    """Sends each fold to a scheduler, which gives those of a lost worker to the others.
 
-    def __init__(self, address: str) -> None:
-        self._address = address
+    Attributes:
+        scheduler: An address or, from Python, a ``distributed.Client``, as TLS needs.
+    """
+
+    def __init__(self, scheduler: Any = None) -> None:
+        self.scheduler = scheduler
         self._client: Any = None
+        self._futures: dict[Any, int] = {}
+
+    def recognises(self) -> bool:
+        client = getattr(sys.modules.get("distributed"), "Client", ())
+        return isinstance(self.scheduler, client) or ":" in str(self.scheduler)
 
     def run(
-        self, work: Callable[[Any], Any], tasks: Sequence[Any], order: list[int], record: Record
-    ) -> None:
-        """Record the outcome of each task in ``order``."""
+        self, work: Callable[[Any], Any], tasks: Mapping[int, Any]
+    ) -> Iterator[tuple[int, Any, int]]:
         client = self._client = self._client or self._connect()
         from distributed import KilledWorker, as_completed
 
-        if not client.nthreads():
-            say(f"The cluster at {self._address} has no workers yet; waiting for some.")
+        address = client.scheduler.address
         try:
-            futures = self._submit(work, tasks, order)
-            for batch in as_completed(futures, loop=client.loop).batches():
-                lanes = sum(client.nthreads().values())
-                for future, outcome in zip(batch, client.gather(batch), strict=True):
-                    record(futures.pop(future), pickle.loads(outcome), lanes)
+            self._futures = self._submit(work, tasks)
+            finished, lanes = as_completed(self._futures, loop=client.loop), None
+            while self._futures:
+                before, lanes = lanes, sum(client.nthreads().values())
+                if not lanes and before is None:
+                    events.say(f"The cluster at {address} has no workers yet; waiting for some.")
+                elif not lanes and before:
+                    events.say(
+                        "All the Dask workers have gone, as at a job's time limit. Start more, or "
+                        "stop with Ctrl-C: the same study resumes from its finished folds."
+                    )
+                batch = finished.next_batch(block=False)
+                for future, result in zip(batch, client.gather(batch), strict=True):
+                    yield self._futures.pop(future), pickle.loads(result), lanes
                     future.release()
+                time.sleep(0 if batch else _POLL_SECONDS)
         except KilledWorker:
             raise InputError(
                 "A fold crashed every Dask worker that tried it; give them more memory."
@@ -54,14 +70,15 @@ class Cluster:
             if client.status == "running" and isinstance(error, OSError):
                 raise
             raise InputError(
-                f"The Dask scheduler at {self._address} was lost; run the study again to resume."
+                f"The Dask scheduler at {address} was lost; run the study again to resume."
             ) from None
 
     def close(self) -> None:
-        """Disconnect, which cancels what is unfinished and leaves the cluster running."""
-        if self._client is not None:
+        while self._futures:
+            self._futures.popitem()[0].release()
+        if self._client not in (None, self.scheduler):
             self._client.close()
-            self._client = None
+        self._client = None
 
     def _connect(self) -> Any:
         try:
@@ -70,18 +87,20 @@ class Cluster:
             raise InputError(
                 '--scheduler needs Dask; install traitwise with its extra: pip install ".[dask]".'
             ) from None
+        if isinstance(self.scheduler, Client):
+            return self.scheduler
         try:
-            return Client(self._address, timeout=_CONNECT_SECONDS, set_as_default=False)
+            return Client(self.scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError, RuntimeError):
             raise InputError(
-                f"No Dask scheduler answers at {self._address}; give the address that "
+                f"No Dask scheduler answers at {self.scheduler}; give the address that "
                 "'dask scheduler' printed, such as tcp://127.0.0.1:8786."
             ) from None
 
-    def _submit(self, work: object, tasks: Sequence[Any], order: list[int]) -> dict[Any, int]:
+    def _submit(self, work: object, tasks: Mapping[int, Any]) -> dict[Any, int]:
         with _own_modules_by_value():
             try:
-                pickled, *sent = map(cloudpickle.dumps, [work, *(tasks[n] for n in order)])
+                pickled, *sent = map(cloudpickle.dumps, [work, *tasks.values()])
             except Exception as error:
                 raise InputError(
                     f"The study cannot be sent to the cluster ({error}); make its components "
@@ -96,7 +115,7 @@ class Cluster:
             futures = self._client.map(
                 _perform, sent, key=keys, work=shared, run=run, versions=_versions()
             )
-        return dict(zip(futures, order, strict=True))
+        return dict(zip(futures, tasks, strict=True))
 
 
 @contextmanager
@@ -141,5 +160,4 @@ def _perform(task: bytes, work: bytes, run: str, versions: dict[str, str]) -> by
             _loaded.work, _loaded.run = pickle.loads(work), run
         except ModuleNotFoundError as error:
             raise InputError(f"A Dask worker lacks {error.name}; install it there too.") from None
-    with one_thread():
-        return bytes(cloudpickle.dumps(timed(_loaded.work, pickle.loads(task))))
+    return bytes(cloudpickle.dumps(_loaded.work(pickle.loads(task))))

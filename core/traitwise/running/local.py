@@ -8,13 +8,18 @@ from typing import Any
 
 import cloudpickle
 
-from traitwise.validation.progress import Outcome, Record, say, timed
-from traitwise.validation.threads import cores, one_thread
-from traitwise.validation.worker import Caught, Worker
+from traitwise.contracts.running import Timed
+from traitwise.events import say
+from traitwise.running.progress import timed
+from traitwise.running.threads import cores, one_thread
+from traitwise.running.worker import Caught, Worker
 
 #: Starting a worker costs a second or two of imports, which shorter work would never repay.
 _SECONDS_BEFORE_WORKERS = 0.5
 _SECONDS_BETWEEN_WORKERS = 0.05
+
+#: Takes a task's number, its result, and how many tasks run side by side.
+Record = Callable[[int, Timed, int], None]
 
 
 class Cores:
@@ -33,40 +38,40 @@ class Cores:
     ) -> None:
         """Record the outcome of each task in ``order``."""
         helpers = min(self._jobs or cores(), len(order)) - 1 if len(order) > 1 else 0
-        shift = _Shift(tasks, order, record, helpers + 1)
+        queue = _TaskQueue(tasks, order, record, helpers + 1)
         try:
             if helpers:
-                self._call_workers(shift, work, helpers)
+                self._call_workers(queue, work, helpers)
             with one_thread():
-                while numbers := shift.take(1):
-                    shift.hand_in(numbers, [timed(work, tasks[numbers[0]])])
+                while numbers := queue.take(1):
+                    queue.hand_in(numbers, [timed(work, tasks[numbers[0]])])
         finally:
-            shift.end()
-        self._warm = shift.helped and not shift.failure
-        for caught in shift.warnings:
+            queue.end()
+        self._warm = queue.helped and not queue.failure
+        for caught in queue.warnings:
             warnings.warn_explicit(*caught)
-        if shift.failure:
+        if queue.failure:
             self.close()
-            say(f"A worker failed ({shift.failure}), so its folds ran in the main process.")
+            say(f"A worker failed ({queue.failure}), so its folds ran in the main process.")
 
     def close(self) -> None:
         """Stop the workers."""
         while self._workers:
             self._workers.pop().close()
 
-    def _call_workers(self, shift: "_Shift", work: Callable[[Any], Any], count: int) -> None:
+    def _call_workers(self, queue: "_TaskQueue", work: Callable[[Any], Any], count: int) -> None:
         try:
             pickled = cloudpickle.dumps(work)
         except Exception as error:
-            shift.failure = f"the work cannot be sent to it: {error}"
+            queue.failure = f"the work cannot be sent to it: {error}"
             return
         self._workers += [Worker() for _ in range(count - len(self._workers))]
         for place, worker in enumerate(self._workers[:count]):
             delay = place * _SECONDS_BETWEEN_WORKERS + (not self._warm) * _SECONDS_BEFORE_WORKERS
-            threading.Thread(target=shift.drive, args=(worker, pickled, delay), daemon=True).start()
+            threading.Thread(target=queue.drive, args=(worker, pickled, delay), daemon=True).start()
 
 
-class _Shift:
+class _TaskQueue:
     """The queue of one run, shared by this process and the threads that drive its workers."""
 
     def __init__(self, tasks: Sequence[Any], order: list[int], record: Record, lanes: int) -> None:
@@ -84,7 +89,7 @@ class _Shift:
             count = min(most, -(-len(self._pending) // self._lanes))
             return [self._pending.popleft() for _ in range(count)]
 
-    def hand_in(self, numbers: list[int], outcomes: list[Outcome]) -> None:
+    def hand_in(self, numbers: list[int], outcomes: list[Timed]) -> None:
         """Record the tasks that were done, and return the rest to the queue."""
         with self._changed:
             if self._ended.is_set():

@@ -11,16 +11,16 @@ import pytest
 
 from tests.support.processes import started, wait_for
 from tests.support.slow_plugin import study
-from traitwise.validation import store
-from traitwise.validation.fingerprint import fingerprint
-from traitwise.validation.runner import FoldRunner
+from traitwise.running import cache as fold_cache
+from traitwise.running.fingerprint import fingerprint
+from traitwise.running.runner import FoldRunner
 
 
 @pytest.fixture(autouse=True)
 def cache(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     monkeypatch.setenv("FIT_LOG", str(tmp_path / "log"))
-    return store.cache_folder()
+    return fold_cache.cache_folder()
 
 
 def test_ctrl_c_then_resume_gives_the_same_numbers(cli, cache):
@@ -46,7 +46,7 @@ def test_ctrl_c_then_resume_gives_the_same_numbers(cli, cache):
 
 
 def test_a_short_run_writes_nothing(cache):
-    FoldRunner(1, store=store.Store(())).run(str, range(9), "Folds")
+    FoldRunner(1, cache=fold_cache.FoldCache(())).run(str, range(9), "Folds")
     assert not cache.exists()
 
 
@@ -57,10 +57,12 @@ def draw(data, task):
 @pytest.fixture
 def unfinished(monkeypatch):
     """Run folds whose results are never the same twice, in a study that does not complete."""
-    monkeypatch.setattr(store, "_SECONDS_BEFORE_KEEPING", -1000)
+    monkeypatch.setattr(fold_cache, "_SECONDS_BEFORE_KEEPING", -1000)
 
     def run(data=1, tasks=(0, 1), plugins=()):
-        return FoldRunner(1, store=store.Store(plugins)).run(partial(draw, data), tasks, "Folds")
+        return FoldRunner(1, cache=fold_cache.FoldCache(plugins)).run(
+            partial(draw, data), tasks, "Folds"
+        )
 
     return run
 
@@ -103,7 +105,7 @@ def test_fingerprints_tell_data_apart():
 
 def test_a_notebooks_class_has_the_same_fingerprint_in_a_new_session_until_it_is_edited():
     script = """
-from traitwise.validation.fingerprint import fingerprint
+from traitwise.running.fingerprint import fingerprint
 class Model:
     needs = {"tree", "species", "more"}
     def fit(self): return super().fit(SHIFT)

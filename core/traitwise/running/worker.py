@@ -23,8 +23,9 @@ from typing import IO, Any
 
 import cloudpickle
 
-from traitwise.validation.progress import Outcome, timed
-from traitwise.validation.threads import ONE_THREAD
+from traitwise.contracts.running import Timed
+from traitwise.running.progress import timed
+from traitwise.running.threads import ONE_THREAD
 
 #: Quick tasks travel in batches; a worker hands back what it has not begun after this long.
 _BATCH_SECONDS = 0.25
@@ -66,7 +67,7 @@ class Worker:
             )
         self._call(_load, work, [name for name in [*sys.modules] if name.startswith(_SLOW_IMPORTS)])
 
-    def perform(self, tasks: Sequence[object]) -> tuple[list[Outcome], list[Caught]]:
+    def perform(self, tasks: Sequence[object]) -> tuple[list[Timed], list[Caught]]:
         """The outcomes of the first of some tasks, or of more if they are quick; and warnings."""
         outcomes, caught = self._call(_perform, tasks)
         return outcomes, caught
@@ -135,7 +136,7 @@ def _load(work: bytes, modules: list[str]) -> None:
     _work[:] = [pickle.loads(work)]
 
 
-def _perform(tasks: Sequence[object]) -> tuple[list[Outcome], list[Caught]]:
+def _perform(tasks: Sequence[object]) -> tuple[list[Timed], list[Caught]]:
     deadline, outcomes = time.monotonic() + _BATCH_SECONDS, []
     with warnings.catch_warnings(record=True) as caught:
         for task in tasks:

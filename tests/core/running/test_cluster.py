@@ -1,6 +1,7 @@
 import os
 import socket
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -8,9 +9,10 @@ import pytest
 import traitwise
 from tests.support.processes import dask_cluster, started, wait_for
 from tests.support.slow_plugin import study
-from traitwise import InputError
+from traitwise import InputError, events
 from traitwise.testing import sample
-from traitwise.validation import cluster, run_folds
+from traitwise.validation import run_folds
+from traitwise_plugins.clusters import dask as cluster
 
 
 @pytest.fixture(scope="module")
@@ -42,6 +44,25 @@ def test_a_module_beside_the_script_reaches_the_workers(dask, tmp_path):
 print(traitwise.validation.run_folds(mine.double, [1, 2], scheduler={dask[0]!r}))"""
     with started("-c", script, cwd=tmp_path, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as run:
         assert run.communicate() == ("[2, 4]\n", "")
+
+
+def test_a_client_is_used_and_left_open(dask):
+    with pytest.importorskip("distributed").Client(dask[0], set_as_default=False) as client:
+        assert run_folds(abs, [-1, -2], scheduler=client) == [1, 2]
+        assert client.submit(abs, -3).result() == 3
+
+
+def test_it_says_when_all_the_workers_have_gone(tmp_path):
+    def stop_at_a_message(event):
+        if isinstance(event, events.Message):
+            raise TimeoutError(event.text)
+
+    with (
+        dask_cluster(tmp_path, workers=1) as (address, _),
+        events.listening(stop_at_a_message),
+        pytest.raises(TimeoutError, match="workers have gone"),
+    ):
+        run_folds(lambda status: (time.sleep(1), os._exit(status)), [1], scheduler=address)
 
 
 def test_a_folds_error_comes_back(dask):

@@ -18,7 +18,7 @@ from typing import Any
 
 import cloudpickle
 
-from traitwise.validation.fingerprint import code_version, fingerprint
+from traitwise.running.fingerprint import code_version, fingerprint
 
 #: A study that is younger than this is quicker to repeat than to keep.
 _SECONDS_BEFORE_KEEPING = 3
@@ -33,30 +33,30 @@ def cache_folder() -> Path:
     return (named if named.is_absolute() else Path.home() / ".cache") / "traitwise" / "folds"
 
 
-class Store:
+class FoldCache:
     """One study's finished folds. If they cannot be kept or read, they are simply run again."""
 
     def __init__(self, plugins: Iterable[str]) -> None:
         self._plugins = plugins
         self._start = time.monotonic()
-        self._shelves: list[Shelf] = []
+        self._runs: list[CachedRun] = []
 
-    def shelf(self, work: object, tasks: Sequence[object]) -> "Shelf":
+    def open(self, work: object, tasks: Sequence[object]) -> "CachedRun":
         """The place for one run's results, named by its code and all the data bound into it."""
         folder = None
         with suppress(Exception):
             folder = cache_folder() / fingerprint([self._code, work])
-        self._shelves.append(Shelf(folder, tasks, self._start + _SECONDS_BEFORE_KEEPING))
-        return self._shelves[-1]
+        self._runs.append(CachedRun(folder, tasks, self._start + _SECONDS_BEFORE_KEEPING))
+        return self._runs[-1]
 
     @property
     def kept(self) -> int:
         """How many folds a rerun would find."""
-        return sum(shelf.kept for shelf in self._shelves)
+        return sum(run.kept for run in self._runs)
 
     def clear(self) -> None:
         """Remove this study's folds, and any that were abandoned long ago."""
-        if used := [shelf.folder for shelf in self._shelves if shelf.folder and shelf.kept]:
+        if used := [run.folder for run in self._runs if run.folder and run.kept]:
             oldest = time.time() - _DAYS_KEPT * 86400
             with suppress(OSError):
                 used += [old for old in cache_folder().iterdir() if old.stat().st_mtime < oldest]
@@ -68,7 +68,7 @@ class Store:
         return code_version(self._plugins)
 
 
-class Shelf:
+class CachedRun:
     """The results of one run: a file per task."""
 
     def __init__(self, folder: Path | None, tasks: Sequence[object], keep_from: float) -> None:

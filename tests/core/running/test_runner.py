@@ -10,9 +10,10 @@ from textwrap import dedent
 import pytest
 
 from tests.support.processes import started, wait_for
-from traitwise import InputError
-from traitwise.validation import progress, run_folds
-from traitwise.validation.runner import FoldRunner
+from traitwise import InputError, events
+from traitwise.running import progress
+from traitwise.running.runner import FoldRunner
+from traitwise.validation import run_folds
 
 
 def in_worker(marker, action):
@@ -119,3 +120,14 @@ def test_the_expected_time_is_early_and_allows_for_slow_tasks_at_the_end(monkeyp
 
     early = "".join(run_folds(work, costs, jobs=1))
     assert "of 1,000 done; expect about 17 min more." in early
+
+
+def test_a_listener_gets_progress_as_data_and_stderr_gets_nothing(capsys):
+    heard = []
+    with events.listening(heard.append):
+        run_folds(time.sleep, [0.15] * 4, "Naps", jobs=1)
+    first, *middle, last = heard
+    assert first == events.Progress("Naps", 0, 4)
+    assert middle[0].seconds_left > 0
+    assert (last.done, last.ended) == (4, True)
+    assert capsys.readouterr().err == ""

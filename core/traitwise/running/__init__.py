@@ -1,0 +1,1 @@
+"""Running folds: on cores or a cluster, with progress, and resuming after an interruption."""
