@@ -37,7 +37,7 @@ def comparisons():
         yield two_cores(jobs.compare(folder, 2_000, ["ridge", "random-forest", "svr"]), folder)
         process(*COMMAND, *jobs.predict(folder, 68, 2_000).arguments(), "--out=small", cwd=folder)
         ours = wall(*COMMAND, "apply", "small", "--set=svl=52", "--overwrite", cwd=folder)
-        modules = ("studies.predict.apply", "imputers.auto.estimator")
+        modules = ("studies.predict.apply", "imputers.phylo_mixed")
         imports = "; ".join(f"import traitwise_plugins.{module}" for module in modules)
         importing = wall(sys.executable, "-c", imports)
         yield Comparison("`apply`, one animal", ours, "its imports alone", importing)

@@ -3,6 +3,11 @@ from .branch_rates import with_fitted_rates as with_fitted_rates
 from .evolution import Brownian as Brownian
 from .evolution import OrnsteinUhlenbeck as OrnsteinUhlenbeck
 from .evolution import PagelLambda as PagelLambda
+from .mixed_model.corrected import CorrectedModel as CorrectedModel
+from .mixed_model.corrected import correct_mixed_model as correct_mixed_model
+from .mixed_model.model import Estimates as Estimates
+from .mixed_model.model import MixedModel as MixedModel
+from .mixed_model.model import fit_mixed_model as fit_mixed_model
 from .phylogenetic_signal import Signal as Signal
 from .phylogenetic_signal import blomberg_k as blomberg_k
 from .phylogenetic_signal import signal as signal

@@ -2,10 +2,9 @@
 
 For the best cuts, the rows are sorted by each predictor once per forest and every split keeps those
 orders, so no node sorts anything. Random cuts need only one list of rows, in any order.
-
-A tree is three arrays over its nodes: the predictor that a node splits (−1 for a leaf), its
-threshold (a leaf's mean), and how far ahead its left child is; the right one follows that.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,101 +15,142 @@ Indices = NDArray[np.int32]
 #: Unsigned, which spares each look-up a test for a negative index.
 Rows = NDArray[np.uint32]
 
-#: How cuts are found: the best of all, at random in a predictor's range, or at a random row.
-BEST, IN_RANGE, AT_ROW = 0, 1, 2
 _NO_CUT, _CONSTANT = -1.0, -2.0
+
+
+class Rules(NamedTuple):
+    """How trees are grown.
+
+    Attributes:
+        tries: The predictors that each split tries.
+        least_leaf: The fewest distinct rows in a leaf.
+        least_split: The least weight of a node that may be split.
+        damping: Imaginary rows in every leaf, which hold zero.
+        at_rows: Put a random cut at a row's value, not anywhere in the range, which outliers widen.
+    """
+
+    tries: int
+    least_leaf: int = 1
+    least_split: int = 2
+    most_depth: int = 2**31
+    damping: float = 0.0
+    at_rows: bool = False
+
+
+class Nodes(NamedTuple):
+    """Trees as arrays over their nodes.
+
+    Attributes:
+        features: The predictor that a node splits; −1 for a leaf.
+        values: Nodes by outputs: a leaf's means, or else the threshold in the first column.
+        jumps: How far ahead the left child is; the right one follows it.
+    """
+
+    features: Indices
+    values: Floats
+    jumps: Indices
+
+
+class Workspace(NamedTuple):
+    """Arrays that one tree after another overwrites.
+
+    Attributes:
+        lists: The rows in each order that is kept, and two lists for partitioning them.
+        spans: Each node's start and stop in those lists, and its depth.
+        excess: Each output's weighted departures from a node's mean, and a line for a predictor.
+        constant: The predictors known not to vary in the node that starts at each place, which
+            deep in a tree is nearly every indicator.
+        candidates: The predictors, shuffled as they are drawn.
+    """
+
+    lists: Rows
+    spans: Ints
+    excess: Floats
+    constant: Bools
+    candidates: Ints
+    nodes: Nodes
 
 
 @kernel
 def grow(
     columns: Floats,
-    y: Floats,
+    orders: Rows | None,
+    outputs: Floats,
     weights: Floats,
-    orders: Rows,
-    cuts: int,
-    tries: int,
-    least_leaf: int,
-    least_split: int,
-    most_depth: int,
-    damping: float,
+    rules: Rules,
     rng: np.random.Generator,
-    lists: Rows,
-    spans: Ints,
-    numbers: Floats,
-    constant: Bools,
-    features: Indices,
-    values: Floats,
-    jumps: Indices,
+    space: Workspace,
 ) -> int:
-    """Grow one tree on the rows of positive weight, and return its number of nodes.
+    """Grow a tree on the rows of positive weight in ``space.nodes``, and return its size.
 
-    ``lists`` (two more than ``orders``), ``spans``, ``numbers`` and ``constant`` are working space.
-    The last marks the predictors known not to vary in the node that starts at each place, which
-    deep in a tree is nearly every indicator.
+    ``columns`` and ``outputs`` have a line per variable. Given each predictor's order of the rows,
+    the cuts are the best for the first output; given None, they are the best of random ones.
     """
-    width, count = len(columns), 0
-    for at in range(len(orders)):
+    lists, spans, excess, constant, candidates, (features, values, jumps) = space
+    width, count, least_leaf = len(columns), 0, rules.least_leaf
+    for at in range(len(lists) - 2):
         count = 0
-        for row in orders[at]:
-            lists[at, count] = row
+        for place in range(len(weights)):
+            lists[at, count] = row = place if orders is None else orders[at, place]
             count += weights[row] > 0
-    held, goes_left, excess, gathered = lists[-2], lists[-1], numbers[0], numbers[1]
-    candidates = np.arange(width)
+    held, goes_left = lists[-2], lists[-1]
     for feature in range(width):
-        constant[0, feature] = False
+        constant[0, feature], candidates[feature] = False, feature
     spans[0, 0], spans[0, 1], spans[0, 2] = 0, count, 0
     node, nodes = -1, 1
     while node + 1 < nodes:
         node += 1
         start, stop, depth = spans[node, 0], spans[node, 1], spans[node, 2]
-        rows = lists[0, start:stop]
-        origin, total, weight, varies = y[rows[0]], 0.0, 0.0, False
-        for row in rows:
-            total += weights[row] * (y[row] - origin)
-            weight += weights[row]
-            varies |= y[row] != origin
-        mean = origin + total / weight
-        features[node], values[node], jumps[node] = -1, mean * (weight / (weight + damping)), 0
-        if not varies or depth == most_depth or weight < least_split or len(rows) < 2 * least_leaf:
+        rows, weight, varies = lists[0, start:stop], 0.0, False
+        for output in range(len(outputs)):
+            y = outputs[output]
+            origin, total, weight = y[rows[0]], 0.0, 0.0
+            for row in rows:
+                total += weights[row] * (y[row] - origin)
+                weight += weights[row]
+                varies |= y[row] != origin
+            mean = origin + total / weight
+            values[node, output] = mean * (weight / (weight + rules.damping))
+            for place in range(len(rows)):
+                row = rows[place]
+                excess[output, place if orders is None else row] = weights[row] * (y[row] - mean)
+        features[node], jumps[node] = -1, 0
+        is_small = weight < rules.least_split or len(rows) < 2 * least_leaf
+        if not varies or depth == rules.most_depth or is_small:
             continue
 
-        for place in range(len(rows)):
-            row = rows[place]
-            excess[np.int64(row) if cuts == BEST else place] = weights[row] * (y[row] - mean)
+        # Draw predictors without replacement, until enough of them have varied.
         best, tried = _NO_CUT, 0
         for drawn in range(width):
             pick = drawn + int(rng.random() * (width - drawn))
             feature = candidates[pick]
             candidates[pick], candidates[drawn] = candidates[drawn], feature
-            chance = 0.0 if cuts == BEST else rng.random()
+            chance = rng.random() if orders is None else 0.0
             if constant[start, feature]:
                 continue
-            if cuts == BEST:
-                ordered = lists[feature, start:stop]
-                gain, cut = _best_cut(
-                    ordered, columns[feature], excess, weights, weight, least_leaf
-                )
+            column, gain, cut = columns[feature], _NO_CUT, 0.0
+            if orders is None:
+                gain, cut = _random_cut(rows, column, excess, chance, rules)
             else:
-                gain, cut = _random_cut(
-                    rows, columns[feature], excess, gathered, chance, cuts == AT_ROW, least_leaf
-                )
+                ordered = lists[feature, start:stop]
+                gain, cut = _best_cut(ordered, column, excess[0], weights, weight, least_leaf)
             if gain > best:
-                best, features[node], values[node] = gain, feature, cut
+                best, features[node], values[node, 0] = gain, feature, cut
             constant[start, feature] = gain == _CONSTANT
             tried += gain != _CONSTANT
             # Any cut of two rows is as good as any other.
-            if tried == tries or (tried and len(rows) == 2):
+            if tried == rules.tries or (tried and len(rows) == 2):
                 break
         if best == _NO_CUT:
             continue
 
         middle = start
         for row in rows:
-            goes_left[row] = side = columns[features[node], row] <= values[node]
+            goes_left[row] = side = columns[features[node], row] <= values[node, 0]
             middle += side
         # Children that must be leaves are read through the first list alone.
-        are_leaves = depth + 1 == most_depth or len(rows) <= 2 * least_leaf or weight <= least_split
-        for at in range(1 if are_leaves else len(orders)):
+        are_small = len(rows) <= 2 * least_leaf or weight <= rules.least_split
+        for at in range(1 if are_small or depth + 1 == rules.most_depth else len(lists) - 2):
             if at == 0 or not constant[start, at]:
                 _partition(lists[at, start:stop], goes_left, held)
         for feature in range(width):
@@ -143,27 +183,24 @@ def _best_cut(
 
 @kernel
 def _random_cut(
-    rows: Rows,
-    column: Floats,
-    excess: Floats,
-    gathered: Floats,
-    chance: float,
-    at_row: bool,
-    least_leaf: int,
+    rows: Rows, column: Floats, excess: Floats, chance: float, rules: Rules
 ) -> tuple[float, float]:
     """As `_best_cut`, for one random cut of rows of weight 1, with ``excess`` in their order."""
-    count = len(rows)
+    count, last = len(rows), len(excess) - 1
     low = high = column[rows[0]]
     for place in range(count):
-        gathered[place] = value = column[rows[place]]
+        excess[last, place] = value = column[rows[place]]
         low, high = (value if value < low else low), (value if value > high else high)
-    cut = gathered[int(chance * count)] if at_row else low + chance * (high - low)
-    left, surplus = 0, 0.0
-    for place in range(count):
-        left += gathered[place] <= cut
-        surplus += excess[place] if gathered[place] <= cut else 0.0
-    gain = surplus * surplus / (left * (count - left))
-    allowed = least_leaf <= left <= count - least_leaf
+    cut = excess[last, int(chance * count)] if rules.at_rows else low + chance * (high - low)
+    left, squares = 0, 0.0
+    for output in range(last):
+        left, surplus = 0, 0.0
+        for place in range(count):
+            left += excess[last, place] <= cut
+            surplus += excess[output, place] if excess[last, place] <= cut else 0.0
+        squares += surplus * surplus
+    gain = squares / (left * (count - left))
+    allowed = rules.least_leaf <= left <= count - rules.least_leaf
     return (gain if allowed else _CONSTANT if low == high else _NO_CUT), cut
 
 
@@ -181,14 +218,13 @@ def _partition(rows: Rows, goes_left: Rows, held: Rows) -> None:
 
 
 @kernel
-def add_leaves(
-    X: Floats, roots: Ints, features: Indices, values: Floats, jumps: Indices, sums: Floats
-) -> None:
-    """Add each tree's prediction to each row's sum. A damaged tree cannot lead out of bounds."""
-    nodes = min(len(features), len(values), len(jumps))
+def add_leaves(X: Floats, roots: Ints, nodes: Nodes, sums: Floats) -> None:
+    """Add each tree's prediction to each row's sums."""
+    features, values, jumps = nodes
     for root in roots:
         for row in range(len(X)):
             node = root
-            while 0 <= node < nodes and jumps[node] > 0 and 0 <= features[node] < X.shape[1]:
-                node += jumps[node] + (X[row, features[node]] > values[node])
-            sums[row] += values[node] if 0 <= node < nodes else np.nan
+            while jumps[node]:
+                node += jumps[node] + (X[row, features[node]] > values[node, 0])
+            for output in range(sums.shape[1]):
+                sums[row, output] += values[node, output]

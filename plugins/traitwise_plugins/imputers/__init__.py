@@ -17,7 +17,7 @@ def traitwise_imputers() -> list[Component]:
         Component(
             "auto",
             "The mixed model blended with tree ensembles; the default.",
-            f"{__name__}.auto.estimator:Auto",
+            f"{__name__}.phylo_mixed:Auto",
             _MIXED_MODEL,
             needs={"species"},
             accepts={"missing", "categories"},

@@ -1,31 +1,55 @@
-"""What the simple imputers share."""
+"""What the imputers share."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
 
-from traitwise import Floats, Ints, match_names, species_codes
+from traitwise import Floats, InputError, Ints, match_names, species_codes
+from traitwise_methods.learning import Estimator
 
 
-class GapFiller(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
-    """Fills the gaps of a matrix or DataFrame. A column with no measured value stays empty."""
+class GapFiller(Estimator):
+    """Fills the gaps of a matrix or DataFrame. A column with no measured value stays empty.
 
-    def _numbers(self, X: Any, fitting: bool) -> Floats:
-        """A checked copy of the table."""
+    Studies give DataFrames, so only other input waits for scikit-learn and its checks.
+    """
+
+    def fit_transform(self, X: Any, y: Any = None) -> Any:
+        return self.fit(X).transform(X)  # type: ignore[attr-defined]
+
+    def get_feature_names_out(self, input_features: Any = None) -> Any:
+        from sklearn.base import OneToOneFeatureMixin
+
+        return OneToOneFeatureMixin.get_feature_names_out(self, input_features)
+
+    def _frame(self, X: Any, fitting: bool) -> pd.DataFrame:
+        """The table, checked against the columns that were fitted."""
+        if isinstance(X, pd.DataFrame) and fitting:
+            self.feature_names_in_, self.n_features_in_ = X.columns.to_numpy(object), X.shape[1]
+            return X
+        if isinstance(X, pd.DataFrame) and list(X) == list(getattr(self, "feature_names_in_", [])):
+            return X
+        from sklearn.utils.validation import check_is_fitted, validate_data
+
         if not fitting:
             check_is_fitted(self)
-        matrix: Floats = validate_data(
-            self, X, reset=fitting, dtype=np.float64, ensure_all_finite="allow-nan", copy=True
-        )
-        return matrix
+        values = validate_data(self, X, reset=fitting, dtype=float, ensure_all_finite="allow-nan")
+        return pd.DataFrame(values, columns=getattr(self, "feature_names_in_", None))
+
+    def _numbers(self, X: Any, fitting: bool) -> Floats:
+        """A checked copy of a numeric table."""
+        values: Floats = self._frame(X, fitting).to_numpy(np.float64, copy=True, na_value=np.nan)
+        if np.isinf(values).any():
+            raise InputError("An imputer cannot use infinite values.")
+        return values
 
     def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import TransformerTags
+
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
+        tags.input_tags.allow_nan, tags.transformer_tags = True, TransformerTags()
         return tags
 
 

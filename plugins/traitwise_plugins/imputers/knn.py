@@ -88,13 +88,6 @@ class TwoStepNeighbours(GapFiller):
                 )
         return shaped_like(X, values)
 
-    def check_loaded(self) -> None:
-        """Refuse a state from a model file that would lead the search outside its arrays."""
-        shapes = self.values_.shape, self.centres_.shape, self.spreads_.shape
-        width = self.n_features_in_
-        if shapes != ((len(self.codes_), width), (width,), (width,)):
-            raise ValueError("The neighbours do not match their traits.")
-
     def _standardised(self, values: Floats) -> Floats:
         points: Floats = np.ascontiguousarray((values - self.centres_) / self.spreads_)
         return points

@@ -11,10 +11,10 @@ import traitwise
 from tests.support.mixed_tables import mixed_table
 from tests.support.trees import cophenetic
 from traitwise import InputError, Registry
+from traitwise_methods.comparative.mixed_model.correction import Correction
 from traitwise_methods.learning.forest import RandomForest
-from traitwise_plugins.imputers.auto.correction import Correction
-from traitwise_plugins.imputers.auto.estimator import Auto
 from traitwise_plugins.imputers.knn import TwoStepNeighbours
+from traitwise_plugins.imputers.phylo_mixed import Auto
 from traitwise_plugins.regressors.tuning import Tuned
 from traitwise_plugins.studies.compare.demo import simulate
 from traitwise_plugins.studies.prediction.models import Model

@@ -4,8 +4,7 @@ import pytest
 from sklearn.utils.estimator_checks import check_estimator
 
 from traitwise import InputError, phylo
-from traitwise_plugins.imputers.auto.estimator import Auto
-from traitwise_plugins.imputers.phylo_mixed import PhyloMixed
+from traitwise_plugins.imputers.phylo_mixed import Auto, PhyloMixed
 from traitwise_plugins.readers.trees.newick import parse_newick
 from traitwise_plugins.studies.predict.simulation import simulate_lizards
 
@@ -39,11 +38,10 @@ def test_scikit_learn_checks(model):
 
 def test_simulated_covariances_are_recovered():
     tree, table = simulate(4000, 3)
-    fitted = PhyloMixed(tree).fit(with_gaps(table))
-    rates, between, within = fitted.covariances_ * np.outer(fitted.scales_, fitted.scales_)
-    assert np.allclose(rates, R, atol=0.2)
-    assert np.allclose(between, S, atol=0.04)
-    assert np.allclose(within, W, atol=0.015)
+    fitted = PhyloMixed(tree.with_lengths(tree.lengths * 50)).fit(with_gaps(table)).model_
+    assert np.allclose(fitted.rates * 50, R, atol=0.2)
+    assert np.allclose(fitted.between, S, atol=0.04)
+    assert np.allclose(fitted.within, W, atol=0.015)
 
 
 @both
@@ -127,8 +125,8 @@ def test_useless_columns_of_a_wide_table_are_left_out():
     tree, truth = simulate(30, 3)
     noise = np.random.default_rng(0).normal(size=(90, 200))
     wide = pd.concat([with_gaps(truth), pd.DataFrame(noise, truth.index).add_prefix("n")], axis=1)
-    modelled = PhyloMixed(tree, ["y"]).fit(wide).modelled_.tolist()
-    assert modelled[:2] == [0, 1] and len(modelled) < 6
+    modelled = PhyloMixed(tree, ["y"]).fit(wide).model_.traits
+    assert modelled[:2] == ["x", "y"] and len(modelled) < 6
 
 
 @pytest.mark.parametrize("parameters", [{"steps": "many"}, {"shrinkage": -1}])

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from sklearn import ensemble
 
 from traitwise import InputError
+from traitwise_methods.learning import Forest, Grower, Rules, out_of_bag
 from traitwise_methods.learning.forest import ExtraTrees, GradientBoosting, RandomForest
 from traitwise_plugins.regressors.boosting import CatBoost, LightGBM, XGBoost
 
@@ -65,18 +66,25 @@ def test_out_of_bag_error_estimates_held_out_error():
 def test_a_rows_own_value_never_reaches_its_out_of_bag_prediction():
     X, y = curved(0, 60)
     bags = np.tile(np.arange(60) >= 10, (5, 1))
-    forest = ExtraTrees(cut_at_rows=True, damping=2, random_state=0)
-    before = forest.fit_on_bags(X, y, bags)
+
+    def predicted(y):
+        grower = Grower(X, Rules(4, damping=2, at_rows=True), np.random.default_rng(0))
+        trees = [grower.tree(y, bag) for bag in bags]
+        return out_of_bag(X, trees, bags), Forest.joined(trees).predict(X)
+
+    before, everywhere = predicted(y)
     assert np.isnan(before[10:]).all()
-    np.testing.assert_allclose(before[:10], forest.predict(X[:10]))
-    np.testing.assert_array_equal(forest.fit_on_bags(X, y + 9 * ~bags[0], bags), before)
+    np.testing.assert_allclose(before[:10], everywhere[:10])
+    np.testing.assert_array_equal(predicted(y + 9 * ~bags[0])[0], before)
 
 
-def test_a_damaged_forest_stays_within_its_arrays():
-    X, y = curved(0, 30)
-    forest = RandomForest(2, random_state=0).fit(X, y)
-    forest.jumps_[0] = 10**9
-    assert np.isnan(forest.predict(X)).all()
+def test_several_outputs_share_their_trees():
+    X, y = curved(0, 80)
+    one, two = (
+        Grower(X, Rules(2, 5), np.random.default_rng(0), outputs=len(each)).tree(np.transpose(each))
+        for each in ([y], [np.ones(80), y])
+    )
+    np.testing.assert_allclose(two.predict(X), np.column_stack([np.ones(80), one.predict(X)]))
 
 
 def test_an_absurd_size_is_refused():

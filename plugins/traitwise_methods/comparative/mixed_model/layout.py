@@ -15,12 +15,14 @@ class Layout:
     Attributes:
         lengths: The multiple of R gained along each branch.
         is_species: The multiple of S gained along each branch: 1 or 0.
+        unit: The length on the tree that counts as 1.
     """
 
     parents: Ints
     lengths: Floats
     is_species: Floats
     node_of_row: Ints
+    unit: float = 1.0
 
     @classmethod
     def without_species(cls, rows: int) -> "Layout":
@@ -28,32 +30,35 @@ class Layout:
 
     @classmethod
     def on_tree(
-        cls, tree: Tree | None, names: Sequence[str], species_of_row: Ints, trained: int
+        cls,
+        tree: Tree | None,
+        names: Sequence[str],
+        species_of_row: Ints,
+        trained: int,
+        whole: bool = False,
     ) -> "Layout":
         """Lay out species, of which the first ``trained`` are those of the training table.
 
         Lengths are in units of those species' mean distance from their common ancestor, so a larger
         tree or one in other units means the same. A species that is not in the tree descends from
-        that ancestor by a branch of length 1.
+        that ancestor by a branch of length 1. With ``whole``, the tree keeps all its nodes, and
+        each species hangs from its tip.
         """
         tips = np.full(len(names), -1) if tree is None else tree.locate(names)
-        parents, lengths, ancestor = np.array([-1]), np.zeros(1), 0
+        parents, lengths, ancestor, unit = np.array([-1]), np.zeros(1), 0, 1.0
         nodes = np.full(len(names), -1)
         if tree is not None and len(np.unique(tips[:trained][tips[:trained] >= 0])) > 1:
-            kept, place = np.unique(tips[tips >= 0], return_inverse=True)
-            tree = tree.prune(kept)
-            nodes[tips >= 0] = tree.tips[place]
+            if not whole:
+                kept, tips[tips >= 0] = np.unique(tips[tips >= 0], return_inverse=True)
+                tree = tree.prune(kept)
+            nodes[tips >= 0] = tree.tips[tips[tips >= 0]]
             known = nodes[:trained][nodes[:trained] >= 0]
             ancestor = int(np.flatnonzero(tree.ends[: known.min()] > known.max())[-1])
-            unit = tree.depths[known].mean() - tree.depths[ancestor]
-            parents, lengths = tree.parents, tree.lengths / (unit or 1)
-        unplaced = int((nodes < 0).sum())
-        nodes[nodes < 0] = len(parents) + np.arange(unplaced)
-        is_species = np.zeros(len(parents) + unplaced)
-        is_species[nodes] = 1
-        return cls(
-            np.append(parents, np.full(unplaced, ancestor)),
-            np.append(lengths, np.full(unplaced, float(lengths.any()))),
-            is_species,
-            nodes[species_of_row],
-        )
+            unit = float(tree.depths[known].mean() - tree.depths[ancestor]) or 1.0
+            parents, lengths = tree.parents, tree.lengths / unit
+        is_placed, hung = nodes >= 0, (nodes < 0) | whole
+        lengths = np.append(lengths, ~is_placed[hung] * float(lengths.any()))
+        parents = np.append(parents, np.where(is_placed, nodes, ancestor)[hung])
+        nodes[hung] = np.arange(len(parents) - hung.sum(), len(parents))
+        is_species = np.bincount(nodes, minlength=len(parents)).clip(max=1.0)
+        return cls(parents, lengths, is_species, nodes[species_of_row], unit)

@@ -83,12 +83,21 @@ class Posterior:
     def _weigh(self, rows: Floats) -> Floats:
         return kernels.multiply_rows(self.row_precisions, self.design.pattern_of_row, rows)
 
-    def solve(self, values: Floats) -> tuple[Floats, Floats, Floats]:
-        """Each row's species mean, ``Σ⁻¹y`` by cell, and each branch's pull. Gaps hold 0."""
+    def _pass_means(self, values: Floats) -> tuple[Floats, Floats]:
         pulls = self.design.rows_at @ self._weigh(values) @ self.from_basis
         means = np.empty_like(pulls)
         kernels.pass_means(self.layout.parents, self.noise, self.messages, pulls, means)
-        species = (means @ self.from_basis.T)[self.layout.node_of_row]
+        return means @ self.from_basis.T, pulls
+
+    def at_nodes(self, values: Floats) -> tuple[Floats, Floats]:
+        """The posterior mean and variance of every trait at every node."""
+        variances = (self.from_basis @ self.covariances * self.from_basis).sum(axis=2)
+        return self._pass_means(values)[0], variances.clip(0)
+
+    def solve(self, values: Floats) -> tuple[Floats, Floats, Floats]:
+        """Each row's species mean, ``Σ⁻¹y`` by cell, and each branch's pull. Gaps hold 0."""
+        means, pulls = self._pass_means(values)
+        species = means[self.layout.node_of_row]
         return species, self._weigh(values - species), pulls
 
     def fill(self, values: Floats) -> tuple[Floats, Floats]:

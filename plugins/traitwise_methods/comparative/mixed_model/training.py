@@ -46,9 +46,9 @@ class Training:
         """Where each row of the table is now."""
         return np.argsort(self.order)
 
-    def design(self, tree: Tree | None) -> tuple[Design, Floats]:
+    def design(self, tree: Tree | None, whole: bool = False) -> tuple[Design, Floats]:
         """The design of the training rows, and their values with zeros in the gaps."""
-        return self._design(tree, self.values, self.names, self.species)
+        return self._design(tree, self.values, self.names, self.species, whole)
 
     def extended(
         self, tree: Tree | None, values: Floats, table: object
@@ -75,12 +75,17 @@ class Training:
         return *self._design(tree, every[kept], names, groups[kept]), places
 
     def _design(
-        self, tree: Tree | None, values: Floats, names: list[str] | None, species: Ints
+        self,
+        tree: Tree | None,
+        values: Floats,
+        names: list[str] | None,
+        species: Ints,
+        whole: bool = False,
     ) -> tuple[Design, Floats]:
         if names is None or self.names is None or len(self.names) == 1:
             layout = Layout.without_species(len(values))
         else:
-            layout = Layout.on_tree(tree, names, species, len(self.names))
+            layout = Layout.on_tree(tree, names, species, len(self.names), whole)
         design = Design(layout, ~np.isnan(values))
         if (len(layout.parents) + len(design.patterns)) * values.shape[1] ** 2 > _MOST_ENTRIES:
             raise InputError(

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from traitwise import Bools, Ints, species_codes
-from traitwise_plugins.gap_patterns import borrow_gaps
+from traitwise_methods.learning import borrow_gaps
 
 
 def revealed(

@@ -1,6 +1,6 @@
 """Learning what the mixed model gets wrong for one trait."""
 
-from typing import Any, Self
+from typing import Self
 
 import attrs
 import numpy as np
@@ -8,13 +8,12 @@ from scipy import optimize
 
 from traitwise import Bools, Floats, Ints
 from traitwise_methods.comparative.mixed_model.posterior import LeftOut
-from traitwise_methods.learning.forest import ExtraTrees
+from traitwise_methods.learning import Forest, Grower, Rules, out_of_bag
 
 _PENALTIES = np.array([3, 10, 30, 100, 300, 1e3, 1e9])
 _RIDGE_FOLDS = 8
 #: Trees on many rows are steadier, so fewer do.
 _TREES, _MANY_ROWS, _MOST_TRIES = 64, 4000, 32
-_FOREST: dict[str, Any] = {"min_samples_leaf": 4, "cut_at_rows": True, "damping": 2.0}
 _JITTER = 0.25
 #: Rounding keeps the noise of arithmetic from deciding where a tree splits.
 _DIGITS = 5
@@ -60,7 +59,7 @@ class Correction:
     size_axis: Floats
     frequencies: Floats
     effects: Floats
-    forest: ExtraTrees
+    forest: Forest
     weights: Floats
 
     @classmethod
@@ -75,12 +74,15 @@ class Correction:
         folds = rng.permutation(groups.max() + 1)[groups] % _RIDGE_FOLDS
         effects, by_ridge = _ridge(evidence.indicators - frequencies, errors, folds)
         features = evidence.jittered(rng).features(target, size_axis)
-        share = min(0.5, _MOST_TRIES / features.shape[1])
-        forest = ExtraTrees(max_features=share, random_state=int(rng.integers(2**32)), **_FOREST)
+        tries = max(1, min(features.shape[1] // 2, _MOST_TRIES))
+        rules = Rules(tries, least_leaf=4, damping=2.0, at_rows=True)
+        grower = Grower(features, rules, np.random.default_rng(rng.integers(2**32)))
         # Each tree sees half of the groups: rows bagged singly would flatter it out of bag.
         trees = _TREES if len(errors) < _MANY_ROWS else _TREES // 2
         turns = np.tile(np.arange(trees) % 2 == 0, (groups.max() + 1, 1))
-        by_forest = forest.fit_on_bags(features, errors, rng.permuted(turns, axis=1)[groups].T)
+        bags = [bag for bag in rng.permuted(turns, axis=1)[groups].T if bag.any()]
+        grown = [grower.tree(errors, bag) for bag in bags]
+        forest, by_forest = Forest.joined(grown), out_of_bag(features, grown, bags)
         prior = np.sqrt(_PRIOR_ROWS * np.mean(errors**2))
         design = np.vstack([np.column_stack([by_ridge, by_forest]), prior * np.eye(2)])
         weights, _ = optimize.nnls(design, np.append(errors, prior * _PRIOR_WEIGHTS))
@@ -89,7 +91,7 @@ class Correction:
     def predict(self, evidence: Evidence) -> Floats:
         """What to add to the mixed model's prediction."""
         by_ridge = (evidence.indicators - self.frequencies) @ self.effects
-        by_forest = self.forest.predict(evidence.features(self.target, self.size_axis))
+        by_forest = self.forest.predict(evidence.features(self.target, self.size_axis))[:, 0]
         return np.asarray(self.weights @ [by_ridge, by_forest])
 
 
