@@ -76,7 +76,8 @@ class Grower:
         if len(outputs) != len(space.excess) - 1 or not weights.max() > 0:
             raise ValueError("A tree needs some rows, and as many outputs as its grower expects.")
         size = grow(self._columns, self._orders, outputs, weights, self._rules, self._rng, space)
-        return Forest(Nodes(*(array[:size].copy() for array in space.nodes)), np.zeros(1, np.int64))
+        nodes = Nodes._make(array[:size].copy() for array in space.nodes)
+        return Forest(nodes, np.zeros(1, np.int64))
 
 
 def out_of_bag(X: Floats, trees: Sequence[Forest], bags: Iterable[Any]) -> Floats:

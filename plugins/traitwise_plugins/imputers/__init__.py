@@ -1,7 +1,6 @@
 """Imputers: models that complete a whole table."""
 
 from traitwise import Component, hookimpl
-from traitwise_plugins.regressors import LAILVAUX
 
 _MIXED_MODEL = (
     "Goolsby, Bruggeman and Ané (2017). Rphylopars: fast multivariate phylogenetic comparative "
@@ -34,7 +33,8 @@ def traitwise_imputers() -> list[Component]:
             "knn",
             "Nearest neighbours within the species, or else across the table.",
             f"{__name__}.knn:TwoStepNeighbours",
-            LAILVAUX,
+            "Lailvaux et al. (2022). Machine learning accurately predicts the multivariate "
+            "performance phenotype from morphology in lizards. PLoS ONE 17: e0261613.",
             needs={"species"},
             accepts={"missing"},
         ),

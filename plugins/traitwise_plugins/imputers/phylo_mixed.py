@@ -76,6 +76,7 @@ class PhyloMixed(GapFiller):
 class Auto(PhyloMixed):
     """The mixed model, robust to slips, with `comparative.correct_mixed_model`'s corrections."""
 
+    capabilities = frozenset({"expecting"})
     _robust = True
     _unmeasured_species: tuple[bool, ...] = (True, False)
 
