@@ -55,9 +55,11 @@ from .opening import read_table as read_table
 from .opening import read_tree as read_tree
 from .opening import read_trees as read_trees
 from .options import Options as Options
+from .reading import find_reader as find_reader
 from .registry import Registry as Registry
 from .result import Result as Result
 from .saved_model import SavedModel as SavedModel
+from .signatures import known_format as known_format
 from .study import run as run
 from .table_options import MatchingOptions as MatchingOptions
 from .table_options import TableOptions as TableOptions

@@ -1,4 +1,4 @@
-"""The commands of a NEXUS file, and the sets of characters that they name.
+"""The NEXUS commands that name sets of characters.
 
 set   = range { range }
 range = "all" | number [ "-" ( number | "." ) [ "\\" step ] ]
@@ -8,34 +8,13 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from traitwise import InputError, name_key
-from traitwise_plugins.readers.trees.syntax import COMMENT, fail, unquote
+from traitwise_plugins.readers.tokens import QUOTED, Command, unquote
 
-# An apostrophe inside a word is not a quote.
-QUOTED = r"(?<!\w)'(?:[^']++|'')*+'"
-_PIECE = re.compile(rf"({COMMENT})|{QUOTED}|(?<=\w)'|[^\[';]++|;")
 _RANGE = re.compile(r"(\d{1,9})(?:\s*+[-–]\s*+(\d{1,9}|\.)(?:\s*+\\\s*+([1-9]\d{0,8}))?)?")
 _NAME = rf"{QUOTED}|[^\s=:,*(]++"
 _DEFINITION = re.compile(rf"[\s*]*+({_NAME})((?:[^=(]++|\([^()]*+\)|\()*+)=(.*)", re.DOTALL)
 _LINK = re.compile(rf"(?i)\bcharacters\s*+=\s*+({QUOTED}|[^\s)]++)")
 _SUBSET = re.compile(rf"(?:^|,)\s*+({_NAME})\s*+:([^,]*+)")
-
-#: A command's name in lower case, and the rest of it.
-Command = tuple[str, str]
-
-
-def commands(text: str) -> Iterator[Command]:
-    """Each command, without comments."""
-    position, parts = 0, list[str]()
-    while position < len(text):
-        if (piece := _PIECE.match(text, position)) is None:
-            fail(text, position, "a quote or comment is not closed")
-        position = piece.end()
-        if piece[0] == ";":
-            name, *rest = re.sub(r"^(\s*+\w++)\*", r"\1 *", "".join(parts)).split(None, 1) or [""]
-            yield name.lower(), "".join(rest)
-            parts = []
-        else:
-            parts.append("" if piece[1] else piece[0])
 
 
 def is_set(text: str) -> bool:
@@ -52,21 +31,22 @@ def numbers_in(text: str, last: int) -> list[int]:
     return sorted(numbers)
 
 
-def concerning(given: Iterable[Command], matrix: Mapping[str, str]) -> Iterator[Command]:
+def concerning(given: Iterable[Command], matrix: Mapping[str, Command]) -> Iterator[Command]:
     """The commands about the block ``matrix``: linked to its title, or else following it."""
-    title, follows, linked = _key(matrix.get("title", "")), True, True
-    for name, rest in given:
+    title, follows, linked = _key(matrix["title"].text) if "title" in matrix else "", True, True
+    for command in given:
+        name, rest = command.name, command.text
         defined = _DEFINITION.match(rest)
         link = _LINK.search(rest if name == "link" else defined[2] if defined else "")
         is_own = _key(link[1]) == title if link and title else linked
         if name == "matrix":
-            follows = linked = rest == matrix.get("matrix", rest)
+            follows = linked = command is matrix.get("matrix", command)
         elif name == "begin":
             linked = follows
         elif name == "link":
             linked = is_own
         elif is_own:
-            yield name, rest
+            yield command
 
 
 def assumptions(given: Sequence[Command], names: Sequence[str]) -> tuple[list[str], list[str]]:
@@ -79,7 +59,7 @@ def assumptions(given: Sequence[Command], names: Sequence[str]) -> tuple[list[st
         return numbers_in(" ".join(filter(is_set, words)), len(names))
 
     default, types, excluded = "unord", dict[int, str](), dict[int, bool]()
-    for name, rest in given:
+    for name, rest in ((command.name, command.text) for command in given):
         if name in ("typeset", "exset") and rest.startswith("*"):
             name, rest = "ctype" if name == "typeset" else "exclude", _definition(rest)[1]
         if name == "options" and (stated := re.search(r"(?i)\bdeftype\s*+=\s*+(\w++)", rest)):
@@ -99,11 +79,11 @@ def assumptions(given: Sequence[Command], names: Sequence[str]) -> tuple[list[st
 def named_sets(given: Iterable[Command]) -> list[tuple[str, str]]:
     """The name and the set of each CHARSET, and of each part of a CHARPARTITION."""
     found: list[tuple[str, str]] = []
-    for name, rest in given:
-        if name == "charset":
-            found.append(_definition(rest))
-        elif name == "charpartition":
-            found += _SUBSET.findall(_definition(rest)[1])
+    for command in given:
+        if command.name == "charset":
+            found.append(_definition(command.text))
+        elif command.name == "charpartition":
+            found += _SUBSET.findall(_definition(command.text)[1])
     sets: dict[str, str] = {}
     named = []
     for name, listed in found:
@@ -128,4 +108,4 @@ def _spelt_out(listed: str, sets: Mapping[str, str]) -> str:
 
 
 def _key(word: str) -> str:
-    return name_key(unquote(word.strip() or " "))
+    return name_key(unquote(word.strip()))

@@ -20,7 +20,8 @@ import numpy as np
 
 from traitwise import Histories, InputError, Ints, Maps, Tree, read_head, read_text
 from traitwise_plugins.readers.tables.cells import naming
-from traitwise_plugins.readers.trees.nexus import is_nexus, scan_nexus
+from traitwise_plugins.readers.tokens import holds, is_nexus
+from traitwise_plugins.readers.trees.nexus import scan_nexus
 from traitwise_plugins.readers.trees.syntax import RawTree, scan_newick
 
 _MAPPED = re.compile(r":\s*+(?:\{|\[&map=)")
@@ -36,12 +37,8 @@ class SimmapReader:
     """Reads the `Histories` of a character, which is named after the file."""
 
     def recognises(self, source: object) -> bool:
-        if not isinstance(source, Path):
-            return False
-        head = read_head(source)
-        if is_nexus(head):
-            return bool(_MAPPED.search(head) or _MAPPED.search(read_text(source)))
-        return head.lstrip().startswith(("(", "[")) and bool(_MAPPED.search(head))
+        head = read_head(source).lstrip() if isinstance(source, Path) else ""
+        return bool(head.startswith(("(", "[")) and _MAPPED.search(head)) or holds(source, _MAPPED)
 
     def read(self, source: Path) -> Histories:
         text = read_text(source)
@@ -169,10 +166,8 @@ def _histories(name: str, raws: Iterable[RawTree]) -> Histories:
     states = sorted({state for _, stays, _ in read for branch in stays for state, _ in branch})
     if len(states) > _MOST_STATES:
         raise InputError(f"it has over {_MOST_STATES} states; give each character's own maps.")
-    codes, step = (
-        {state: code for code, state in enumerate(states)},
-        1 if forward < backward else -1,
-    )
+    codes = {state: code for code, state in enumerate(states)}
+    step = 1 if forward < backward else -1
     roots, offsets, changes = [], [0], list[tuple[int, float, int]]()
     for parents, stays, numbers in read:
         ordered = [branch[::step] for branch in stays]
@@ -190,7 +185,5 @@ def _histories(name: str, raws: Iterable[RawTree]) -> Histories:
     columns = nodes.astype(np.int32), positions.astype(np.float32), new.astype(np.uint8)
     maps = Maps(np.array(roots, dtype=np.uint8), np.array(offsets), *columns)
     jumps = min(forward, backward)
-    findings = (f"In {name}, {jumps:,} changes lie exactly at nodes; they are counted.",) * bool(
-        jumps
-    )
-    return Histories(tree, [name], [tuple(map(unquote, states))], [maps], findings)
+    findings = (f"In {name}, {jumps:,} changes lie exactly at nodes; they are counted.",)
+    return Histories(tree, [name], [tuple(map(unquote, states))], [maps], findings if jumps else ())

@@ -15,28 +15,20 @@ from pathlib import Path
 import attrs
 import pandas as pd
 
-from traitwise import Characters, InputError, listing, name_key, read_head, read_text
-from traitwise_plugins.readers.characters.commands import (
-    QUOTED,
-    Command,
-    assumptions,
-    commands,
-    concerning,
-    named_sets,
-)
+from traitwise import Characters, InputError, listing, name_key, read_text
+from traitwise_plugins.readers.characters.commands import assumptions, concerning, named_sets
 from traitwise_plugins.readers.characters.screening import with_findings
 from traitwise_plugins.readers.tables.cells import naming
 from traitwise_plugins.readers.tables.species import read_synonyms
-from traitwise_plugins.readers.trees.nexus import is_nexus
-from traitwise_plugins.readers.trees.syntax import unquote
+from traitwise_plugins.readers.tokens import QUOTED, Command, commands, holds, unquote
 
 _WORD = re.compile(rf"{QUOTED}|[,/]|[^\s,/]++")
-_ROW = re.compile(rf"""({QUOTED}|"[^"]*+"|\S++)(.*)""")
+_ROW = re.compile(rf"({QUOTED}|\S++)(.*)")
 _CELL = re.compile(r"[({][^(){}]*+[)}]|\S")
 _SETTING = re.compile(r"""(\w++)(?:\s*+=\s*+("[^"]*+"|'[^']*+'|\S++))?""")
 _BLOCK = re.compile(r"(?i)\bbegin\s++(data|characters)\b")
 
-Block = dict[str, str]
+Block = dict[str, Command]
 
 
 @attrs.frozen
@@ -46,10 +38,7 @@ class MatrixReader:
     synonyms: Path | pd.DataFrame | None = None
 
     def recognises(self, source: object) -> bool:
-        if not isinstance(source, Path) or not is_nexus(head := read_head(source)):
-            return False
-        # A long list of taxa can push the block past the head.
-        return bool(_BLOCK.search(head) or _BLOCK.search(read_text(source)))
+        return holds(source, _BLOCK)
 
     def read(self, source: Path) -> Characters:
         findings: list[str] = []
@@ -73,7 +62,7 @@ def parse_matrix(text: str) -> Characters:
     if not re.fullmatch(r"[1-9][0-9]{0,8}", settings.get("nchar", "")):
         raise InputError("DIMENSIONS gives no NCHAR; add the number of characters.")
     count, symbols = int(settings["nchar"]), _symbols(settings)
-    rows = _rows(block["matrix"], count, _on(settings, "interleave"))
+    rows = _rows(block["matrix"].text, count, _on(settings, "interleave"))
     if settings.get("ntax", str(len(rows))) != str(len(rows)):
         raise InputError(
             f"NTAX is {settings['ntax'][:20]} but there are {len(rows):,} rows; mend it."
@@ -98,10 +87,10 @@ def parse_sets(text: str) -> list[tuple[str, str]]:
 def _matrices(given: Iterable[Command]) -> list[Block]:
     """The commands, by name, of each block with a matrix."""
     blocks: list[Block] = [{}]
-    for name, rest in given:
-        if name in ("begin", "#nexus"):
+    for command in given:
+        if command.name == "begin":
             blocks.append({})
-        blocks[-1][name] = rest
+        blocks[-1][command.name] = command
     return [block for block in blocks if "matrix" in block and "dimensions" in block]
 
 
@@ -125,8 +114,8 @@ def _symbols(settings: Mapping[str, str]) -> str:
 
 
 def _settings(block: Block) -> dict[str, str]:
-    pairs = _SETTING.findall(f"{block['dimensions']} {block.get('format', '')}")
-    return {key.lower(): value.strip("\"'") for key, value in pairs}
+    text = " ".join(block[name].text for name in ("dimensions", "format") if name in block)
+    return {key.lower(): value.strip("\"'") for key, value in _SETTING.findall(text)}
 
 
 def _on(settings: Mapping[str, str], key: str) -> bool:
@@ -183,16 +172,10 @@ def _columns(
 
 def _labels(block: Block, count: int) -> tuple[list[str], dict[int, list[str]]]:
     """The characters' names, made distinct, and the names of their states by character number."""
-    names = dict(enumerate(_WORD.findall(block.get("charlabels", "")), 1))
+    names = dict(enumerate(block["charlabels"].words() if "charlabels" in block else (), 1))
     states = {}
-    for command in ("statelabels", "charstatelabels"):
-        entries: list[list[str]] = [[]]
-        for word in _WORD.findall(block.get(command, "")):
-            if word == ",":
-                entries.append([])
-            else:
-                entries[-1].append(word)
-        for first, *words in filter(None, entries):
+    for command in filter(block.__contains__, ("statelabels", "charstatelabels")):
+        for first, *words in block[command].entries(_WORD):
             if not re.fullmatch(r"[0-9]{1,9}", first):
                 raise InputError(f"{command.upper()} has {first[:20]!r} for a number; mend it.")
             if command == "charstatelabels":
@@ -206,7 +189,7 @@ def _labels(block: Block, count: int) -> tuple[list[str], dict[int, list[str]]]:
 
 
 def _label(word: str) -> str:
-    return "" if word in ("", "_") else unquote(word).strip()
+    return "" if word == "_" else unquote(word).strip()
 
 
 def _state_names(used: list[str], symbols: str, labels: list[str]) -> tuple[str, ...]:

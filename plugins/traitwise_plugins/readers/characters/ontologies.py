@@ -9,7 +9,7 @@ import pandas as pd
 from traitwise import Anatomy, InputError, name_key, read_head, read_text
 from traitwise_plugins.readers.characters.columns import column
 from traitwise_plugins.readers.tables.cells import naming, read_cells
-from traitwise_plugins.readers.tables.excel import is_workbook
+from traitwise_plugins.readers.tables.top import top_rows
 
 _NESTING = {"is_a", "part_of", "BFO:0000050", "OBO_REL:part_of"}
 _CHILD, _PARENT = ("child", "term", "part"), ("parent", "part of")
@@ -48,13 +48,7 @@ class PartReader:
     def recognises(self, source: object) -> bool:
         if isinstance(source, pd.DataFrame):
             return True
-        if not isinstance(source, Path) or not source.is_file():
-            return False
-        if is_workbook(source):
-            rows = [list(read_cells(source, header=None))]
-        else:
-            rows = [re.split("[,;|\t]", line) for line in read_head(source).splitlines()[:20]]
-        keys = ({name_key(cell).strip("\"' ") for cell in row} for row in rows)
+        keys = (set(map(name_key, row)) for row in top_rows(source, None))
         return any(row & {*_CHILD} and row & {*_PARENT} for row in keys)
 
     def read(self, source: Path | pd.DataFrame) -> Anatomy:

@@ -14,7 +14,7 @@ from pathlib import Path
 import attrs
 import pandas as pd
 
-from traitwise import Characters, InputError, find_name, listing, name_key, read_head
+from traitwise import Characters, InputError, find_name, known_format, listing, name_key
 from traitwise_plugins.readers.characters.columns import DATE, WHOLE
 from traitwise_plugins.readers.characters.screening import with_findings
 from traitwise_plugins.readers.tables.cells import column_names, load_cells, naming, texts
@@ -48,7 +48,7 @@ class CharacterTableReader:
 
     def recognises(self, source: object) -> bool:
         if isinstance(source, Path) and source.is_file():
-            return not read_head(source).lstrip().upper().startswith(("#NEXUS", "("))
+            return not known_format(source)
         return isinstance(source, pd.DataFrame)
 
     def read(self, source: Path | pd.DataFrame) -> Characters:

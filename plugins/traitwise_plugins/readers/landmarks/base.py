@@ -9,10 +9,7 @@ from traitwise import Floats, InputError, Shapes
 from traitwise.option import Source
 from traitwise_plugins.readers.landmarks.numbers import mask_codes
 from traitwise_plugins.readers.landmarks.screening import screened
-
-
-def _codes(given: object) -> tuple[str, ...]:
-    return tuple(map(str, given if isinstance(given, list | tuple) else [given]))
+from traitwise_plugins.readers.tables.grid import as_texts
 
 
 @attrs.frozen(kw_only=True)
@@ -25,7 +22,7 @@ class LandmarkReader:
         screen: Whether to compare the specimens now; a study that joins files does so afterwards.
     """
 
-    missing: Sequence[str] = attrs.field(default=(), converter=_codes)
+    missing: Sequence[str] = attrs.field(default=(), converter=as_texts)
     usual_codes: bool = True
     screen: bool = True
 

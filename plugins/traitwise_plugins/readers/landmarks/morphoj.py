@@ -13,7 +13,8 @@ import attrs
 from traitwise import InputError, Shapes
 from traitwise.option import Source
 from traitwise_plugins.readers.landmarks.base import LandmarkReader, find_dimensions, origin
-from traitwise_plugins.readers.landmarks.tables import cell_numbers, labelled, top_rows
+from traitwise_plugins.readers.landmarks.tables import cell_numbers, labelled
+from traitwise_plugins.readers.tables.top import top_rows
 
 _EXPORTED = re.compile(r"(RawCoord|ProcCoord) ?\d+", re.IGNORECASE)
 _NUMBER = re.compile(r"[-+]?(\d++[.,]?\d*+|[.,]\d++)(e[-+]?\d++)?", re.IGNORECASE)

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import attrs
 
-from traitwise import InputError, Shapes, read_head, read_text
+from traitwise import InputError, Shapes, known_format, read_text
 from traitwise_plugins.readers.landmarks.base import LandmarkReader
 from traitwise_plugins.readers.landmarks.numbers import (
     split_numbers,
@@ -29,8 +29,7 @@ class MorphologikaReader(LandmarkReader):
     """Reads `Shapes`, with their labels and groups."""
 
     def recognises(self, source: object) -> bool:
-        head = unix_lines(read_head(source)) if isinstance(source, Path) else ""
-        return {"individuals", "landmarks"} <= {s.strip().lower() for s in _SECTION.findall(head)}
+        return isinstance(source, Path) and known_format(source) == "Morphologika"
 
     def parse(self, source: Path) -> Shapes:
         file = _Sections.read(source)

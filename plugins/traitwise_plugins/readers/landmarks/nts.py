@@ -64,11 +64,8 @@ class NtsReader(LandmarkReader):
 def _labels_and_numbers(
     path: Path, header: re.Match[str], body: str
 ) -> tuple[list[str], list[str]]:
-    rows, columns, placed = (
-        int(header["rows"]),
-        int(header["columns"]),
-        header["row_labels"].upper(),
-    )
+    rows, columns = int(header["rows"]), int(header["columns"])
+    placed = header["row_labels"].upper()
     row_labels = rows * bool(placed)
     column_labels = columns * bool(header["column_labels"])
     words, names = body.split(), []

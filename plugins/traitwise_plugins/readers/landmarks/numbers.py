@@ -6,8 +6,8 @@ from collections.abc import Callable, Collection, Sequence
 import numpy as np
 
 from traitwise import Floats, InputError, Shapes, listing
+from traitwise_plugins.readers.tables.numbers import is_gap
 
-_GAPS = frozenset(["", "na", "n/a", "#n/a", "nan", "null", "none", "missing", "?", ".", "-"])
 #: Squares of larger numbers, summed, could overflow.
 _LARGEST = 1e100
 
@@ -50,7 +50,7 @@ def _lenient(word: str) -> float:
     try:
         return float(word.replace(",", ".").replace("−", "-"))
     except ValueError:
-        return np.nan if word.casefold() in _GAPS else np.inf
+        return np.nan if is_gap(word) or word.lower() == "none" else np.inf
 
 
 def mask_codes(points: Floats, further: Sequence[str], usual: bool) -> list[str]:

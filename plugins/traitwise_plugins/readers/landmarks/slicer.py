@@ -15,7 +15,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from traitwise import Floats, InputError, Shapes, read_head, read_text
+from traitwise import Floats, InputError, Shapes, known_format, read_head, read_text
 from traitwise_plugins.readers.landmarks.base import LandmarkReader
 from traitwise_plugins.readers.landmarks.numbers import to_numbers
 
@@ -32,8 +32,7 @@ class FcsvReader(LandmarkReader):
     """Reads one specimen's `Shapes` from a fiducial list."""
 
     def recognises(self, source: object) -> bool:
-        head = read_head(source)[:200].lower() if isinstance(source, Path) else ""
-        return bool(re.search(r"#\s?markups\s?fiducial", head))
+        return isinstance(source, Path) and known_format(source) == "3D Slicer markups"
 
     def parse(self, source: Path) -> Shapes:
         text = read_text(source)

@@ -3,7 +3,7 @@
 import attrs
 import numpy as np
 
-from traitwise import Context, Shapes, TraitTable
+from traitwise import Context, Shapes, TraitTable, find_reader
 from traitwise.option import Source
 from traitwise_plugins.readers.landmarks.screening import screened
 
@@ -18,18 +18,12 @@ def read_shapes_or_table(
 
 
 def holds_shapes(context: Context, source: Source) -> bool:
-    """Whether to read a source as landmarks; a bare ``--reader table`` says not to."""
+    """Whether to read a source as landmarks: whether that is what its reader produces."""
     if isinstance(source, Shapes | TraitTable):
         return isinstance(source, Shapes)
-    registry = context.registry
-    named = [registry.choose("reader", spec) for spec in context.options.reader]
-    if any(_reads_shapes(choice.component) for choice in named):
-        return True
-    names = [e.component.name for e in registry.entries("reader") if _reads_shapes(e.component)]
-    if any(choice.label == "table" for choice in named):
-        names = [name for name in names if name not in ("coordinates", "morphoj")]
-    supplies = context.options.reading()
-    return any(registry.choose("reader", n).build(**supplies).recognises(source) for n in names)
+    options, types = context.options, ("Shapes", "TraitTable")
+    found = find_reader(context.registry, source, types, options.reader, **options.reading())
+    return found is not None and found[0].produces == "Shapes"
 
 
 def prepared(context: Context, shapes: Shapes, mirrored: str) -> Shapes:
@@ -49,7 +43,3 @@ def prepared(context: Context, shapes: Shapes, mirrored: str) -> Shapes:
     points = np.array(shapes.coordinates)
     points[shapes.mirrored, :, 0] *= -1
     return attrs.evolve(shapes, coordinates=points, mirrored=np.zeros(len(shapes), dtype=bool))
-
-
-def _reads_shapes(reader: object) -> bool:
-    return getattr(reader, "produces", None) == "Shapes"

@@ -8,17 +8,17 @@ columns ``landmark``, ``x``, ``y`` and perhaps ``z``. Other columns name or labe
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import attrs
 import numpy as np
 
-from traitwise import Floats, InputError, Shapes, name_key, read_head
+from traitwise import Floats, InputError, Shapes, name_key
 from traitwise.option import Source
 from traitwise_plugins.readers.landmarks.base import LandmarkReader, origin
 from traitwise_plugins.readers.landmarks.numbers import to_numbers
 from traitwise_plugins.readers.landmarks.specimens import id_columns
+from traitwise_plugins.readers.tables.top import top_rows
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,9 +28,6 @@ _AXIS_PATTERNS = [
     re.compile(r"(?P<axis>[xyz])(?:[ .-]|(?=\d))(?P<landmark>.+)"),
 ]
 _LANDMARK_COLUMNS = ("landmark", "landmarks", "lm", "point", "landmark id", "landmark number")
-_SPREADSHEETS = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
-#: Title rows may come before the header.
-_TOP_ROWS = 10
 
 
 @attrs.frozen
@@ -50,22 +47,6 @@ class CoordinatesReader(LandmarkReader):
         long = _long_columns(list(cells))
         described, names, points = _long(cells, long, source) if long else _wide(cells, source)
         return labelled(points, described, findings + self.mask(points), names)
-
-
-def top_rows(source: object, sheet: str | None) -> list[list[str]]:
-    """The first rows of what may be a table, roughly split, which is enough to recognise it."""
-    if not isinstance(source, Path):
-        return [list(map(str, getattr(source, "columns", [])))]
-    if source.suffix.lower() in _SPREADSHEETS:
-        from traitwise_plugins.readers.tables.cells import read_cells
-
-        return [list(map(str, read_cells(source, None, sheet)))]
-    lines = [line for line in read_head(source).splitlines() if line.strip(" ,;\t")][:_TOP_ROWS]
-    separators = [next((mark for mark in "\t;," if mark in line), None) for line in lines]
-    return [
-        [cell.strip(' "') for cell in line.split(separator)]
-        for line, separator in zip(lines, separators, strict=True)
-    ]
 
 
 def cell_numbers(cells: "pd.DataFrame", source: Source) -> Floats:

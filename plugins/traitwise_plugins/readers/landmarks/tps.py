@@ -16,7 +16,7 @@ from typing import NoReturn
 import attrs
 import numpy as np
 
-from traitwise import InputError, Shapes, listing, read_head, read_text
+from traitwise import InputError, Shapes, known_format, listing, read_text
 from traitwise_plugins.readers.landmarks.base import LandmarkReader
 from traitwise_plugins.readers.landmarks.numbers import (
     split_numbers,
@@ -26,7 +26,6 @@ from traitwise_plugins.readers.landmarks.numbers import (
 )
 
 _KEY_LINE = re.compile(r"\n[ \t]*+([A-Za-z][A-Za-z0-9]*+)[ \t]*+=([^\n]*)")
-_START = re.compile(r"(?:^|[\r\n])[ \t]*+LM3?[ \t]*+=[ \t]*+\d", re.IGNORECASE)
 
 
 @attrs.frozen
@@ -40,7 +39,7 @@ class TpsReader(LandmarkReader):
     curves: bool = True
 
     def recognises(self, source: object) -> bool:
-        return isinstance(source, Path) and bool(_START.search(read_head(source)))
+        return isinstance(source, Path) and known_format(source) == "TPS"
 
     def parse(self, source: Path) -> Shapes:
         records = _Parser(source, self.curves).records()

@@ -61,3 +61,8 @@ def as_text(value: object) -> str:
     if isinstance(value, float):
         return str(value).removesuffix(".0")
     return value.strip() if isinstance(value, str) else str(value).removesuffix(" 00:00:00")
+
+
+def as_texts(given: object) -> tuple[str, ...]:
+    """A reader's parameter, of one value or several, as text."""
+    return tuple(map(str, given if isinstance(given, list | tuple) else [given]))

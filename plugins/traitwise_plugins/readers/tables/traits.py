@@ -7,9 +7,10 @@ import attrs
 import numpy as np
 import pandas as pd
 
-from traitwise import InputError, TraitTable, find_name, listing, read_head
+from traitwise import InputError, TraitTable, find_name, known_format, listing
 from traitwise_plugins.readers.tables.cells import column_names, load_cells, naming, texts
 from traitwise_plugins.readers.tables.columns import ColumnReader, Kind, table_marks
+from traitwise_plugins.readers.tables.grid import as_texts
 from traitwise_plugins.readers.tables.layout import Cells
 from traitwise_plugins.readers.tables.numbers import is_gap, looks_numeric
 from traitwise_plugins.readers.tables.oddities import oddities
@@ -20,14 +21,8 @@ from traitwise_plugins.readers.tables.species import (
     refuse_non_species,
     species_columns,
 )
-from traitwise_plugins.readers.trees.newick import NewickReader
-from traitwise_plugins.readers.trees.nexus import NexusReader
 
 _MARKS = {"point": ".", "comma": ","}
-
-
-def _names(value: object) -> tuple[str, ...]:
-    return tuple(map(str, value if isinstance(value, list | tuple) else [value]))
 
 
 @attrs.frozen
@@ -38,18 +33,16 @@ class TableReader:
     synonyms: Path | pd.DataFrame | None = None
     sheet: str | None = attrs.field(default=None, converter=attrs.converters.optional(str))
     decimal: str | None = None
-    columns: Sequence[str] = attrs.field(default=(), converter=_names)
-    missing: Sequence[str] = attrs.field(default=(), converter=_names)
-    numbers: Sequence[str] = attrs.field(default=(), converter=_names)
-    categories: Sequence[str] = attrs.field(default=(), converter=_names)
-    labels: Sequence[str] = attrs.field(default=(), converter=_names)
+    columns: Sequence[str] = attrs.field(default=(), converter=as_texts)
+    missing: Sequence[str] = attrs.field(default=(), converter=as_texts)
+    numbers: Sequence[str] = attrs.field(default=(), converter=as_texts)
+    categories: Sequence[str] = attrs.field(default=(), converter=as_texts)
+    labels: Sequence[str] = attrs.field(default=(), converter=as_texts)
 
     def recognises(self, source: object) -> bool:
         if not isinstance(source, Path):
             return isinstance(source, pd.DataFrame)
-        is_tree = NewickReader().recognises(source) or NexusReader().recognises(source)
-        is_markup = read_head(source).lstrip().lower().startswith(("<?xml", "<!", "<svg", "<html"))
-        return source.is_file() and not is_tree and not is_markup
+        return source.is_file() and not known_format(source)
 
     def read(self, source: Path | pd.DataFrame) -> TraitTable:
         findings: list[str] = []

@@ -1,24 +1,19 @@
 """Newick files, with one tree or many. The grammar is in `syntax`."""
 
-import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
 
-from traitwise import InputError, Tree, Trees, listing, read_head, read_text
-from traitwise_plugins.readers.trees.syntax import RawTree, scan_newick, skip
-
-# A table's title may be in brackets too, but it closes them on its line, with no length inside.
-_TREE = re.compile(r"\((?:[^()\r\n]*+(?!\))|[^()]*?:\s*+[-\d.\[{]|[^()]*+\)\w*+;\s*+(?:\(|\Z))")
+from traitwise import InputError, Tree, Trees, known_format, listing, read_text
+from traitwise_plugins.readers.trees.syntax import RawTree, scan_newick
 
 
 class NewickReader:
     """One or more trees."""
 
     def recognises(self, source: object) -> bool:
-        head = read_head(source) if isinstance(source, Path) else ""
-        return _TREE.match(head, skip(head, 0)) is not None
+        return isinstance(source, Path) and known_format(source) == "Newick"
 
     def read(self, source: Path) -> Trees:
         return read_trees(source, scan_newick)

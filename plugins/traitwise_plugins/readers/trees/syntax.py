@@ -3,29 +3,23 @@
 tree    = subtree ";"
 subtree = [ "(" subtree { "," subtree } ")" ] [ label ] [ ":" branch ]
 
-A label may be quoted, with '' for an apostrophe. A branch is a word or, in SIMMAP, in {braces}.
-Comments in [brackets] may stand anywhere, and may hold one further level of brackets.
+Quotes and comments are those of NEXUS. A branch is a word or, in SIMMAP, in {braces}.
 """
 
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import NoReturn
 
 import attrs
 import numpy as np
 
 from traitwise import LIMITS, InputError, Ints, Tree, listing, name_key
+from traitwise_plugins.readers.tokens import QUOTED, SKIPPED, fail, skip, unquote
 
-# Every repeat is possessive, and text that fits nothing ends the scan, so time is linear.
-COMMENT = r"\[(?:[^\[\]]++|\[[^\[\]]*+\])*+\]"
-QUOTED = r"""'(?:[^']++|'')*+'|"[^"]*+\""""
-SKIPPED = rf"\s*+(?:{COMMENT}\s*+)*+"
 _NODE = re.compile(
     rf"""([(),;])({SKIPPED})({QUOTED}|(?!['"])[^(),;:\[\]]*+)({SKIPPED})"""
     rf"(?::({SKIPPED})(\{{[^{{}}]*+\}}|[^(),;\[\]\s]*+)({SKIPPED}))?+(?=[(),;]|\Z)"
 )
-_SKIPPED = re.compile(SKIPPED)
 #: Characters of text from which loading compiled code pays.
 _WORTH_COMPILING = 20_000
 
@@ -52,8 +46,7 @@ class RawTree:
         """The tree, with the same node numbers; its lengths are `branches` unless given."""
         _refuse_bad_names(self.tip_names)
         below_root = self._lengths() if lengths is None else lengths[1:]
-        all_lengths = np.append(0.0, np.fromiter(below_root, float, len(below_root)))
-        return Tree(self.parents, all_lengths, self.tip_names)
+        return Tree(self.parents, np.append(0.0, below_root), self.tip_names)
 
     def _lengths(self) -> list[float]:
         lengths: list[float] = []
@@ -146,22 +139,3 @@ def scan_any(text: str, position: int) -> tuple[RawTree, int]:
     inner = set(parents)
     tip_names = [label for node, label in enumerate(labels) if node not in inner]
     return RawTree(np.array(parents), tip_names, branches, comments), position + 1
-
-
-def skip(text: str, position: int) -> int:
-    """The first position from here that is neither space nor comment."""
-    match = _SKIPPED.match(text, position)
-    return match.end() if match else position
-
-
-def unquote(label: str) -> str:
-    """A label as it was meant. Line breaks in a bare one come from wrapping, and are dropped."""
-    if label[0] in "'\"":
-        return label[1:-1].replace("''", "'")
-    return "".join(label.splitlines()).strip()
-
-
-def fail(text: str, position: int, fault: str) -> NoReturn:
-    """Refuse a text, showing the place."""
-    line = len((text[:position] + ".").splitlines())
-    raise InputError(f"Line {line:,}, at {text[position : position + 40]!r}: {fault}; mend it.")

@@ -19,7 +19,7 @@ from traitwise import (
 from traitwise_plugins.readers.characters.columns import DATE, number_column, terms_and_labels
 from traitwise_plugins.readers.characters.nexus import parse_sets
 from traitwise_plugins.readers.tables.cells import naming, read_cells
-from traitwise_plugins.readers.trees.nexus import is_nexus
+from traitwise_plugins.readers.tokens import is_nexus
 from traitwise_plugins.studies.phenome.numbering import places_of
 
 _CHARACTER = ("character", "char", "char id", "character id", "characters", "character number")
