@@ -49,6 +49,6 @@ class FolderReader(LandmarkReader):
     def _reader(self, file: Path) -> Any:
         if file.is_dir() or (file.suffix.lower() in _TABLES and not known_format(file)):
             return None
-        passed = attrs.asdict(self, recurse=False) | {"screen": False}
+        passed: dict[str, Any] = attrs.asdict(self, recurse=False) | {"screen": False}
         found = find_reader(passed.pop("registry"), file, ["Shapes"], **passed)
         return found[1] if found else None
