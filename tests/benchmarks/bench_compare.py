@@ -20,8 +20,8 @@ from traitwise.phylo import distances_from
 from traitwise_plugins.imputers.missforest import MissForest
 from traitwise_plugins.readers.trees.newick import NewickReader
 from traitwise_plugins.regressors import SVR_GRID
-from traitwise_plugins.regressors.tuning import inner_folds
-from traitwise_plugins.studies.prediction.completers import inner_groups
+from traitwise_methods.learning.tuning import inner_folds
+from traitwise_plugins.evaluation.completers import inner_groups
 
 TRAITS = SHARED / "traits"
 PLANT = ["sla_mm2_mg", "ldmc_g_g", "seed_mass_mg", "leaf_area_mm2", "height_m"]

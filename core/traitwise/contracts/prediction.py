@@ -15,9 +15,11 @@ import numpy as np
 from traitwise.data.arrays import Floats, Ints
 
 __all__ = [
+    "Buffer",
     "Classifier",
     "Expecting",
     "Imputer",
+    "Layers",
     "OutOfBagError",
     "PredictGrid",
     "ProbabilisticImputer",
@@ -112,3 +114,29 @@ class Expecting(Protocol):
 
     def expecting(self, unmeasured_species: bool) -> Self:
         """Called before ``fit``. The answers for gaps of that kind must stay the same."""
+
+
+class Layers(Protocol):
+    """A stack's capability, declared as ``fit_bases``: ``audit`` can fit its layers apart.
+
+    It also has a parameter ``passthrough``, which gives the meta layer the predictors.
+    """
+
+    def fit_bases(self, X: Any, y: Floats, groups: Ints) -> list[Regressor]:
+        """The base regressors alone, fitted."""
+
+    def fit_meta(self, X: Any, y: Floats, groups: Ints, outputs: Sequence[Floats]) -> Regressor:
+        """The meta regressor, fitted to the columns of a base layer."""
+
+    def meta_input(self, X: Any, outputs: Sequence[Floats]) -> Any:
+        """The meta regressor's columns, given those of the base layer."""
+
+
+class Buffer(Protocol):
+    """Two capabilities of a splitter that keeps tested species apart from their relatives."""
+
+    def threshold(self, X: Any, y: Any = None, groups: Any = None) -> float:
+        """A distance on the tree that every training species exceeds; ``compare`` plots it."""
+
+    def control(self) -> Splitter | None:
+        """A splitter with training sets of as many species, chosen without regard to the tree."""

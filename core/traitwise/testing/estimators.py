@@ -298,6 +298,15 @@ def expected_gaps(subject: Subject) -> None:
         )
 
 
+@rule("layers", "implement traitwise.contracts.Layers.", capability="fit_bases")
+def layers(subject: Subject) -> None:
+    trial, stack = _trial(subject.choice.role), subject.build()
+    X, groups = subject.given(trial.known), np.arange(len(trial.known))
+    outputs = [base.predict(X) for base in stack.fit_bases(X, trial.answers, groups)]
+    meta = stack.fit_meta(X, trial.answers, groups, outputs)
+    expect_finite(meta.predict(stack.meta_input(X, outputs)), (len(X),), "the meta layer's result")
+
+
 def _rules(kind: type, *optional: Rule) -> list[Rule]:
     return [
         *(protocol(kind), shapes, repeatable(_run), harmless(_calls), fresh, stand_alone),
@@ -307,8 +316,8 @@ def _rules(kind: type, *optional: Rule) -> list[Rule]:
 
 RULES = {
     "imputer": _rules(contracts.Imputer, expected_gaps),
-    "regressor": _rules(contracts.Regressor, deviations, grid_at_once, out_of_bag),
-    "meta_regressor": _rules(contracts.Regressor, deviations, grid_at_once, out_of_bag),
+    "regressor": _rules(contracts.Regressor, deviations, grid_at_once, out_of_bag, layers),
+    "meta_regressor": _rules(contracts.Regressor, deviations, grid_at_once, out_of_bag, layers),
     "classifier": _rules(contracts.Classifier),
     "transformer": _rules(contracts.Transformer),
 }

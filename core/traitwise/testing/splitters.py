@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from traitwise import contracts
+from traitwise import contracts, phylo
 from traitwise.data.arrays import Ints
 from traitwise.testing.general import protocol
 from traitwise.testing.rules import Subject, expect, harmless, repeatable, rule
@@ -77,6 +77,25 @@ def row_order(subject: Subject) -> None:
     expect(by_name(slice(None)) == reversed_rows, "the folds changed when the rows were reversed")
 
 
+@rule("threshold", "return a distance that every training species exceeds.", capability="threshold")
+def threshold(subject: Subject) -> None:
+    stated, tree = subject.build().threshold(*_arguments()), sample().tree
+    tips = tree.locate(sample().traits.index)
+    for training, test in _splits(subject):
+        nearest = phylo.nearest_marked(tree, tips[training])[tips[test]].min()
+        expect(nearest > stated, f"a training species is {nearest:.3g} away, within {stated:.3g}")
+
+
+@rule("control", "keep the number of species in each training set.", capability="control")
+def control(subject: Subject) -> None:
+    def sizes(splitter: Any) -> list[int]:
+        species = sample().traits.index
+        return sorted(species[training].nunique() for training, _ in splitter.split(*_arguments()))
+
+    buffer = subject.build()
+    expect(sizes(buffer.control() or buffer) == sizes(buffer), "its training sets differ in size")
+
+
 def _calls(subject: Subject) -> Any:
     def split(*arguments: Any) -> None:
         list(subject.build().split(*arguments))
@@ -87,6 +106,6 @@ def _calls(subject: Subject) -> Any:
 RULES = {
     "splitter": [
         *(protocol(contracts.Splitter), shapes, disjoint, whole_species),
-        *(repeatable(_splits), harmless(_calls), row_order),
+        *(repeatable(_splits), harmless(_calls), row_order, threshold, control),
     ]
 }

@@ -1,4 +1,2 @@
-from .calibration import COVERAGE as COVERAGE
-from .calibration import Calibration as Calibration
-from .folds import run_folds as run_folds
 from .metrics import scores as scores
+from .folds import run_folds as run_folds

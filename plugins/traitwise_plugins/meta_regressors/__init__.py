@@ -9,8 +9,8 @@ def traitwise_meta_regressors() -> list[Component]:
         Component(
             "nnls",
             "The least-squares blend with no negative weight.",
-            f"{__name__}.blends:NonNegativeBlend",
+            "traitwise_methods.learning.blends:NonNegativeBlend",
             "Breiman (1996). Stacked regressions. Machine Learning 24: 49-64.",
         ),
-        Component("average", "The plain mean of the predictions.", f"{__name__}.blends:Average"),
+        Component("average", "The plain mean of the predictions.", "traitwise_methods.learning.blends:Average"),
     ]

@@ -13,9 +13,9 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from traitwise import Floats, InputError, Ints
 from traitwise_methods.learning.forest import ExtraTrees, RandomForest
 from traitwise_methods.learning.limits import check_limits
-from traitwise_plugins.meta_regressors.blends import NonNegativeBlend
+from traitwise_methods.learning.blends import NonNegativeBlend
 from traitwise_plugins.regressors.linear import Ridge
-from traitwise_plugins.regressors.tuning import fit_with, inner_folds, rows_of, training_set
+from traitwise_methods.learning.tuning import fit_with, inner_folds, rows_of, training_set
 
 #: ``once(key, make)`` returns ``make()``, or what it returned before for the same key.
 Once = Callable[[Any, Callable[[], Any]], Any]
@@ -32,6 +32,8 @@ class Stack(RegressorMixin, BaseEstimator):
         passthrough: Whether the meta regressor also gets the predictors.
         random_state: Seeds the default base regressors.
     """
+
+    capabilities = frozenset({"fit_bases"})
 
     def __init__(
         self,

@@ -1,4 +1,4 @@
-"""What studies can ask of a splitter beyond its folds."""
+"""What the splitters share."""
 
 from collections.abc import Iterator
 from typing import Any, ClassVar, Literal
@@ -7,9 +7,6 @@ import attrs
 import numpy as np
 
 from traitwise import InputError, Ints, option
-
-#: The most folds used for tuning or stacking inside a training set.
-INNER_FOLDS = 5
 
 Split = tuple[Ints, Ints]
 
@@ -32,18 +29,6 @@ class BaseSplitter:
         if X is None:
             raise ValueError("The number of splits depends on the data; pass X.")
         return sum(1 for _ in self.split(X, y, groups))
-
-    def inner(self) -> "BaseSplitter":
-        """At most five folds of the same unit, which test each row of a training set once."""
-        raise NotImplementedError
-
-    def threshold(self, X: Any, y: Any = None, groups: Any = None) -> float | None:
-        """The distance kept between test and training species, if this is a buffer."""
-        return None
-
-    def control(self) -> "BaseSplitter | None":
-        """Splits of the same sizes that exclude random species, if this is a buffer."""
-        return None
 
 
 def checked(kind: option.Kind, default: object) -> Any:

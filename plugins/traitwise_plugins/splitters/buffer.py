@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from traitwise import InputError, Ints, Tree, option
-from traitwise_plugins.splitters.base import INNER_FOLDS, BaseSplitter, Split, checked
+from traitwise_plugins.splitters.base import BaseSplitter, Split, checked
 from traitwise_plugins.splitters.clade import CladeFolds
 from traitwise_plugins.splitters.pairs import Pairs, first_reach, pairs_of
-from traitwise_plugins.splitters.sample import Sample
+from traitwise_plugins.splitters.measured import MeasuredRows
 from traitwise_plugins.splitters.species import SpeciesFolds
 
 #: Distances that differ by less than this factor are tied.
@@ -44,34 +44,31 @@ class PhyloBuffer(BaseSplitter):
     tree: Tree | None = None
     random_state: int | None = 0
 
+    capabilities = frozenset({"threshold", "control"})
+
     @property
     def holds_out(self) -> str:  # type: ignore[override]
         return "species" if self.level == "none" and self.distance is None else "clades"
 
     def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[Split]:
-        sample = Sample.of(X, y, groups, named=True)
-        tree, species = sample.on(self.tree)
+        measured = MeasuredRows.of(X, y, groups, named=True)
+        tree, species = measured.on(self.tree)
         if self.shuffled:
             order = np.random.default_rng(self.random_state).permutation(len(species))
             species[np.argsort(species)] = np.sort(species)[order]
         for training, tested in self._species_splits(tree, species):
-            yield sample.rows_of(training), sample.rows_of(tested)
+            yield measured.rows_of(training), measured.rows_of(tested)
 
     def threshold(self, X: Any, y: Any = None, groups: Any = None) -> float:
         if self.holds_out == "species":
             return 0.0
-        tree, _ = Sample.of(X, y, groups, named=True).on(self.tree)
+        tree, _ = MeasuredRows.of(X, y, groups, named=True).on(self.tree)
         return self._threshold(pairs_of(tree), tree.n_tips)
 
     def control(self) -> BaseSplitter | None:
         if self.holds_out == "species" or self.shuffled:
             return None
         return attrs.evolve(self, shuffled=True)
-
-    def inner(self) -> BaseSplitter:
-        if self.holds_out == "species":
-            return SpeciesFolds(INNER_FOLDS, self.random_state)
-        return CladeFolds(INNER_FOLDS, self.tree)
 
     def _species_splits(self, tree: Tree, species: Ints) -> Iterator[Split]:
         self._fewest(tree.n_tips)

@@ -7,8 +7,8 @@ import attrs
 import numpy as np
 
 from traitwise import Ints, Tree
-from traitwise_plugins.splitters.base import INNER_FOLDS, BaseSplitter, Split, each_fold, fold_count
-from traitwise_plugins.splitters.sample import Sample
+from traitwise_plugins.splitters.base import BaseSplitter, Split, each_fold, fold_count
+from traitwise_plugins.splitters.measured import MeasuredRows
 
 
 @attrs.frozen
@@ -24,9 +24,9 @@ class CladeFolds(BaseSplitter):
     holds_out = "clades"
 
     def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[Split]:
-        sample = Sample.of(X, y, groups, named=True)
-        tree, species = sample.on(self.tree)
-        count = len(sample.names)
+        measured = MeasuredRows.of(X, y, groups, named=True)
+        tree, species = measured.on(self.tree)
+        count = len(measured.names)
         folds = min(self.folds, count)
         clades = [species[start:stop] for start, stop in _largest_clades(tree, count // folds)]
         clades += list(np.setdiff1d(np.arange(count), species)[:, None])
@@ -34,10 +34,7 @@ class CladeFolds(BaseSplitter):
         for clade in sorted(clades, key=lambda clade: (-len(clade), clade.min())):
             fold_of[clade] = emptiest = sizes.argmin()
             sizes[emptiest] += len(clade)
-        return each_fold(sample.rows, fold_of[sample.species])
-
-    def inner(self) -> BaseSplitter:
-        return CladeFolds(INNER_FOLDS, self.tree)
+        return each_fold(measured.rows, fold_of[measured.species])
 
 
 def _largest_clades(tree: Tree, most: int) -> Ints:

@@ -8,7 +8,6 @@ import numpy as np
 
 from traitwise import option
 from traitwise_plugins.splitters.base import (
-    INNER_FOLDS,
     BaseSplitter,
     Split,
     checked,
@@ -32,9 +31,6 @@ class RandomFolds(BaseSplitter):
         order = np.random.default_rng(self.random_state).permutation(len(rows))
         return each_fold(rows, order % min(self.folds, len(rows)))
 
-    def inner(self) -> BaseSplitter:
-        return RandomFolds(INNER_FOLDS, self.random_state)
-
 
 @attrs.frozen
 class Holdout(BaseSplitter):
@@ -52,6 +48,3 @@ class Holdout(BaseSplitter):
         for _ in range(self.repeats):
             tested = rng.permutation(len(rows)) < count
             yield rows[~tested], rows[tested]
-
-    def inner(self) -> BaseSplitter:
-        return RandomFolds(INNER_FOLDS, self.random_state)

@@ -6,8 +6,8 @@ from typing import Any
 import attrs
 import numpy as np
 
-from traitwise_plugins.splitters.base import INNER_FOLDS, BaseSplitter, Split, each_fold, fold_count
-from traitwise_plugins.splitters.sample import Sample
+from traitwise_plugins.splitters.base import BaseSplitter, Split, each_fold, fold_count
+from traitwise_plugins.splitters.measured import MeasuredRows
 
 
 @attrs.frozen
@@ -20,25 +20,17 @@ class SpeciesFolds(BaseSplitter):
     holds_out = "species"
 
     def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[Split]:
-        sample = Sample.of(X, y, groups)
-        order = np.random.default_rng(self.random_state).permutation(len(sample.names))
-        return each_fold(sample.rows, order[sample.species] % min(self.folds, len(order)))
-
-    def inner(self) -> BaseSplitter:
-        return SpeciesFolds(INNER_FOLDS, self.random_state)
+        measured = MeasuredRows.of(X, y, groups)
+        order = np.random.default_rng(self.random_state).permutation(len(measured.names))
+        return each_fold(measured.rows, order[measured.species] % min(self.folds, len(order)))
 
 
 @attrs.frozen
 class LeaveOneSpeciesOut(BaseSplitter):
-    """Tests each species in turn. ``random_state`` seeds only the inner folds."""
-
-    random_state: int | None = 0
+    """Tests each species in turn."""
 
     holds_out = "species"
 
     def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[Split]:
-        sample = Sample.of(X, y, groups)
-        return each_fold(sample.rows, sample.species)
-
-    def inner(self) -> BaseSplitter:
-        return SpeciesFolds(INNER_FOLDS, self.random_state)
+        measured = MeasuredRows.of(X, y, groups)
+        return each_fold(measured.rows, measured.species)

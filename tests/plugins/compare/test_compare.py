@@ -8,16 +8,16 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import traitwise
+from traitwise_plugins.imputers.phylo_mixed import Auto
 from tests.support.mixed_tables import mixed_table
 from tests.support.trees import cophenetic
 from traitwise import InputError, Registry
 from traitwise_methods.comparative.mixed_model.correction import Correction
 from traitwise_methods.learning.forest import RandomForest
 from traitwise_plugins.imputers.knn import TwoStepNeighbours
-from traitwise_plugins.imputers.phylo_mixed import Auto
-from traitwise_plugins.regressors.tuning import Tuned
+from traitwise_methods.learning.tuning import Tuned
 from traitwise_plugins.studies.compare.demo import simulate
-from traitwise_plugins.studies.prediction.models import Model
+from traitwise_plugins.evaluation.pipeline import Pipeline
 
 BUFFERS = [f"phylo-buffer(level={level})" for level in ("none", "moderate", "strong")]
 
@@ -65,12 +65,12 @@ def test_shared_work_gives_what_each_model_gives_alone(gaps):
         table.reset_index(), tree=tree, targets="y", model=specs, splitter="clade(folds=2)"
     ).held_out
     for (spec, _), fold in held_out.groupby(["model", "fold"]):
-        model = Model.of(Registry.installed(), spec)
+        model = Pipeline.of(Registry.installed(), spec)
         alone = model.build(tree=tree, targets=["y"], random_state=0, by_clade=True)
         tested = np.isin(np.arange(len(table)), fold.row - 1)
-        alone.fit(table[~tested].dropna(subset="y"))
+        alone.fit(table[~tested])
         np.testing.assert_allclose(
-            alone.transform(table[tested].assign(y=np.nan)).y, fold.predicted
+            alone.answer(table[tested].assign(y=np.nan), "y")["predicted"], fold.predicted
         )
 
 
@@ -132,7 +132,7 @@ def test_auto_prepares_only_for_the_gaps_that_a_fold_has(monkeypatch, has_specie
     fits = count_fits(monkeypatch, Correction)
     quick = compare(table, targets="y", model="auto", splitter=splitters).held_out
     fewer = len(fits)
-    monkeypatch.delattr(Auto, "expecting")
+    monkeypatch.setattr(Auto, "capabilities", ())
     assert compare(table, targets="y", model="auto", splitter=splitters).held_out.equals(quick)
     assert 0 < fewer < len(fits) - fewer or not has_species
 

@@ -5,7 +5,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from traitwise import Registry
 from traitwise_plugins.regressors.linear import Ridge
-from traitwise_plugins.regressors.tuning import Tuned
+from traitwise_methods.learning.tuning import Tuned
 
 REGISTRY = Registry.installed()
 SPECS = {

@@ -8,7 +8,7 @@ from sklearn.model_selection import GroupKFold, KFold, cross_validate
 
 from tests.support.trees import trees
 from traitwise import InputError, Registry, phylo
-from traitwise_plugins.splitters.adapter import adapted
+from traitwise_plugins.evaluation.schemes import unit_of
 from traitwise_plugins.splitters.clade import CladeFolds
 
 TREE = phylo.pure_birth(30, np.random.default_rng(0))
@@ -29,28 +29,16 @@ def test_works_in_cross_validate_by_index_or_groups(spec):
     assert len(by_index) == build(spec).get_n_splits(X)
 
 
-@pytest.mark.parametrize("spec", [*SPECS, "phylo-buffer(level=none)", KFold(3)])
-def test_inner_folds_hold_out_the_same_unit(spec):
-    outer = adapted(build(spec))
-    splits = list(outer.inner().split(X, Y))
-    assert outer.inner().holds_out == outer.holds_out
-    assert len(splits) == 5
-    assert sorted(np.concatenate([test for _, test in splits])) == list(range(60))
-    whole = all(set(X.index[train]).isdisjoint(X.index[test]) for train, test in splits)
-    assert whole == (outer.holds_out != "rows")
-
-
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize(("splitter", "unit"), [(KFold(3), "rows"), (GroupKFold(3), "species")])
 def test_scikit_learns_splitters_say_what_they_hold_out(splitter, unit):
-    assert adapted(splitter).holds_out == unit
-    assert len(list(adapted(splitter).split(X, Y, X.index))) == 3
+    assert unit_of(splitter) == unit
 
 
-@pytest.mark.parametrize("spec", [*SPECS, KFold(3)])
+@pytest.mark.parametrize("spec", SPECS)
 def test_unmeasured_rows_are_in_no_fold(spec):
     y = np.where(np.arange(60) < 9, np.nan, Y)
-    assert min(np.append(*split).min() for split in adapted(build(spec)).split(X, y)) == 9
+    assert min(np.append(*split).min() for split in build(spec).split(X, y)) == 9
 
 
 @pytest.mark.parametrize(("spec", "count"), [("random", 6), ("species", 3), ("clade", 3)])

@@ -15,9 +15,10 @@ from sklearn.base import clone
 
 from traitwise import Context, Floats, InputError, Ints
 from traitwise.validation import scores
-from traitwise_plugins.studies.compare.trials import Plan
-from traitwise_plugins.studies.prediction.features import Features, Step
-from traitwise_plugins.studies.prediction.models import Model
+from traitwise_plugins.evaluation.validation import HeldOut
+from traitwise_plugins.evaluation.features import Features
+from traitwise_plugins.evaluation.steps import Step
+from traitwise_plugins.evaluation.pipeline import Pipeline
 
 
 @attrs.frozen(eq=False)
@@ -53,26 +54,25 @@ class _Completed:
 def leaky_scores(
     context: Context,
     data: pd.DataFrame,
-    rows: Ints,
-    plans: Sequence[Plan],
-    model: Model,
+    honest: Sequence[HeldOut],
+    model: Pipeline,
     supplies: dict[str, Any],
 ) -> list[dict[str, dict[str, float]]]:
-    """For each plan, the scores of each leaky protocol on some rows of a table.
+    """For each target, the scores of each leaky protocol.
 
-    Measured rows keep the plan's folds, and the imputed ones are dealt among them.
+    Measured rows keep their honest folds, and the imputed ones are dealt among them.
     """
     imputer = model.features(**supplies).imputer
-    table = Features(imputer, [], keeps_categories=False).fit_transform(data.iloc[rows])
+    table = Features(imputer, [], keeps_categories=False).fit_transform(data)
     if table.isna().any(axis=None) or table.shape[1] < 2:
         raise InputError("audit needs predictors, and an --imputer that fills all their gaps.")
     rng, stack = np.random.default_rng(context.options.seed), model.regressor(**supplies)
     found = []
-    for plan in plans:
-        target, count = plan.case.target, len(plan.splits)
-        measured, folds = rows.searchsorted(plan.case.rows), rng.permutation(len(rows)) % count
-        for fold, (_, tested) in enumerate(plan.splits):
-            folds[measured[tested]] = fold
+    for held_out in honest:
+        target, measured = held_out.target, held_out.rows
+        numbers, own = np.unique(held_out.folds, return_inverse=True)
+        folds = rng.permutation(len(data)) % (count := len(numbers))
+        folds[measured] = own
         y = table[target].to_numpy(float)
         completed = _Completed(stack.view(table.drop(columns=target)), y, folds, stack)
         unsort = np.argsort(np.argsort(folds, kind="stable"))

@@ -5,7 +5,7 @@ from typing import Annotated
 import attrs
 
 from traitwise import option
-from traitwise_plugins.studies.compare.options import ValidationOptions
+from traitwise_plugins.evaluation.options import ValidationOptions
 
 
 @attrs.frozen(kw_only=True)

@@ -4,7 +4,7 @@ import pandas as pd
 
 from traitwise import listing
 from traitwise.report import COLOURS, GREY, Plot, Report, Section, Table, panels, themed
-from traitwise_plugins.studies.prediction.models import Model
+from traitwise_plugins.evaluation.pipeline import Pipeline
 
 _MOST_PANELS = 24
 _NAMES = {"r2": "R²", "rmse": "RMSE", "mae": "MAE"}
@@ -19,7 +19,7 @@ _STEPS = (
 )
 
 
-def make_report(metrics: pd.DataFrame, transfer: pd.DataFrame, model: Model, folds: int) -> Report:
+def make_report(metrics: pd.DataFrame, transfer: pd.DataFrame, model: Pipeline, folds: int) -> Report:
     labelled = metrics.assign(
         protocol=metrics.protocol.where(metrics.leaks == "", metrics.protocol + " (leaky)")
     )

@@ -5,14 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from traitwise import Context, InputError, Result
-from traitwise_plugins.regressors.stack import Stack
+from traitwise import Context, InputError, Result, offers
+from traitwise_plugins.evaluation.pipeline import choose_pipeline
+from traitwise_plugins.evaluation.posing import pose
+from traitwise_plugins.evaluation.schemes import split, usual_splitters
+from traitwise_plugins.evaluation.validation import HeldOut, validate
 from traitwise_plugins.studies.audit.leaks import leaky_scores
 from traitwise_plugins.studies.audit.options import AuditOptions
-from traitwise_plugins.studies.compare.cases import make_case, read_problem, usual_splitters
-from traitwise_plugins.studies.compare.tables import score
-from traitwise_plugins.studies.compare.trials import Plan, make_plan, run_plans
-from traitwise_plugins.studies.prediction.models import choose_model
 
 if TYPE_CHECKING:
     from traitwise.report import Report
@@ -30,43 +29,44 @@ PROTOCOLS = {
 
 
 def run(options: AuditOptions, context: Context) -> Result:
-    model = choose_model(context, options.model, options.imputer)
-    problem, rows = read_problem(options, context)
-    supplies: dict[str, Any] = {"tree": problem.tree, "random_state": options.seed}
-    if not isinstance(model.regressor(**supplies).estimator, Stack):
+    model = choose_pipeline(context, options.model, options.imputer)
+    tree = None if options.tree is None else context.tree(options.tree)
+    task = pose(options, context, tree, "drop" if options.drop_unmatched else "stop")
+    supplies: dict[str, Any] = {"tree": task.tree, "random_state": options.seed}
+    if not offers(model.regressor(**supplies).estimator, "fit_bases"):
         raise InputError(
             f"audit needs a stack, and {model.predictor.label} is not one; give --model one of sm1 "
             "to sm5 or stack(base=[...], meta=...), or score it with compare."
         )
-    cases = [make_case(problem, rows, target, options.seed) for target in problem.targets]
     splitters = {
-        name: context.build("splitter", f"{name}(folds={options.folds})", tree=problem.tree)
-        for name in usual_splitters(cases)
+        name: context.build("splitter", f"{name}(folds={options.folds})", tree=task.tree)
+        for name in usual_splitters(task)
     }
-    plans = [make_plan(*each, cases, at) for each in splitters.items() for at in range(len(cases))]
-    trials = run_plans(context, plans, cases, [model])
-    for trial in trials:
-        if trial.errors:
-            raise InputError(f"{model.label} failed on {trial.plan.case.target}: {trial.errors[0]}")
-    leaky = leaky_scores(context, problem.data, rows, plans[: len(cases)], model, supplies)
+    schemes = [split(task, *each, task.targets) for each in splitters.items()]
+    held_out = validate(context, task, [model], schemes).held_out
+    for each in held_out:
+        if each.errors:
+            raise InputError(f"{model.label} failed on {each.target}: {each.errors[0]}")
+    by_rows = [each for each in held_out if each.scheme is schemes[0]]
+    leaky = leaky_scores(context, task.data, by_rows, model, supplies)
 
-    def names(plan: Plan) -> dict[str, str]:
-        about = {"trait": plan.case.target, "scale": plan.case.scale}
-        return {"splitter": plan.label, "model": model.predictor.label, **about}
+    def names(each: HeldOut) -> dict[str, str]:
+        about = {"trait": each.target, "scale": task.scale(each.target)}
+        return {"splitter": each.scheme.label, "model": model.predictor.label, **about}
 
     metrics = pd.DataFrame(
-        names(trial.plan) | scores | {"protocol": protocol, "leaks": PROTOCOLS[protocol]}
-        for trial, found in zip(trials, leaky, strict=False)
-        for protocol, scores in (found | {"honest": score(trial, 0)}).items()
+        names(each) | scores | {"protocol": protocol, "leaks": PROTOCOLS[protocol]}
+        for each, found in zip(by_rows, leaky, strict=True)
+        for protocol, scores in (found | {"honest": each.scores(0)}).items()
     )
-    transfer = pd.DataFrame(names(trial.plan) | score(trial, 0) for trial in trials)
+    transfer = pd.DataFrame(names(each) | each.scores(0) for each in held_out)
 
     def make_report() -> "Report":
         from traitwise_plugins.studies.audit.report import make_report
 
         return make_report(metrics, transfer, model, options.folds)
 
-    summary = {"targets": problem.targets, "model": model.label, "protocols": PROTOCOLS}
+    summary = {"targets": task.targets, "model": model.label, "protocols": PROTOCOLS}
     tables = {"metrics": metrics, "transfer": transfer}
     return Result(tables, summary, list(_verdicts(metrics)), make_report)
 

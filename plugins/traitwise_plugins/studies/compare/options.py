@@ -6,18 +6,9 @@ from typing import Annotated
 import attrs
 
 from traitwise import option
-from traitwise_plugins.studies.prediction.options import PredictionOptions
+from traitwise_plugins.evaluation.options import ValidationOptions
 
 Specs = Sequence[option.ComponentSpec]
-
-
-@attrs.frozen(kw_only=True)
-class ValidationOptions(PredictionOptions):
-    """A prediction problem that is only scored, and so has no use for species off the tree."""
-
-    drop_unmatched: Annotated[
-        bool, option.Flag("Leave out the species that the tree lacks, and do not stop.")
-    ] = False
 
 
 @attrs.frozen(kw_only=True)

@@ -10,7 +10,7 @@ from matplotlib.lines import Line2D
 
 from traitwise import listing
 from traitwise.report import COLOURS, GREY, Block, Plot, Report, Section, Table, panels, themed
-from traitwise_plugins.studies.compare.resampling import RESAMPLES
+from traitwise_plugins.evaluation.resampling import RESAMPLES
 
 _MOST_PANELS, _MOST_DRAWN = 24, 30
 #: Worse scores are drawn at this edge, so that they do not squeeze the rest.

@@ -8,13 +8,12 @@ import attrs
 import pandas as pd
 
 from traitwise import Context, InputError, Result, listing
-from traitwise_plugins.splitters.adapter import adapted
-from traitwise_plugins.splitters.base import BaseSplitter
-from traitwise_plugins.studies.compare.cases import Case, make_case, read_problem, usual_splitters
+from traitwise_plugins.evaluation.pipeline import Pipeline, choose_pipeline
+from traitwise_plugins.evaluation.posing import pose
+from traitwise_plugins.evaluation.schemes import Scheme, control_of, plan, usual_splitters
+from traitwise_plugins.evaluation.validation import validate
 from traitwise_plugins.studies.compare.options import CompareOptions
 from traitwise_plugins.studies.compare.tables import make_tables
-from traitwise_plugins.studies.compare.trials import Plan, make_plan, run_plans
-from traitwise_plugins.studies.prediction.models import Model, choose_model
 
 if TYPE_CHECKING:
     from traitwise.report import Report
@@ -24,25 +23,16 @@ MOST_MODELS = 200
 
 def run(options: CompareOptions, context: Context) -> Result:
     models = _models(options, context)
-    problem, rows = read_problem(options, context)
-    cases = [make_case(problem, rows, target, options.seed) for target in problem.targets]
-    splitters = _splitters(options, context, cases)
-    plans = [
-        make_plan(label, splitter, cases, at)
-        for at in range(len(cases))
-        for label, splitter in splitters.items()
-    ]
-    context.note(*_inverted_buffers(plans))
-    controls = {
-        place: make_plan(plan.label, control, cases, cases.index(plan.case))
-        for place, plan in enumerate(plans)
-        if options.control and (control := plan.splitter.control())
-    }
-    done = run_plans(context, [*plans, *controls.values()], cases, models)
-    trials, controlled = done[: len(plans)], dict(zip(controls, done[len(plans) :], strict=True))
-    if all(len(trial.errors) == len(models) for trial in trials):
-        raise InputError(f"Nothing could be scored. {models[0].label}: {trials[0].errors[0]}")
-    tables = make_tables(trials, controlled, models, options.seed)
+    tree = None if options.tree is None else context.tree(options.tree)
+    task = pose(options, context, tree, "drop" if options.drop_unmatched else "stop")
+    schemes = plan(task, options.splitter or usual_splitters(task), context)
+    context.note(*_inverted_buffers(schemes))
+    controls = [control for s in schemes if options.control and (control := control_of(task, s))]
+    done = validate(context, task, models, [*schemes, *controls]).held_out
+    held_out, controlled = ([h for h in done if h.scheme in kind] for kind in (schemes, controls))
+    if not any(each.answers for each in held_out):
+        raise InputError(f"Nothing could be scored. {models[0].label}: {held_out[0].errors[0]}")
+    tables = make_tables(held_out, controlled, models, options.seed)
     failed = tables["metrics"].query("status == 'failed'")
 
     def make_report() -> "Report":
@@ -51,15 +41,15 @@ def run(options: CompareOptions, context: Context) -> Result:
         return make_report(tables)
 
     summary = {
-        "targets": problem.targets,
+        "targets": task.targets,
         "models": [model.label for model in models],
-        "splitters": list(splitters),
+        "splitters": list(dict.fromkeys(scheme.label for scheme in schemes)),
         "failed": failed[["splitter", "model", "trait", "error"]].to_dict("records"),
     }
     return Result(tables, summary, [*_verdicts(tables), *_failures(failed)], make_report)
 
 
-def _models(options: CompareOptions, context: Context) -> list[Model]:
+def _models(options: CompareOptions, context: Context) -> list[Pipeline]:
     """Every distinct recipe."""
     transforms = [() if _is_none(spec) else (spec,) for spec in options.transform]
     factors = options.model, options.imputer or [None], transforms or [()]
@@ -68,9 +58,9 @@ def _models(options: CompareOptions, context: Context) -> list[Model]:
             f"--model, --imputer and --transform make {count:,} combinations; give from 1 to "
             f"{MOST_MODELS}."
         )
-    models: dict[str, Model] = {}
+    models: dict[str, Pipeline] = {}
     for recipe in itertools.product(*factors):
-        model = choose_model(context, *recipe)
+        model = choose_pipeline(context, *recipe)
         twin = models.get(model.label)
         if twin is not None and twin.choices != model.choices:
             # Two instances from Python can print alike.
@@ -86,19 +76,11 @@ def _is_none(spec: object) -> bool:
     return spec is None or (isinstance(spec, str) and spec.strip().lower() == "none")
 
 
-def _splitters(
-    options: CompareOptions, context: Context, cases: Sequence[Case]
-) -> dict[str, BaseSplitter]:
-    tree = cases[0].tree
-    choices = [context.choose("splitter", s) for s in options.splitter or usual_splitters(cases)]
-    return {c.label: adapted(c.build(tree=tree, random_state=options.seed)) for c in choices}
-
-
-def _inverted_buffers(plans: Sequence[Plan]) -> Iterator[str]:
+def _inverted_buffers(schemes: Sequence[Scheme]) -> Iterator[str]:
     widths: dict[tuple[str, Any], float] = {
-        (plan.case.target, getattr(plan.splitter, "level", None)): plan.threshold
-        for plan in plans
-        if plan.threshold is not None and getattr(plan.splitter, "distance", None) is None
+        (listing(scheme.targets), getattr(scheme.splitter, "level", None)): scheme.threshold
+        for scheme in schemes
+        if scheme.threshold is not None and getattr(scheme.splitter, "distance", None) is None
     }
     for (target, level), strong in widths.items():
         if level == "strong" and strong < (moderate := widths.get((target, "moderate"), 0)):

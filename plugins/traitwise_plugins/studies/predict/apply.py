@@ -1,6 +1,7 @@
 """Predicting new animals with a saved model."""
 
-from typing import Any
+from traitwise_plugins.evaluation.completers import Completer
+from typing import TYPE_CHECKING
 
 import attrs
 import numpy as np
@@ -19,31 +20,32 @@ from traitwise import (
     match_names,
 )
 from traitwise.report import Report, Section, Table
-from traitwise_plugins.studies.apply.options import ApplyOptions
-from traitwise_plugins.studies.predict.completion import complete
-from traitwise_plugins.studies.predict.estimates import Estimator, filled, flag_counts
+from traitwise_plugins.studies.predict.estimates import Calibrator, filled, flag_counts
 from traitwise_plugins.studies.predict.saved import Recipe, unpack
-from traitwise_plugins.studies.prediction.models import Model
-from traitwise_plugins.studies.prediction.scales import to_model_scale
+from traitwise_plugins.evaluation.pipeline import Pipeline
+from traitwise_plugins.evaluation.scales import to_model_scale
+
+if TYPE_CHECKING:
+    from traitwise_plugins.studies.apply.options import ApplyOptions
 
 _MOST_SPOKEN = 20
 
 
-def apply(saved: SavedModel, options: ApplyOptions, context: Context) -> Result:
-    recipe, estimator = unpack(saved)
+def apply(saved: SavedModel, options: "ApplyOptions", context: Context) -> Result:
+    recipe, calibrator = unpack(saved)
     if options.tree is not None:
-        estimator = _on_tree(estimator, context.tree(options.tree), context)
-    table = _read(options, recipe, estimator, context)
-    rows, spellings = _as_in_training(table, estimator, context)
-    _note_new_species(rows, estimator, context)
-    fitted = _fitted(saved, recipe, estimator, context)
-    predictions = estimator.predictions(rows, complete(fitted, rows, estimator.targets))
+        calibrator = _on_tree(calibrator, context.tree(options.tree), context)
+    table = _read(options, recipe, calibrator, context)
+    rows, spellings = _as_in_training(table, calibrator, context)
+    _note_new_species(rows, calibrator, context)
+    fitted = _fitted(saved, recipe, calibrator, context)
+    predictions = calibrator.predictions(rows, fitted.complete(rows, calibrator.targets))
     predictions["species"] = np.array(table.species or [""] * len(rows))[predictions["row"] - 1]
     as_spelt = predictions.assign(trait=predictions["trait"].replace(spellings))
     tables = {"filled": filled(table.frame, as_spelt), "predictions": predictions}
     methods = (
         f"Traits were predicted by the saved {recipe.model} model, trained on "
-        f"{len(estimator.training):,} rows. Estimates are predictive medians, and their 90% "
+        f"{len(calibrator.training):,} rows. Estimates are predictive medians, and their 90% "
         "intervals were calibrated on the training table's held-out errors."
     )
     sections = [Section("Estimates", [Table(predictions), *flag_counts(predictions)])]
@@ -53,11 +55,11 @@ def apply(saved: SavedModel, options: ApplyOptions, context: Context) -> Result:
     )
 
 
-def _on_tree(estimator: Estimator, tree: Tree, context: Context) -> Estimator:
-    if estimator.tree is None:
+def _on_tree(calibrator: Calibrator, tree: Tree, context: Context) -> Calibrator:
+    if calibrator.tree is None:
         raise InputError("The model was fitted without a tree; leave out --tree, or fit it again.")
-    names = estimator.training.index.unique()
-    placed = names[estimator.tree.locate(names) >= 0]
+    names = calibrator.training.index.unique()
+    placed = names[calibrator.tree.locate(names) >= 0]
     lost = placed[tree.locate(placed) < 0]
     if len(lost) > len(placed) / 2:
         raise InputError(
@@ -66,11 +68,11 @@ def _on_tree(estimator: Estimator, tree: Tree, context: Context) -> Estimator:
         )
     if len(lost):
         context.note(f"Training species that this tree lacks: {listing(lost)}.")
-    return attrs.evolve(estimator, tree=tree)
+    return attrs.evolve(calibrator, tree=tree)
 
 
 def _read(
-    options: ApplyOptions, recipe: Recipe, estimator: Estimator, context: Context
+    options: "ApplyOptions", recipe: Recipe, calibrator: Calibrator, context: Context
 ) -> TraitTable:
     if options.table is not None:
         table = context.read(TraitTable, options.table)
@@ -80,7 +82,7 @@ def _read(
         ):
             return context.read(TraitTable, options.table, species=recipe.species_column)
         return table
-    known = [*estimator.training, "species"]
+    known = [*calibrator.training, "species"]
     aliases = {recipe.species_column: "species"}
     animal = {
         aliases.get(k) or find_name(k, known, "column"): v for k, v in (options.set or {}).items()
@@ -89,15 +91,15 @@ def _read(
 
 
 def _as_in_training(
-    table: TraitTable, estimator: Estimator, context: Context
+    table: TraitTable, calibrator: Calibrator, context: Context
 ) -> tuple[pd.DataFrame, dict[str, str]]:
     """The table with the training table's columns, types and scales; and its names for them."""
-    training, given = estimator.training, list(table.frame)
+    training, given = calibrator.training, list(table.frame)
     places = zip(training, match_names(training, given), strict=True)
     spellings = {name: given[at] for name, at in places if at >= 0}
     if not spellings and table.species is None:
         raise InputError(f"The table has none of the model's columns: {listing(training, 30)}.")
-    predictors = training.columns.drop(estimator.targets)
+    predictors = training.columns.drop(calibrator.targets)
     if absent := [name for name in predictors if name not in spellings]:
         others = [name for name in given if name not in (*spellings.values(), *table.labels)]
         context.note(*describe_unmatched(absent, others, "the model", "the input"))
@@ -109,14 +111,14 @@ def _as_in_training(
     rows = pd.DataFrame(columns)
     if training.index.name == "species":
         rows.index = pd.Index(table.species or [""] * len(rows), name="species")
-    return to_model_scale(rows, estimator.logged), spellings
+    return to_model_scale(rows, calibrator.logged), spellings
 
 
-def _note_new_species(rows: pd.DataFrame, estimator: Estimator, context: Context) -> None:
+def _note_new_species(rows: pd.DataFrame, calibrator: Calibrator, context: Context) -> None:
     """A misspelt species would pass for a new one."""
     if rows.index.name == "species":
-        tips = estimator.tree.tip_names if estimator.tree else ()
-        known = [*filter(None, estimator.training.index.unique())]
+        tips = calibrator.tree.tip_names if calibrator.tree else ()
+        known = [*filter(None, calibrator.training.index.unique())]
         known += [tip for tip, at in zip(tips, match_names(tips, known), strict=True) if at < 0]
         given = [*filter(None, rows.index.unique())]
         if min(match_names(given, known), default=0) < 0:
@@ -145,12 +147,12 @@ def _levels(cells: pd.Series, known: pd.Series, context: Context) -> pd.Series:
     return cells.map(matched).astype(known.dtype)
 
 
-def _fitted(saved: SavedModel, recipe: Recipe, estimator: Estimator, context: Context) -> Any:
+def _fitted(saved: SavedModel, recipe: Recipe, calibrator: Calibrator, context: Context) -> Completer:
     imputer = recipe.imputer and saved.component(recipe.imputer)
     transforms = list(map(saved.component, recipe.transforms))
-    model = Model.of(context, saved.component(recipe.model), imputer, transforms)
-    unfitted = model.build(tree=estimator.tree, targets=estimator.targets, random_state=recipe.seed)
-    return unfitted.fit(estimator.training)
+    model = Pipeline.of(context, saved.component(recipe.model), imputer, transforms)
+    unfitted = model.build(tree=calibrator.tree, targets=calibrator.targets, random_state=recipe.seed)
+    return unfitted.fit(calibrator.training)
 
 
 def _verdicts(predictions: pd.DataFrame) -> list[str]:

@@ -8,78 +8,73 @@ import numpy as np
 import pandas as pd
 
 from traitwise import Floats, Tree
-from traitwise.contracts import ProbabilisticImputer
-from traitwise_plugins.studies.predict.completion import (
-    Completion,
-    fit_and_complete,
-    species_of,
-    target_columns,
-)
-from traitwise_plugins.studies.predict.estimates import Estimator, rounded
-from traitwise_plugins.studies.prediction.models import Model
+from traitwise_plugins.evaluation.completers import Completer, Completion
+from traitwise_plugins.evaluation.task import species_of
+from traitwise_plugins.studies.predict.estimates import Calibrator, rounded
+from traitwise_plugins.evaluation.pipeline import Pipeline
 
 #: Draws behind the standard errors, fewer as the table grows: each draw then averages more.
 _MOST_DRAWS, _FEWEST_DRAWS, _CELLS_DRAWN = 200, 40, 2_000_000
 
 
 def draw(
-    estimator: Estimator, fitted: Any, completion: Completion, rng: np.random.Generator
+    calibrator: Calibrator, fitted: Completer, completion: Completion, rng: np.random.Generator
 ) -> Iterator[Floats]:
     """Endless complete tables of the targets, on the modelling scale.
 
     The model says how errors are correlated; the held-out errors give their size and tails.
     """
-    data, targets = estimator.training, estimator.targets
-    measured, unmeasured = data[targets].notna().to_numpy(), estimator.unmeasured(data)
+    data, targets = calibrator.training, calibrator.targets
+    measured, unmeasured = data[targets].notna().to_numpy(), calibrator.unmeasured(data)
     kinds = [
-        (np.flatnonzero(~measured[:, column] & (unmeasured[:, column] == case)), column, trust)
+        (np.flatnonzero(~measured[:, column] & (unmeasured[:, column] == case)), column, learnt)
         for column, trait in enumerate(targets)
-        for case, trust in enumerate(estimator.trusts[trait])
+        for case, learnt in enumerate(calibrator.calibrations[trait])
     ]
-    species, columns = species_of(data), target_columns(data, targets)
-    errors = fitted.errors(rng) if isinstance(fitted, ProbabilisticImputer) else None
+    species, errors = species_of(data), fitted.errors(targets, rng)
     while True:
         table, joint = completion.estimates.copy(), next(errors) if errors else None
-        for rows, column, trust in kinds:
+        for rows, column, learnt in kinds:
             spreads = completion.spreads[rows, column]
             if joint is not None:
-                scores = joint[rows, columns[column]] / spreads
+                scores = joint[rows, column] / spreads
             else:
-                scores = trust.shared**0.5 * rng.standard_normal(species.max() + 1)[species[rows]]
-                scores += (1 - trust.shared) ** 0.5 * rng.standard_normal(len(rows))
-            table[rows, column] += trust.calibration.error(scores) * spreads
+                scores = learnt.shared**0.5 * rng.standard_normal(species.max() + 1)[species[rows]]
+                scores += (1 - learnt.shared) ** 0.5 * rng.standard_normal(len(rows))
+            table[rows, column] += learnt.calibration.error(scores) * spreads
         yield table
 
 
 def draw_on_tree(
-    model: Model, estimator: Estimator, task: tuple[Tree, int, int, int]
+    model: Pipeline, calibrator: Calibrator, task: tuple[Tree, int, int, int]
 ) -> list[Floats]:
     """Refit on another tree and draw some tables."""
     tree, count, seed, number = task
-    fitted, completion = fit_and_complete(model, estimator.training, estimator.targets, tree, seed)
+    fitted = model.build(tree=tree, targets=calibrator.targets, random_state=seed)
+    completion = fitted.fit(calibrator.training).complete(None, calibrator.targets)
     return list(
-        islice(draw(estimator, fitted, completion, np.random.default_rng([seed, number])), count)
+        islice(draw(calibrator, fitted, completion, np.random.default_rng([seed, number])), count)
     )
 
 
-def drawn_table(estimator: Estimator, frame: pd.DataFrame, values: Floats) -> pd.DataFrame:
+def drawn_table(calibrator: Calibrator, frame: pd.DataFrame, values: Floats) -> pd.DataFrame:
     """The input's table with one draw in its gaps."""
     table = frame.copy()
-    for column, trait in enumerate(estimator.targets):
-        drawn = rounded(estimator.in_units(trait, values[:, column]))
+    for column, trait in enumerate(calibrator.targets):
+        drawn = rounded(calibrator.in_units(trait, values[:, column]))
         table[trait] = np.where(frame[trait].isna(), drawn, frame[trait])
     return table
 
 
 def species_means(
-    estimator: Estimator, completion: Completion, draws: Iterator[Floats]
+    calibrator: Calibrator, completion: Completion, draws: Iterator[Floats]
 ) -> pd.DataFrame:
     """Each species' mean of its measured and predicted values, with a standard error.
 
     By Rubin's rules, the variance is that of a complete sample's mean, from the variance within
     species pooled over all of them, plus the variance of the mean from draw to draw.
     """
-    data, targets = estimator.training, estimator.targets
+    data, targets = calibrator.training, calibrator.targets
     species, estimates = species_of(data), completion.estimates
     sizes, (_, first) = np.bincount(species), np.unique(species, return_index=True)
     measured = data[targets].notna().to_numpy()
@@ -102,8 +97,8 @@ def species_means(
         within = departures @ departures / freedom if varies else 0.0
         errors = np.sqrt(within / sizes + np.asarray(between)[:, column])
         errors[(counts == sizes) & ~varies] = np.nan
-        in_units = means(estimator.in_units(trait, estimates[:, [column]]))[:, 0]
-        logged = trait in estimator.logged
+        in_units = means(calibrator.in_units(trait, estimates[:, [column]]))[:, 0]
+        logged = trait in calibrator.logged
         lines.append(
             pd.DataFrame(
                 {

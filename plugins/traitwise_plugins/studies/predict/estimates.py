@@ -5,8 +5,9 @@ import numpy as np
 import pandas as pd
 
 from traitwise import Bools, Floats, Ints, Tree, name_key, phylo
-from traitwise_plugins.studies.predict.completion import CASES, Completion, lacks_trait, species_of
-from traitwise_plugins.studies.predict.trust import LEAST_SKILL, Trusts
+from traitwise_plugins.evaluation.completers import Completion
+from traitwise_plugins.evaluation.task import CASES, in_unmeasured_species, species_of
+from traitwise_plugins.studies.predict.calibration import LEAST_SKILL, Calibrations
 
 FLAGS = {
     "outside_range": "a measurement of the row, or the estimate, is outside the training range",
@@ -18,7 +19,7 @@ FLAGS = {
 
 
 @attrs.frozen(eq=False)
-class Estimator:
+class Calibrator:
     """All that turns completions into estimates, besides the model.
 
     Attributes:
@@ -29,7 +30,7 @@ class Estimator:
     targets: list[str]
     logged: list[str]
     tree: Tree | None
-    trusts: Trusts
+    calibrations: Calibrations
 
     def in_units(self, trait: str, values: Floats) -> Floats:
         """Back from the modelling scale. A trait that is never negative, or zero, stays so."""
@@ -45,7 +46,8 @@ class Estimator:
             both = pd.concat([both, rows[self.targets]])
             if self.training.index.name == "species":
                 both.index = both.index.map({name: name_key(name) for name in both.index.unique()})
-        return lacks_trait(both.notna().to_numpy(), species_of(both))[-len(rows) :]
+        species, measured = species_of(both), both.notna().to_numpy().T
+        return np.array([in_unmeasured_species(m, species) for m in measured]).T[-len(rows) :]
 
     def predictions(self, rows: pd.DataFrame, completion: Completion) -> pd.DataFrame:
         """A line for each gap in the targets."""
@@ -54,17 +56,17 @@ class Estimator:
         tips, training_tips = self._tips(rows), self._tips(self.training)
         for column, trait in enumerate(self.targets):
             gaps = np.flatnonzero(rows[trait].isna())
-            cases, trusts = unmeasured[gaps, column].astype(int), self.trusts[trait]
+            cases, calibrations = unmeasured[gaps, column].astype(int), self.calibrations[trait]
             centres = completion.estimates[gaps, column]
-            reach = np.array([trust.calibration.half_width for trust in trusts])[cases]
+            reach = np.array([case.calibration.half_width for case in calibrations])[cases]
             reach *= completion.spreads[gaps, column]
             known = self.training[trait].notna().to_numpy()
             flags = {
                 "outside_range": self._outside(rows.iloc[gaps].assign(**{trait: centres}), known),
                 "no_close_relative": self._lonely(tips[gaps], training_tips, known) & (cases == 1),
                 "not_in_tree": (tips[gaps] < 0) & (self.tree is not None),
-                "no_better_than_mean": np.array([t.skill < LEAST_SKILL for t in trusts])[cases],
-                "not_validated": np.array([not trust.validated for trust in trusts])[cases],
+                "no_better_than_mean": np.array([t.skill < LEAST_SKILL for t in calibrations])[cases],
+                "not_validated": np.array([not case.validated for case in calibrations])[cases],
             }
             ends = {"estimate": centres, "lower": centres - reach, "upper": centres + reach}
             lines.append(
@@ -75,7 +77,7 @@ class Estimator:
                         "trait": trait,
                         **{end: rounded(self.in_units(trait, v)) for end, v in ends.items()},
                         "flags": _joined(flags),
-                        "case": np.array(list(CASES.values()))[cases],
+                        "case": np.array(CASES)[cases],
                     }
                 )
             )

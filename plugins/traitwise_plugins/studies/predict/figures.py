@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from traitwise.report import COLOURS, GREY, log_axis, panels
-from traitwise_plugins.studies.prediction.problem import Problem
+from traitwise_plugins.evaluation.task import Task
 
 _MOST_POINTS, _MOST_LABELS, _MOST_BARS = 3000, 70, 6
 
@@ -35,7 +35,7 @@ def _legend(figure: Figure, splitters: Sequence[str], axes: Axes) -> None:
 
 
 def observed_against_predicted(
-    problem: Problem, traits: Sequence[str], held_out: pd.DataFrame
+    task: Task, traits: Sequence[str], held_out: pd.DataFrame
 ) -> Figure:
     figure, axes = _grid(traits, 2.6)
     splitters = list(held_out["splitter"].unique())
@@ -43,13 +43,13 @@ def observed_against_predicted(
         cells = held_out[held_out["trait"] == trait]
         cells = cells.sample(min(len(cells), _MOST_POINTS), random_state=0)
         points = cells[["predicted", "observed"]].to_numpy()
-        points = np.exp(points.clip(-300, 300)) if trait in problem.logged else points
+        points = np.exp(points.clip(-300, 300)) if trait in task.logged else points
         for name, colour in zip(splitters, COLOURS, strict=False):
             x, y = points[cells["splitter"] == name].T
             panel.plot(x, y, ".", ms=4, alpha=0.5, mew=0, color=colour, rasterized=len(x) > 500)
         ends = [points.min(), points.max()]
         panel.plot(ends, ends, color=GREY, linewidth=0.8)
-        if trait in problem.logged:
+        if trait in task.logged:
             log_axis(panel, "x")
             log_axis(panel, "y")
     figure.supxlabel("predicted", size=9)
@@ -58,14 +58,14 @@ def observed_against_predicted(
     return figure
 
 
-def gap_map(problem: Problem) -> Figure:
-    measured = problem.data.notna().iloc[:, -_MOST_LABELS:]
+def gap_map(task: Task) -> Figure:
+    measured = task.data.notna().iloc[:, -_MOST_LABELS:]
     shares = measured.groupby(level=0, sort=False).mean()
-    order = "rows" if problem.groups is None else "species"
+    order = "rows" if not task.has_species else "species"
     if len(shares) == 1:
         shares, order = measured, "rows"
-    elif problem.tree is not None:
-        shares = shares.iloc[np.argsort(problem.tree.locate(shares.index), kind="stable")]
+    elif task.tree is not None:
+        shares = shares.iloc[np.argsort(task.tree.locate(shares.index), kind="stable")]
         order = "species, in the order of the tree"
     named = order != "rows" and len(shares) <= 40
     figure, [axes] = panels(height=0.9 + 1.3 * named + 0.16 * shares.shape[1])
@@ -74,7 +74,7 @@ def gap_map(problem: Problem) -> Figure:
     image = axes.imshow(values, "Blues", aspect="auto", vmin=0, vmax=1, interpolation=exact)
     axes.set_yticks(range(shares.shape[1]), [_short(name) for name in shares], size=8)
     for label, name in zip(axes.get_yticklabels(), shares, strict=True):
-        label.set_fontweight("bold" if name in problem.targets else "normal")
+        label.set_fontweight("bold" if name in task.targets else "normal")
     labels = [_short(name) for name in shares.index] if named else []
     axes.set_xticks(range(len(labels)), labels, rotation=90, size=7)
     axes.set_xlabel(f"{len(shares):,} {order}")
@@ -82,7 +82,7 @@ def gap_map(problem: Problem) -> Figure:
     return figure
 
 
-def error_by_species(problem: Problem, traits: Sequence[str], scores: pd.DataFrame) -> Figure:
+def error_by_species(task: Task, traits: Sequence[str], scores: pd.DataFrame) -> Figure:
     figure, axes = _grid(traits, 2.0)
     splitters = list(scores["splitter"].unique())
     for panel, trait in zip(axes, traits, strict=True):
@@ -93,7 +93,7 @@ def error_by_species(problem: Problem, traits: Sequence[str], scores: pd.DataFra
             panel.plot(ranks, errors, ".", ms=4, color=colour, rasterized=len(errors) > 500)
         worst = "\n".join(map(_short, own["species"][::-1].unique()[:3]))
         panel.text(0.04, 0.97, worst, transform=panel.transAxes, va="top", size=7, style="italic")
-        panel.set(xticks=[], ylim=(0, None), ylabel=f"RMSE ({problem.scale(trait)})")
+        panel.set(xticks=[], ylim=(0, None), ylabel=f"RMSE ({task.scale(trait)})")
         panel.yaxis.set_major_locator(MaxNLocator(4))
     _legend(figure, splitters, axes[0])
     return figure

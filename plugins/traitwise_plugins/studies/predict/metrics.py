@@ -9,19 +9,18 @@ import pandas as pd
 
 from traitwise import Floats, Ints
 from traitwise.validation import scores
-from traitwise_plugins.studies.predict.completion import species_of
-from traitwise_plugins.studies.prediction.problem import Problem
+from traitwise_plugins.evaluation.task import Task
 
 #: A species' own r and R² mean little with fewer values.
 _FEWEST_FOR_CORRELATION = 5
 _BY_SPECIES = ["r2", "r", "rmse", "mae", "proportional_error"]
 
 
-def score(held_out: pd.DataFrame, problem: Problem) -> tuple[pd.DataFrame, pd.DataFrame]:
+def score(held_out: pd.DataFrame, task: Task) -> tuple[pd.DataFrame, pd.DataFrame]:
     """A line per splitter, trait and model; and the same for each species."""
     pooled, by_species = [], []
-    species = species_of(problem.data)
-    for keys, cells in _groups(held_out, problem):
+    species = task.species
+    for keys, cells in _groups(held_out, task):
         rows = cells["row"].to_numpy() - 1
         observed, predicted = cells["observed"].to_numpy(), cells["predicted"].to_numpy()
         proportional = _proportional_errors(observed, predicted, keys["scale"] == "log")
@@ -35,21 +34,21 @@ def score(held_out: pd.DataFrame, problem: Problem) -> tuple[pd.DataFrame, pd.Da
             | own[_BY_SPECIES].mean().add_prefix("species_average_").to_dict()
             | {"case": " and ".join(sorted(cells["case"].unique()))}
         )
-        names = "" if problem.groups is None else problem.data.index[rows[first]]
+        names = "" if not task.has_species else task.data.index[rows[first]]
         by_species.append(pd.DataFrame({**keys, "species": names, **own}))
     return pd.DataFrame(pooled), pd.concat(by_species, ignore_index=True)
 
 
 def _groups(
-    held_out: pd.DataFrame, problem: Problem
+    held_out: pd.DataFrame, task: Task
 ) -> Iterator[tuple[dict[str, Any], pd.DataFrame]]:
     groups = dict(iter(held_out.groupby(["trait", "splitter", "model"])))
     splitters, models = (held_out[column].unique() for column in ("splitter", "model"))
-    for trait, splitter, model in itertools.product(problem.targets, splitters, models):
+    for trait, splitter, model in itertools.product(task.targets, splitters, models):
         if (cells := groups.get((trait, splitter, model))) is None:
             continue
         keys = {"splitter": splitter, "model": model, "trait": trait}
-        yield keys | {"scale": problem.scale(trait)}, cells
+        yield keys | {"scale": task.scale(trait)}, cells
 
 
 def _proportional_errors(observed: Floats, predicted: Floats, logged: bool) -> Floats:
@@ -95,11 +94,3 @@ def _within_and_between(
     within = scores(observed - means[0][codes], predicted - means[1][codes], 0.0)["skill"]
     between = scores(*means)["skill"] if codes.max() else np.nan
     return {"within_species_skill": within, "between_species_skill": between}
-
-
-def importance(shuffled: list[dict[str, Any]]) -> pd.DataFrame:
-    """How much the held-out RMSE grows, as a share of itself, when a predictor is shuffled."""
-    lines = pd.DataFrame(shuffled, columns=["trait", "predictor", "intact", "shuffled"])
-    sums = lines.groupby(["trait", "predictor"], sort=False).sum().query("intact > 0")
-    increase = (sums["shuffled"] / sums["intact"]).astype(float) ** 0.5 - 1
-    return increase.rename("error_increase").reset_index()

@@ -6,7 +6,7 @@ from typing import Annotated
 import attrs
 
 from traitwise import option
-from traitwise_plugins.studies.prediction.options import PredictionOptions
+from traitwise_plugins.evaluation.options import PredictionOptions
 
 
 @attrs.frozen

@@ -9,9 +9,9 @@ from traitwise import listing
 from traitwise.report import Block, Plot, Report, Section, Table, themed
 from traitwise_plugins.studies.predict import figures
 from traitwise_plugins.studies.predict.estimates import flag_counts
-from traitwise_plugins.studies.predict.folds import Fold
-from traitwise_plugins.studies.prediction.models import Model
-from traitwise_plugins.studies.prediction.problem import Problem
+from traitwise_plugins.evaluation.schemes import Scheme
+from traitwise_plugins.evaluation.pipeline import Pipeline
+from traitwise_plugins.evaluation.task import Task
 
 _MOST_PANELS = 24
 _HEADINGS = {
@@ -33,16 +33,16 @@ _SPECIES_HEADINGS = {
 
 
 def report(
-    problem: Problem, model: Model, folds: Sequence[Fold], tables: Mapping[str, pd.DataFrame]
+    task: Task, model: Pipeline, schemes: Sequence[Scheme], tables: Mapping[str, pd.DataFrame]
 ) -> Report:
-    metrics, traits = tables["metrics"], problem.targets[:_MOST_PANELS]
+    metrics, traits = tables["metrics"], task.targets[:_MOST_PANELS]
     own = metrics[metrics["model"] == model.label]
-    cut = f" The first {len(traits)} targets are drawn." * (traits != problem.targets)
+    cut = f" The first {len(traits)} targets are drawn." * (traits != task.targets)
     with themed():
         accuracy: list[Block] = [
             Plot(
                 "observed_predicted",
-                figures.observed_against_predicted(problem, traits, tables["held_out"]),
+                figures.observed_against_predicted(task, traits, tables["held_out"]),
                 f"Each point is a measured value, predicted by a model that never saw it.{cut}",
             ),
             Table(
@@ -54,7 +54,7 @@ def report(
             ),
         ]
         gaps: list[Block] = [
-            Plot("gaps", figures.gap_map(problem), "The share of values measured, by species."),
+            Plot("gaps", figures.gap_map(task), "The share of values measured, by species."),
             *flag_counts(tables["predictions"]),
         ]
         sections = [Section("Observed against predicted", accuracy), Section("The gaps", gaps)]
@@ -62,7 +62,7 @@ def report(
             by_species: list[Block] = [
                 Plot(
                     "species_error",
-                    figures.error_by_species(problem, traits, tables["species_metrics"]),
+                    figures.error_by_species(task, traits, tables["species_metrics"]),
                     "Each species' held-out error, from best to worst, with the worst named; "
                     "species_metrics.csv has them all.",
                 ),
@@ -80,24 +80,22 @@ def report(
                 "predictors stand in for each other, so a short bar does not mean no effect.",
             )
             sections.append(Section("Which predictors matter", [plot]))
-    title = f"Predicting {listing(problem.targets, 3)}"
-    return Report(title, sections, _methods(problem, model, folds))
+    title = f"Predicting {listing(task.targets, 3)}"
+    return Report(title, sections, _methods(task, model, schemes))
 
 
-def _methods(problem: Problem, model: Model, folds: Sequence[Fold]) -> str:
-    predictors = listing(problem.data.columns.drop(problem.targets), 40) or "no other column"
-    schemes = Counter((fold.splitter, fold.holds_out) for fold in folds)
-    validation = listing(
-        f"{n} folds of {unit} (splitter {name})" for (name, unit), n in schemes.items()
-    )
+def _methods(task: Task, model: Pipeline, schemes: Sequence[Scheme]) -> str:
+    predictors = listing(task.data.columns.drop(task.targets), 40) or "no other column"
+    counts = (f"{len(s.folds)} folds of {s.holds_out} (splitter {s.label})" for s in schemes)
+    validation = listing(dict.fromkeys(counts))
     steps = [step for step in (model.imputer, *model.transforms) if step]
-    several = len(problem.targets) > 1
+    several = len(task.targets) > 1
     sentences = [
-        f"Gaps in {listing(problem.targets, 40)} were predicted for {len(problem.data):,} rows "
+        f"Gaps in {listing(task.targets, 40)} were predicted for {len(task.data):,} rows "
         f"from {predictors}{', and from the other targets where measured' * several}.",
         f"The model was {model.predictor.label}. {model.predictor.component.summary}",
         steps and f"Predictors first went through {listing(step.label for step in steps)}.",
-        problem.logged and f"Modelled on the natural-log scale: {listing(problem.logged, 60)}.",
+        task.logged and f"Modelled on the natural-log scale: {listing(task.logged, 60)}.",
         f"Accuracy was scored on measured values only, in {validation}, with every step refitted "
         f"in each fold{' and other targets hidden as in the real gaps' * several}.",
         "Estimates are predictive medians. Their 90% intervals were calibrated on the held-out "

@@ -8,114 +8,112 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from traitwise import Context, Floats, InputError, Result, Trees, listing
-from traitwise_plugins.studies.predict import draws, folds, metrics, saved, verdicts
-from traitwise_plugins.studies.predict.completion import fit_and_complete, species_of
-from traitwise_plugins.studies.predict.estimates import Estimator, filled
+from traitwise import Context, Floats, InputError, Ints, Result, Trees, listing
+from traitwise_plugins.evaluation.completers import Completer
+from traitwise_plugins.evaluation.folds import Fold
+from traitwise_plugins.evaluation.pipeline import Pipeline, choose_pipeline
+from traitwise_plugins.evaluation.posing import pose
+from traitwise_plugins.evaluation.schemes import plan
+from traitwise_plugins.evaluation.task import Task
+from traitwise_plugins.evaluation.validation import HeldOut, validate
+from traitwise_plugins.studies.predict import draws, importance, metrics, saved, verdicts
+from traitwise_plugins.studies.predict.calibration import GapCalibration
+from traitwise_plugins.studies.predict.estimates import Calibrator, filled
+from traitwise_plugins.studies.predict.folds import like_the_gaps
 from traitwise_plugins.studies.predict.options import PredictOptions
-from traitwise_plugins.studies.predict.trust import Trust
-from traitwise_plugins.studies.prediction.models import Model, choose_model
-from traitwise_plugins.studies.prediction.problem import Problem, pose
 
 _MOST_DRAWN_CELLS = 200_000_000
 
 
 def run(options: PredictOptions, context: Context) -> Result:
-    model = choose_model(context, options.model, options.imputer, options.transform)
+    model = choose_pipeline(context, options.model, options.imputer, options.transform)
     trees = None if options.tree is None else context.trees(options.tree)
-    problem = pose(options, context, trees[0] if trees else None)
-    if options.draws * problem.table.frame.size > _MOST_DRAWN_CELLS:
+    task = pose(options, context, trees[0] if trees else None)
+    if options.draws * task.table.frame.size > _MOST_DRAWN_CELLS:
         raise InputError(f"--draws would write over {_MOST_DRAWN_CELLS:,} cells; ask for fewer.")
     if trees and len(trees) > 1:
         context.note(
             f"The file holds {len(trees):,} trees: estimates and scores use the first, and any "
             "--draws are spread over them all."
         )
-    models = {model.label: model}
-    models.setdefault("ols", Model.of(context.registry, "ols", "species-mean"))
-    planned = folds.plan(problem, options.splitter, context)
-    work = partial(_perform, models, problem.data, problem.targets, problem.tree, options.seed)
-    (fitted, completion), *outcomes = context.run_folds(work, [None, *planned], "Fitting")
-
-    held_out = _held_out(problem, model.label, [part for parts, _ in outcomes for part in parts])
-    own, species = held_out[held_out["model"] == model.label], species_of(problem.data)
-    trusts = {
-        trait: [Trust.of(cells, species, unmeasured) for unmeasured in (False, True)]
+    models = [model, Pipeline.of(context.registry, "ols", "species-mean")][: 1 + (model.label != "ols")]
+    schemes = plan(task, options.splitter, context) or like_the_gaps(task, context)
+    everything = Fold.of(np.arange(len(task.data)), np.arange(0), len(task.data))
+    inspected = [everything, *importance.folds_to_shuffle(schemes[0].folds)]
+    inspect = partial(_inspect, task, options.seed)
+    validation = validate(context, task, models, schemes, inspect, inspected)
+    (fitted, completion), *shuffled = validation.inspections
+    held_out = _held_out(task, models, validation.held_out)
+    own = held_out[held_out["model"] == model.label]
+    calibrations = {
+        trait: [GapCalibration.of(cells, task.species, unmeasured) for unmeasured in (False, True)]
         for trait, cells in own.groupby("trait")
     }
-    estimator = Estimator(problem.data, problem.targets, problem.logged, problem.tree, trusts)
-    predictions = estimator.predictions(problem.data, completion)
-    scores, by_species = metrics.score(held_out, problem)
-    stream = draws.draw(estimator, fitted, completion, np.random.default_rng(options.seed))
+    calibrator = Calibrator(task.data, task.targets, task.logged, task.tree, calibrations)
+    predictions = calibrator.predictions(task.data, completion)
+    scores, by_species = metrics.score(held_out, task)
+    stream = draws.draw(calibrator, fitted, completion, np.random.default_rng(options.seed))
     tables = {
-        "filled": filled(problem.table.frame, predictions),
+        "filled": filled(task.table.frame, predictions),
         "predictions": predictions,
         "metrics": scores,
-        "species_means": draws.species_means(estimator, completion, stream),
+        "species_means": draws.species_means(calibrator, completion, stream),
         "species_metrics": by_species[by_species["model"] == model.label].reset_index(drop=True),
         "held_out": own.drop(columns=["model", "spread"]).reset_index(drop=True),
-        "importance": metrics.importance([line for _, lines in outcomes for line in lines]),
+        "importance": importance.importance(task, shuffled),
     }
-    for number, values in enumerate(_draws(options, context, model, estimator, trees, stream), 1):
+    for number, values in enumerate(_draws(options, context, model, calibrator, trees, stream), 1):
         tables[f"draws/draw_{number:03}"] = draws.drawn_table(
-            estimator, problem.table.frame, values
+            calibrator, task.table.frame, values
         )
 
     def make_report() -> Any:
         from traitwise_plugins.studies.predict.report import report
 
-        return report(problem, model, planned, tables)
+        return report(task, model, schemes, tables)
 
     summary = {
         "model": model.label,
-        "rows": len(problem.data),
-        "targets": problem.targets,
-        "predictors": list(problem.data.columns.drop(problem.targets)),
-        "log_scale": problem.logged,
+        "rows": len(task.data),
+        "targets": task.targets,
+        "predictors": list(task.data.columns.drop(task.targets)),
+        "log_scale": task.logged,
         "filled_cells": len(predictions),
     }
-    sentences = verdicts.verdicts(problem, model.label, scores, predictions)
+    sentences = verdicts.verdicts(task, model.label, scores, predictions)
     sentences.append("The saved model, model.traitwise, contains the training data.")
-    packed = saved.pack(options, estimator)
+    packed = saved.pack(options, calibrator)
     return Result(tables, summary, sentences, make_report, {"model.traitwise": packed.write})
 
 
-def _perform(
-    models: dict[str, Model],
-    data: pd.DataFrame,
-    targets: list[str],
-    tree: Any,
-    seed: int,
-    fold: folds.Fold | None,
-) -> Any:
-    """A fold or, for None, the fit to the whole table, which so runs beside the folds."""
-    if fold is None:
-        return fit_and_complete(next(iter(models.values())), data, targets, tree, seed)
-    return folds.hold_out(models, data, targets, tree, fold)
+def _inspect(task: Task, seed: int, fitted: Completer, tested: Ints) -> Any:
+    """Of the fit to the whole table, itself and its completion; of a fold's, what matters to it."""
+    if len(tested):
+        return importance.shuffled_errors(task, seed, fitted, tested)
+    return fitted, fitted.complete(None, task.targets)
 
 
-def _held_out(problem: Problem, label: str, parts: list[pd.DataFrame]) -> pd.DataFrame:
+def _held_out(task: Task, models: list[Pipeline], held_out: list[HeldOut]) -> pd.DataFrame:
     """Every fold's cells, with the training mean as one more model."""
-    scored = {part["trait"].iloc[0] for part in parts}
-    if unscored := [trait for trait in problem.targets if trait not in scored]:
+    scored, label = [each for each in held_out if len(each.rows)], models[0].label
+    for each in held_out:
+        if each.scheme.error or (each in scored and 0 in each.errors):
+            raise InputError(f"{label} failed under {each.scheme.label}: {each.errors[0]}")
+    if unscored := set(task.targets) - {each.target for each in scored}:
         raise InputError(
-            f"No fold has {listing(unscored)} both to train on and to test; choose another "
-            "--splitter, or other --targets."
+            f"No fold has {listing(sorted(unscored))} both to train on and to test; choose "
+            "another --splitter, or other --targets."
         )
-    cells = pd.concat(parts, ignore_index=True)
-    if not np.isfinite(cells["predicted"][cells["model"] == label]).all():
-        raise InputError(f"The model {label} left gaps or gave infinite values; choose another.")
-    if label == "mean":
-        return cells
-    own = cells[cells["model"] == label]
-    return pd.concat([cells, own.assign(model="mean", predicted=own["baseline"])])
+    cells = pd.concat(each.frame(at, models[at].label) for each in scored for at in each.answers)
+    own = cells[(cells["model"] == label) & (label != "mean")]
+    return pd.concat([cells, own.assign(model="mean", predicted=own["baseline"])], ignore_index=True)
 
 
 def _draws(
     options: PredictOptions,
     context: Context,
-    model: Model,
-    estimator: Estimator,
+    model: Pipeline,
+    calibrator: Calibrator,
     trees: Trees | None,
     on_first_tree: Iterator[Floats],
 ) -> Iterator[Floats]:
@@ -127,7 +125,7 @@ def _draws(
     tasks = [
         (trees[at], count, options.seed, at) for at, count in enumerate(counts) if at and count
     ]
-    names = estimator.training.index.unique()
+    names = calibrator.training.index.unique()
     placed = names[trees[0].locate(names) >= 0]
     for tree, *_, at in tasks:
         if len(lost := placed[tree.locate(placed) < 0]):
@@ -135,5 +133,5 @@ def _draws(
                 f"Tree {at + 1:,} lacks species that the first has ({listing(lost)}); give trees "
                 "of the same species."
             )
-    others = context.run_folds(partial(draws.draw_on_tree, model, estimator), tasks, "Trees")
+    others = context.run_folds(partial(draws.draw_on_tree, model, calibrator), tasks, "Trees")
     return chain(islice(on_first_tree, counts[0]), *others)

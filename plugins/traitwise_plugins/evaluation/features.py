@@ -1,43 +1,18 @@
 """From a mixed table to what each estimator asks for."""
 
+import attrs
 from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
-from sklearn.base import BaseEstimator
 
-from traitwise import Floats
-from traitwise_plugins.regressors.tuning import fit_with
-
-
-class Step(BaseEstimator):
-    """An estimator, and whether it takes a DataFrame and text columns in place of a matrix."""
-
-    def __init__(self, estimator: Any, takes_frame: bool, takes_categories: bool) -> None:
-        self.estimator = estimator
-        self.takes_frame = takes_frame
-        self.takes_categories = takes_categories
-
-    def view(self, X: Any) -> Any:
-        """A copy, since an estimator may work in place on what others will be given too."""
-        return X.copy() if self.takes_frame else np.array(X, dtype=np.float64)
-
-    def fit(self, X: Any, y: Floats, groups: Any = None, once: Any = None) -> Self:
-        fit_with(self.estimator, self.view(X), y, groups=groups, once=once)
-        return self
-
-    def predict(self, X: Any) -> Floats:
-        return np.asarray(self.estimator.predict(self.view(X)), dtype=np.float64).reshape(len(X))
-
-    def map(self, X: pd.DataFrame, fitting: bool) -> Any:
-        """What a transformer or imputer makes of a table."""
-        method = self.estimator.fit_transform if fitting else self.estimator.transform
-        return method(self.view(X))
+from traitwise import Bools, Floats, Ints
+from traitwise_plugins.evaluation.steps import Step
 
 
-class Filling(BaseEstimator):
+class Filling:
     """Any imputer, or none, as a function from a mixed table to its numbers.
 
     The imputer is shown the columns that hold a value in training, and text only if it takes
@@ -67,7 +42,7 @@ class Filling(BaseEstimator):
         return np.where(gaps, np.asarray(filled, np.float64), np.asarray(values))
 
 
-class Features(BaseEstimator):
+class Features:
     """Fills the predictors' gaps, turns categories into indicators and applies the transformers.
 
     A category that is missing, or was not seen in training, has no indicator set.
@@ -84,7 +59,7 @@ class Features(BaseEstimator):
         self.filling_ = Filling(self.imputer)
         numbers = self.filling_.numbers(X, fitting=True)
         text = [] if self.keeps_categories else self.filling_.text_
-        self.levels_ = {name: sorted(X[name].dropna().unique().tolist(), key=str) for name in text}
+        self.levels_ = {name: _levels(X[name]) for name in text}
         return self._assemble(X, numbers, fitting=True)
 
     def transform(self, X: pd.DataFrame) -> pd.DataFrame:
@@ -104,3 +79,48 @@ class Features(BaseEstimator):
             mapped = pd.DataFrame(transformer.map(table, fitting))
             table = mapped.set_axis(X.index).rename(columns=str)
         return table
+
+
+@attrs.frozen(eq=False)
+class Encoded:
+    """A table as numbers and codes, so that a fold with nothing to impute has only to pick rows.
+
+    Attributes:
+        names: Those of the numeric columns, which ``is_numeric`` marks among all.
+        codes: For each other column's position, its rows' levels; -1 for a gap.
+    """
+
+    numbers: Floats
+    names: pd.Index
+    is_numeric: Bools
+    codes: dict[int, Ints]
+
+    @classmethod
+    def of(cls, data: pd.DataFrame) -> Self:
+        is_numeric = data.dtypes.map(is_numeric_dtype).to_numpy(bool)
+        text = {at: data.iloc[:, at] for at in np.flatnonzero(~is_numeric).tolist()}
+        codes = {at: pd.Index(_levels(cells)).get_indexer(cells) for at, cells in text.items()}
+        numbers = np.array(data.loc[:, is_numeric], float, order="C")
+        return cls(numbers, data.columns[is_numeric], is_numeric, codes)
+
+    def values(self, name: str) -> Floats:
+        return self.numbers[:, self.names.get_loc(name)]
+
+    def matrices(
+        self, target: str, training: Bools, known: Ints, tested: Ints, shown: Bools
+    ) -> tuple[Floats, Floats] | None:
+        """What `Features` makes of the known and the tested rows; None if they have gaps."""
+        others = np.arange(len(self.names)) != self.names.get_loc(target)
+        X, new = (self.numbers.take(rows, axis=0)[:, others] for rows in (known, tested))
+        is_gapless = shown[:, self.is_numeric][:, others].all() and np.isfinite(X.sum() + new.sum())
+        if not (others.any() and is_gapless):
+            return None
+        for at, codes in self.codes.items():
+            levels = np.flatnonzero(np.bincount(codes[training] + 1)[1:])
+            X = np.hstack([X, codes[known, None] == levels])
+            new = np.hstack([new, (codes[tested, None] == levels) & shown[:, [at]]])
+        return X, new
+
+
+def _levels(cells: pd.Series) -> list[Any]:
+    return sorted(cells.dropna().unique().tolist(), key=str)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from traitwise.data.arrays import Floats
+from traitwise import Floats
 
 #: The share of values that an interval should hold.
 COVERAGE = 0.9

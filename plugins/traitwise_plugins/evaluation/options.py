@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import attrs
 
-from traitwise import TableOptions, option
+from traitwise import MatchingOptions, TableOptions, option
 
 
 @attrs.frozen
@@ -27,3 +27,12 @@ class PredictionOptions(TableOptions):
     scheduler: Annotated[
         Any, option.Address("Run the folds on the Dask cluster at this address.", local=True)
     ] = None
+
+
+@attrs.frozen(kw_only=True)
+class ValidationOptions(PredictionOptions):
+    """A prediction problem that is only scored."""
+
+    drop_unmatched: Annotated[
+        bool, option.Flag("Leave out the species that the tree lacks, and do not stop.")
+    ] = False

@@ -16,7 +16,7 @@ from sklearn.linear_model import Lasso
 import traitwise
 from tests.support.mixed_tables import mixed_table
 from traitwise import Component, Registry, hookimpl
-from traitwise_plugins.studies.prediction.models import Model
+from traitwise_plugins.evaluation.pipeline import Pipeline
 
 IMPUTERS = ["knn", "mean", "species-mean", "missforest(n_estimators=3)", "phylo-mixed"]
 MODELS = [
@@ -62,7 +62,7 @@ REGISTRY.add(Plugin())
 
 def completer(*recipe, tree=None, targets=("y", "z"), **others):
     SEEN.clear()
-    return Model.of(REGISTRY, *recipe).build(tree=tree, targets=targets, random_state=0, **others)
+    return Pipeline.of(REGISTRY, *recipe).build(tree=tree, targets=targets, random_state=0, **others)
 
 
 @pytest.mark.parametrize(
@@ -97,12 +97,12 @@ def test_completes_targets_and_changes_nothing_else(model):
     table, _ = mixed_table()
     table = table.assign(never=np.nan)
     known, new = table[:40], table[40:].replace({"sex": {"m": "juvenile"}})
-    fitted = completer(model, targets=["y", "never", "z"])
-    for given_rows, filled in [(known, fitted.fit_transform(known)), (new, fitted.transform(new))]:
-        pd.testing.assert_frame_equal(filled.mask(given_rows.isna()), given_rows)
-        assert filled[["y", "z"]].notna().all(axis=None)
-        assert filled.never.isna().all()
-    pd.testing.assert_frame_equal(pickle.loads(pickle.dumps(fitted)).transform(new), filled)
+    targets = ["y", "never", "z"]
+    fitted = completer(model, targets=targets).fit(known)
+    for rows, asked in [(known, None), (new, new)]:
+        filled = fitted.complete(asked, targets).estimates
+        np.testing.assert_array_equal(np.where(rows[targets].isna(), np.nan, filled), rows[targets])
+        assert np.isfinite(filled[:, [0, 2]]).all() and np.isnan(filled[:, 1]).all()
 
 
 @pytest.mark.parametrize("imputer", IMPUTERS)
@@ -131,8 +131,8 @@ def test_each_regressor_gets_what_it_declares():
 def test_a_grid_is_searched_unless_the_spec_settles_it():
     table, _ = mixed_table()
     gaps = table.y.isna()
-    assert set(completer("spy").fit_transform(table).y[gaps]) == {0}
-    assert set(completer("spy(shift=50)").fit_transform(table).y[gaps]) == {50}
+    assert set(completer("spy").fit(table).complete(None, ["y"]).estimates[:, 0][gaps]) == {0}
+    assert set(completer("spy(shift=50)").fit(table).complete(None, ["y"]).estimates[:, 0][gaps]) == {50}
 
 
 @pytest.mark.parametrize("model", ["spy", "stack(base=[spy(shift=0), ols])"])
@@ -150,9 +150,9 @@ def test_inner_folds_hold_out_whole_species_or_clades(model, by_clade):
 def test_transforms_apply_in_order(model):
     table, tree = mixed_table()
     fitted = completer(model, None, ["phylo-eigenvectors", PCA(2)], tree=tree).fit(table[:40])
-    assert fitted.transform(table[40:]).y.notna().all()
+    assert np.isfinite(fitted.answer(table[40:], "y")["predicted"]).all()
 
 
 def test_a_target_without_predictors_gets_its_mean():
     table = pd.DataFrame({"y": [1, 2, 3, 6, np.nan]})
-    assert completer("ridge", targets=["y"]).fit_transform(table).y.tolist() == [1, 2, 3, 6, 3]
+    assert completer("ridge", targets=["y"]).fit(table).complete(None, ["y"]).estimates[4] == 3

@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from traitwise import Ints
-from traitwise.validation import Calibration, scores
-from traitwise_plugins.studies.predict.completion import CASES
+from traitwise.validation import scores
+from traitwise_methods.learning import Calibration
+from traitwise_plugins.evaluation.task import CASES
 
 #: Below this skill, a model counts as no better than the mean.
 LEAST_SKILL = 0.05
@@ -18,7 +19,7 @@ FEWEST_ERRORS = 5
 
 
 @attrs.frozen
-class Trust:
+class GapCalibration:
     """How wrong the model was on gaps like these.
 
     Attributes:
@@ -55,5 +56,5 @@ class Trust:
         return cls(**{**saved, "calibration": Calibration(**saved["calibration"])})
 
 
-#: For each trait, the trust in its gaps in measured and in unmeasured species, in that order.
-Trusts = Mapping[str, Sequence[Trust]]
+#: For each trait, the calibration of its gaps in measured and in unmeasured species, in that order.
+Calibrations = Mapping[str, Sequence[GapCalibration]]

@@ -1,5 +1,7 @@
 """From a table and options to what models are given."""
 
+from traitwise import Policy, match_tree
+from traitwise_plugins.evaluation.task import Task
 from collections.abc import Sequence
 
 import attrs
@@ -17,44 +19,21 @@ from traitwise import (
     listing,
     species_codes,
 )
-from traitwise_plugins.studies.prediction.options import PredictionOptions
-from traitwise_plugins.studies.prediction.scales import is_size_like, stray_zeros, to_model_scale
+from traitwise_plugins.evaluation.options import PredictionOptions
+from traitwise_plugins.evaluation.scales import is_size_like, stray_zeros, to_model_scale
 
 #: With fewer measured values, a trait cannot be both fitted and validated.
 FEWEST_MEASURED = 5
 _MOST_CATEGORIES = 500
 
 
-@attrs.frozen(eq=False)
-class Problem:
-    """A prediction problem.
+def pose(
+    options: PredictionOptions, context: Context, tree: Tree | None, policy: Policy | None = None
+) -> Task:
+    """Read the table, and choose its targets, predictors and scales.
 
-    Attributes:
-        table: The table as read.
-        data: Its predictors, then its targets, on the modelling scale and indexed by species.
-        targets: The columns to predict.
-        logged: The columns of ``data`` that are logarithms.
-        tree: The whole tree, which may lack some species and hold others.
+    Without a policy, species that the tree lacks keep their rows.
     """
-
-    table: TraitTable
-    data: pd.DataFrame
-    targets: list[str]
-    logged: list[str]
-    tree: Tree | None
-
-    @property
-    def groups(self) -> Ints | None:
-        """Each row's species as a number, if the table has species."""
-        coded = species_codes(self.data)
-        return None if coded is None else coded[0]
-
-    def scale(self, trait: str) -> str:
-        return "log" if trait in self.logged else "raw"
-
-
-def pose(options: PredictionOptions, context: Context, tree: Tree | None) -> Problem:
-    """Read the table, and choose its targets, predictors and scales."""
     table = context.read(TraitTable, options.table)
     targets = _targets(table, options.targets, context)
     predictors = [c for c in _predictors(table, options.predictors, context) if c not in targets]
@@ -71,9 +50,14 @@ def pose(options: PredictionOptions, context: Context, tree: Tree | None) -> Pro
         for name in traits.select_dtypes("number")
         if name in forced or (name not in spared and is_size_like(traits[name].dropna().to_numpy()))
     ]
+    rows = np.arange(len(traits))
     if tree is not None:
-        match_species(table, tree, context)
-    return Problem(table, to_model_scale(traits, logged), targets, logged, tree)
+        if table.species is None:
+            raise InputError("A tree needs a species column in the table; name it with --species.")
+        matching = match_tree(table.species, tree, policy or "drop")
+        context.note(*matching.findings)
+        tree, rows = matching.tree, matching.rows if policy else rows
+    return Task(table, to_model_scale(traits, logged).iloc[rows], rows, targets, logged, tree)
 
 
 def _about_strays(trait: pd.Series, strays: Bools, is_target: bool) -> str:
@@ -87,17 +71,6 @@ def _about_strays(trait: pd.Series, strays: Bools, is_target: bool) -> str:
             f'estimates are spoilt: run again with --missing "{name}={value}".'
         )
     return f'{found}; the model takes that as a gap, unless you give --raw "{name}".'
-
-
-def match_species(table: TraitTable, tree: Tree, context: Context) -> None:
-    """Note the names that the table and the tree do not share; refuse if they share none."""
-    if table.species is None:
-        raise InputError("A tree needs a species column in the table; name it with --species.")
-    names = [name for name in dict.fromkeys(table.species) if name]
-    unmatched = describe_unmatched(names, tree.tip_names, "the table", "the tree")
-    if not (tree.locate(names) >= 0).any():
-        raise InputError(f"No species of the table is in the tree. {' '.join(unmatched)}")
-    context.note(*unmatched)
 
 
 def _targets(table: TraitTable, named: Sequence[str], context: Context) -> list[str]:

@@ -10,7 +10,9 @@ from sklearn.utils import assert_all_finite
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter, validate_data
 
 from traitwise import Floats, Ints, offers, species_codes
-from traitwise_plugins.splitters.base import INNER_FOLDS
+
+#: The most folds used for tuning or stacking inside a training set.
+INNER_FOLDS = 5
 
 
 def inner_folds(groups: Ints) -> list[tuple[Ints, Ints]]:
@@ -68,10 +70,9 @@ class Tuned(RegressorMixin, BaseEstimator):
         self.estimator_ = fit_with(self._under(self.best_params_), X, y, groups=groups)
         return self
 
-    def predict(self, X: Any) -> Floats:
+    def predict(self, X: Any, **options: Any) -> Any:
         check_is_fitted(self)
-        predicted: Floats = self.estimator_.predict(X)
-        return predicted
+        return self.estimator_.predict(X, **options)
 
     def _under(self, setting: Mapping[str, object]) -> Any:
         return clone(self.estimator).set_params(**setting)

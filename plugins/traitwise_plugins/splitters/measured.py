@@ -11,7 +11,7 @@ from traitwise_plugins.splitters.base import measured_rows
 
 
 @attrs.frozen(eq=False)
-class Sample:
+class MeasuredRows:
     """The rows with a measured target, and their species.
 
     Attributes:

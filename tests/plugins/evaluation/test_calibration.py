@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from traitwise.validation import Calibration, scores
+from traitwise.validation import scores
+from traitwise_methods.learning import Calibration
 
 
 @pytest.mark.parametrize("count", [5, 12, 300])

@@ -6,7 +6,7 @@ from scipy.special import stdtrit
 
 from traitwise import Floats, Ints
 from traitwise_plugins.splitters.clade import CladeFolds
-from traitwise_plugins.studies.compare.trials import Trial
+from traitwise_plugins.evaluation.validation import HeldOut
 
 RESAMPLES = 500
 _FEWEST_SPECIES = 5
@@ -16,17 +16,17 @@ _MOST_CLADES = 50
 
 @attrs.frozen(eq=False)
 class Resamples:
-    """The scores of a trial's models under the same resamples of its units.
+    """The scores of the pipelines that worked under the same resamples of its units.
 
     Attributes:
-        r2: Resamples by models; `rmse` likewise.
+        r2: By pipeline, its score in each resample; `rmse` likewise.
         factor: Turns a standard deviation over resamples into half a 95% interval.
     """
 
     unit: str
     units: int
-    r2: Floats
-    rmse: Floats
+    r2: dict[int, Floats]
+    rmse: dict[int, Floats]
     factor: float
 
     def interval(self, estimate: float, resampled: Floats) -> tuple[float, float]:
@@ -35,12 +35,14 @@ class Resamples:
         return estimate - reach, estimate + reach
 
 
-def resample(trial: Trial, seed: int) -> Resamples:
+def resample(held_out: HeldOut, seed: int) -> Resamples:
     """Draw units with replacement, keeping all of a unit's predictions together."""
-    unit, labels = _units(trial)
+    unit, labels = _units(held_out)
     codes = np.unique(labels, return_inverse=True)[1]
-    centred = trial.observed - trial.observed.mean()
-    terms = np.ones(len(codes)), centred, centred**2, *(trial.predicted - trial.observed) ** 2
+    observed = held_out.observed
+    squared = [(answer["predicted"] - observed) ** 2 for answer in held_out.answers.values()]
+    centred = observed - observed.mean()
+    terms = np.ones(len(codes)), centred, centred**2, *squared
     sums = np.column_stack([np.bincount(codes, term) for term in terms])
     rng, units = np.random.default_rng(seed), len(sums)
     draws = (rng.integers(units, size=units) for _ in range(RESAMPLES))
@@ -55,21 +57,19 @@ def resample(trial: Trial, seed: int) -> Resamples:
     effective = sums[:, 0].sum() ** 2 / np.sum(sums[:, 0] ** 2)
     freedom = max(effective - 1, 1) if units > 1 else np.nan
     factor = stdtrit(freedom, 0.975) * np.sqrt(1 + 1 / freedom)
-    return Resamples(unit, units, r2, np.sqrt(errors / count), float(factor))
+    by_r2, by_rmse = (dict(zip(held_out.answers, v.T, strict=True)) for v in (r2, np.sqrt(errors / count)))
+    return Resamples(unit, units, by_r2, by_rmse, float(factor))
 
 
-def _units(trial: Trial) -> tuple[str, Ints]:
-    case = trial.plan.case
-    if trial.plan.splitter.holds_out == "clades":
-        if len(trial.plan.splits) <= _MOST_CLADES or case.tree is None:
-            return "clades", trial.folds
-        clades = np.empty(len(case.rows), dtype=np.int64)
-        for clade, (_, rows) in enumerate(CladeFolds(20, case.tree).split(case.known)):
-            clades[rows] = clade
-        return "clades", clades[trial.rows]
-    enough = case.species.max() + 1 >= _FEWEST_SPECIES or trial.plan.splitter.holds_out != "rows"
-    return (
-        ("species", case.species[trial.rows])
-        if case.has_species and enough
-        else ("rows", trial.rows)
-    )
+def _units(held_out: HeldOut) -> tuple[str, Ints]:
+    task, scheme, rows = held_out.task, held_out.scheme, held_out.rows
+    if scheme.holds_out == "clades":
+        if len(scheme.folds) <= _MOST_CLADES or task.tree is None:
+            return "clades", held_out.folds
+        clades = np.empty(len(rows), dtype=np.int64)
+        for clade, (_, tested) in enumerate(CladeFolds(20, task.tree).split(task.data.iloc[rows])):
+            clades[tested] = clade
+        return "clades", clades
+    species = task.species[task.measured[held_out.target]]
+    enough = len(np.unique(species)) >= _FEWEST_SPECIES or scheme.holds_out != "rows"
+    return ("species", task.species[rows]) if task.has_species and enough else ("rows", rows)

@@ -1,21 +1,22 @@
 """A user's choice of model, imputer and transforms, and the table completer that it builds."""
 
+from functools import partial
 from collections.abc import Hashable, Sequence
 from typing import Any, Self
 
 import attrs
 
-from traitwise import Choice, Context, Registry, Tree, option
+from traitwise import Choice, Context, Registry, Tree, offers, option
 from traitwise.contracts import ProbabilisticImputer
-from traitwise_plugins.regressors.tuning import Tuned
-from traitwise_plugins.studies.prediction.completers import ByImputation, ByRegression
-from traitwise_plugins.studies.prediction.features import Features, Step
+from traitwise_plugins.evaluation.completers import ByDistribution, ByImputation, ByRegression, Completer
+from traitwise_plugins.evaluation.features import Features, Filling
+from traitwise_plugins.evaluation.steps import Step
 
 DEFAULT_IMPUTER = "knn"
 
 
 @attrs.frozen
-class Model:
+class Pipeline:
     """A checked recipe, which can be sent to a worker and built there.
 
     Attributes:
@@ -61,27 +62,35 @@ class Model:
         targets: Sequence[str],
         random_state: int,
         by_clade: bool = False,
-    ) -> Any:
-        """An unfitted completer. With ``by_clade``, its inner folds hold out whole clades."""
+        unmeasured_species: bool | None = None,
+    ) -> Completer:
+        """An unfitted completer.
+
+        Args:
+            by_clade: Whether its inner folds hold out whole clades.
+            unmeasured_species: The only kind of gap that it will be asked about, if there is one.
+        """
         supplies = {"tree": tree, "random_state": random_state}
-        features = self.features(**supplies)
         if self.predictor.role == "regressor":
-            regressor = self.regressor(**supplies)
-            return ByRegression(features, regressor, list(targets), tree if by_clade else None)
-        imputer = _step(self.predictor, targets=list(targets), **supplies)
+            steps = partial(self.features, **supplies), partial(self.regressor, **supplies)
+            return ByRegression(*steps, targets, tree if by_clade else None)
+        imputer = Step.of(self.predictor, targets=list(targets), **supplies)
+        if unmeasured_species is not None and offers(imputer.estimator, "expecting"):
+            imputer.estimator.expecting(unmeasured_species=unmeasured_species)
         if not self.transforms and isinstance(imputer.estimator, ProbabilisticImputer):
-            return imputer.estimator
-        return ByImputation(features if self.transforms else None, imputer, list(targets))
+            return ByDistribution(imputer.estimator)
+        features = self.features(**supplies) if self.transforms else None
+        return ByImputation(features, Filling(imputer), targets)
 
     def features(self, **supplies: object) -> Features:
         """The unfitted steps that come before the predictor."""
-        imputer = None if self.imputer is None else _step(self.imputer, **supplies)
-        transformers = [_step(choice, **supplies) for choice in self.transforms]
+        imputer = None if self.imputer is None else Step.of(self.imputer, **supplies)
+        transformers = [Step.of(choice, **supplies) for choice in self.transforms]
         return Features(imputer, transformers, self.keeps_categories)
 
     def regressor(self, **supplies: object) -> Step:
         """The unfitted regressor, which tunes whatever its grid holds and its spec leaves open."""
-        return _step(self.predictor, **supplies)
+        return Step.of(self.predictor, **supplies)
 
     @property
     def choices(self) -> list[Choice]:
@@ -101,30 +110,14 @@ class Model:
         return all("categories" in step.component.accepts for step in steps)
 
 
-def choose_model(
+def choose_pipeline(
     context: Context,
     model: option.ComponentSpec,
     imputer: option.ComponentSpec = None,
     transforms: Sequence[option.ComponentSpec] = (),
-) -> Model:
-    """`Model.of` for a running study."""
-    chosen = Model.of(context, model, imputer, transforms)
+) -> Pipeline:
+    """`Pipeline.of` for a running study."""
+    chosen = Pipeline.of(context, model, imputer, transforms)
     if imputer is not None and chosen.imputer is None:
         context.note(f"--imputer does not apply to {chosen.label}, which deals with gaps itself.")
     return chosen
-
-
-def _step(choice: Choice, **supplies: object) -> Step:
-    def built(value: object) -> object:
-        if isinstance(value, list):
-            return [built(item) for item in value]
-        return _step(value, **supplies) if isinstance(value, Choice) else value
-
-    parameters = {name: built(value) for name, value in choice.parameters.items()}
-    estimator = attrs.evolve(choice, parameters=parameters).build(**supplies)
-    grid = {k: list(values) for k, values in choice.component.grid.items() if k not in parameters}
-    if grid and choice.role.endswith("regressor"):
-        estimator = Tuned(estimator, grid)
-    takes_categories = "categories" in choice.component.accepts
-    takes_frame = takes_categories or any(component.needs for component in choice.components())
-    return Step(estimator, takes_frame, takes_categories)

@@ -1,0 +1,153 @@
+"""The one engine: a task, some pipelines and some schemes give held-out predictions."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import attrs
+import numpy as np
+import pandas as pd
+
+from traitwise import Bools, Context, Floats, Ints
+from traitwise.validation import scores
+from traitwise_plugins.evaluation.completers import Answer, Completer
+from traitwise_plugins.evaluation.features import Encoded
+from traitwise_plugins.evaluation.fitting import Answers, Fitter, Job
+from traitwise_plugins.evaluation.folds import Fold, cross_predict
+from traitwise_plugins.evaluation.hiding import Hiding
+from traitwise_plugins.evaluation.pipeline import Pipeline
+from traitwise_plugins.evaluation.schemes import Scheme
+from traitwise_plugins.evaluation.task import CASES, Task
+
+
+@attrs.frozen(eq=False)
+class HeldOut:
+    """One target under one scheme. Each array has an entry for each row scored in each fold.
+
+    Attributes:
+        rows: Positions in the task's data.
+        unmeasured: Whether the row's species lacked the target in training.
+        baseline: The training mean.
+        answers: By each pipeline's position, for those that worked in every fold.
+        errors: Why each of the others failed.
+        seconds: The processor time that each pipeline would have taken alone.
+    """
+
+    task: Task
+    scheme: Scheme
+    target: str
+    rows: Ints
+    folds: Ints
+    unmeasured: Bools
+    baseline: Floats
+    answers: dict[int, Answer]
+    errors: dict[int, str]
+    seconds: Floats
+
+    @property
+    def observed(self) -> Any:
+        return self.task.data[self.target].to_numpy()[self.rows]
+
+    def scores(self, at: int) -> dict[str, float]:
+        """One pipeline's pooled scores."""
+        return scores(self.observed, self.answers[at]["predicted"], self.baseline)
+
+    def frame(self, at: int, label: str) -> pd.DataFrame:
+        """One pipeline's predictions, a line each."""
+        task, names = self.task, {"splitter": self.scheme.label, "model": label}
+        cells = {
+            "trait": self.target,
+            "scale": task.scale(self.target),
+            "fold": self.folds + 1,
+            "row": task.rows[self.rows] + 1,
+            "species": task.data.index[self.rows] if task.has_species else "",
+            "case": np.array(CASES)[self.unmeasured.astype(int)],
+            "observed": self.observed,
+        }
+        return pd.DataFrame(names | cells | self.answers[at] | {"baseline": self.baseline})
+
+
+@attrs.frozen(eq=False)
+class Validation:
+    """The outcome of `validate`.
+
+    Attributes:
+        held_out: For each target in turn, each scheme's predictions.
+        inspections: What ``inspect`` returned for each inspected fold that had a fit.
+    """
+
+    held_out: list[HeldOut]
+    inspections: list[Any]
+
+
+def validate(
+    context: Context,
+    task: Task,
+    pipelines: Sequence[Pipeline],
+    schemes: Sequence[Scheme],
+    inspect: Callable[[Completer, Ints], Any] | None = None,
+    inspected: Sequence[Fold] = (),
+) -> Validation:
+    """Fit every pipeline once for each distinct training set, whichever schemes share it.
+
+    Args:
+        inspect: Called on the worker with the first pipeline as fitted, and the tested rows.
+        inspected: The folds for which it is called. One that is in no scheme is fitted for that
+            alone, so a fit to the whole table can run beside the folds.
+    """
+    tested = defaultdict(list)
+    for scheme in schemes:
+        for fold in scheme.folds:
+            tested[_key(scheme, fold)].append(fold.tested)
+    wanted = {fold.bits for fold in inspected}
+    extra = wanted - {bits for bits, *_ in tested}
+    jobs = [Job(f.bits, f.n_rows, f.tested, "", (), False, True) for f in inspected if f.bits in extra]
+    for (bits, *facts), rows in tested.items():
+        merged = np.unique(np.concatenate(rows))
+        jobs.append(Job(bits, len(task.data), merged, *facts, inspected=bits in wanted))  # type: ignore[misc]
+    seed = context.options.seed
+    fitter = Fitter(task, pipelines, seed, Hiding.of(task, seed), Encoded.of(task.data), inspect)
+    results = cross_predict(context, fitter, jobs, "Folds")
+    done = {key: answers for key, (answers, _) in zip(tested, results[len(extra) :], strict=True)}
+    held_out = [
+        _pooled(task, scheme, target, [done[_key(scheme, f)] for f in scheme.folds], len(pipelines))
+        for target in task.targets
+        for scheme in schemes
+        if target in scheme.targets
+    ]
+    return Validation(held_out, [found for _, found in results if found is not None])
+
+
+def _key(scheme: Scheme, fold: Fold) -> tuple[bytes, str, tuple[str, ...], bool]:
+    return fold.bits, scheme.holds_out, scheme.targets, scheme.only_measured_species
+
+
+def _pooled(
+    task: Task, scheme: Scheme, target: str, done: Sequence[dict[str, Answers]], pipelines: int
+) -> HeldOut:
+    numbers = [number for number, answers in enumerate(done) if target in answers]
+    parts = [done[number][target] for number in numbers]
+    if not parts:
+        reason = scheme.error or f"No fold has {target} both to train on and to test."
+        errors, none = dict.fromkeys(range(pipelines), reason), np.zeros(0, np.int64)
+        return HeldOut(
+            task, scheme, target, none, none, none > 0, none * 1.0, {}, errors, np.zeros(pipelines)
+        )
+    sizes = [len(part.rows) for part in parts]
+    rows, folds = np.concatenate([part.rows for part in parts]), np.repeat(numbers, sizes)
+    # A job also answers for the rows that other schemes test on its training set.
+    asked = [number * len(task.data) + scheme.folds[number].tested for number in numbers]
+    own = np.isin(folds * len(task.data) + rows, np.concatenate(asked))
+    answers, errors = {}, {}
+    for at in range(pipelines):
+        found: list[Any] = [part.by_pipeline[at] for part in parts]
+        if failure := next((each for each in found if isinstance(each, str)), ""):
+            errors[at] = failure
+        else:
+            answers[at] = {name: np.concatenate([f[name] for f in found])[own] for name in found[0]}
+    unmeasured = np.concatenate([part.unmeasured for part in parts])[own]
+    baseline = np.repeat([part.baseline for part in parts], sizes)[own]
+    seconds = np.sum([part.seconds for part in parts], axis=0)
+    return HeldOut(
+        task, scheme, target, rows[own], folds[own], unmeasured, baseline, answers, errors, seconds
+    )

@@ -1,1 +1,0 @@
-"""What predict, apply, compare and audit share."""
