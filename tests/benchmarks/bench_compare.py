@@ -17,11 +17,11 @@ from xgboost import XGBRegressor
 import traitwise
 from tests.benchmarks.harness import SHARED, Comparison, r_seconds, r_text, seconds
 from traitwise.phylo import distances_from
+from traitwise_methods.learning.tuning import inner_folds
+from traitwise_plugins.evaluation.completers import inner_groups
 from traitwise_plugins.imputers.missforest import MissForest
 from traitwise_plugins.readers.trees.newick import NewickReader
 from traitwise_plugins.regressors import SVR_GRID
-from traitwise_methods.learning.tuning import inner_folds
-from traitwise_plugins.evaluation.completers import inner_groups
 
 TRAITS = SHARED / "traits"
 PLANT = ["sla_mm2_mg", "ldmc_g_g", "seed_mass_mg", "leaf_area_mm2", "height_m"]

@@ -1,2 +1,2 @@
-from .metrics import scores as scores
 from .folds import run_folds as run_folds
+from .metrics import scores as scores

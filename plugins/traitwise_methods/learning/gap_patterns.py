@@ -10,6 +10,28 @@ def in_unmeasured_species(measured: Bools, species: Ints) -> Bools:
     return np.logical_not(np.bincount(species, measured))[species]
 
 
+def gap_lenders(
+    measured: Bools, rng: np.random.Generator, species: Ints | None, whole_species: bool
+) -> Ints:
+    """For each row, a row that really lacks a trait; or itself, if none does.
+
+    Given the species, the lenders are rows of species that do have the trait or, with
+    ``whole_species``, each species borrows from one that has none.
+    """
+    if measured.all():
+        return np.arange(len(measured))
+    lenders = np.flatnonzero(~measured)
+    if species is not None:
+        alike = ~measured & (in_unmeasured_species(measured, species) == whole_species)
+        lenders = np.flatnonzero(alike) if alike.any() else lenders
+    if species is None or not whole_species:
+        return rng.choice(lenders, len(measured))
+    lenders = lenders[np.argsort(species[lenders], kind="stable")]
+    lending = rng.choice(species[lenders], species.max() + 1)[species]
+    first, stop = np.searchsorted(species[lenders], [lending, lending + 1])
+    return lenders[rng.integers(first, stop)]
+
+
 def borrow_gaps(
     measured: Bools,
     target: int,
@@ -19,26 +41,10 @@ def borrow_gaps(
 ) -> Bools:
     """Which of the measured targets (rows by targets) may be shown while one is hidden.
 
-    Each row borrows the pattern of a row that really lacks the target, so that traits which go
-    missing together are hidden together. Given the species, the lenders are rows of species that do
-    have the target or, with ``whole_species``, each species borrows from one that has none. If the
-    target has no gaps, the others all stay.
+    Each row takes its lender's pattern, so traits that go missing together are hidden together.
     """
-    lacking = ~measured[:, target]
-    lenders = np.flatnonzero(lacking)
-    if species is not None:
-        alike = lacking & (in_unmeasured_species(~lacking, species) == whole_species)
-        lenders = np.flatnonzero(alike) if alike.any() else lenders
-    shown = measured.copy()
+    shown: Bools = (
+        measured & measured[gap_lenders(measured[:, target], rng, species, whole_species)]
+    )
     shown[:, target] = False
-    if not len(lenders):
-        return shown
-    if species is None or not whole_species:
-        chosen = rng.choice(lenders, len(measured))
-    else:
-        lenders = lenders[np.argsort(species[lenders], kind="stable")]
-        lending = rng.choice(species[lenders], species.max() + 1)[species]
-        first, stop = np.searchsorted(species[lenders], [lending, lending + 1])
-        chosen = lenders[rng.integers(first, stop)]
-    shown &= measured[chosen]
     return shown

@@ -1,9 +1,9 @@
 """From a mixed table to what each estimator asks for."""
 
-import attrs
 from collections.abc import Sequence
 from typing import Any, Self
 
+import attrs
 import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype

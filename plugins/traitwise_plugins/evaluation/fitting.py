@@ -10,13 +10,14 @@ import numpy as np
 import pandas as pd
 
 from traitwise import Bools, Ints
+from traitwise_methods.learning import in_unmeasured_species
 from traitwise_plugins.evaluation.completers import Answer, Completer, inner_groups
 from traitwise_plugins.evaluation.features import Encoded
 from traitwise_plugins.evaluation.folds import Fold
 from traitwise_plugins.evaluation.hiding import Hiding
 from traitwise_plugins.evaluation.pipeline import Pipeline
 from traitwise_plugins.evaluation.schemes import describe_error
-from traitwise_plugins.evaluation.task import Task, in_unmeasured_species
+from traitwise_plugins.evaluation.task import Task
 
 T = TypeVar("T")
 
@@ -100,7 +101,9 @@ class _Fit:
         for target in job.targets:
             known = self.task.measured[target] & self.training
             unmeasured = in_unmeasured_species(known, self.task.species)[job.tested]
-            kept = self.task.measured[target][job.tested] & ~(unmeasured & job.only_measured_species)
+            kept = self.task.measured[target][job.tested] & ~(
+                unmeasured & job.only_measured_species
+            )
             if known.any() and kept.any():
                 self.scored[target] = kept, unmeasured[kept]
 
@@ -126,7 +129,9 @@ class _Fit:
                 else:
                     answer = self.completer(at).answer(self._asked(shown, cache), target)
                 answer = {name: column[kept] for name, column in answer.items()}
-                found.append(answer if _is_whole(answer) else "It left gaps or gave infinite values.")
+                found.append(
+                    answer if _is_whole(answer) else "It left gaps or gave infinite values."
+                )
             except Exception as error:
                 found.append(describe_error(error))
             seconds.append(clock() - start)
@@ -135,7 +140,9 @@ class _Fit:
 
     def completer(self, at: int) -> Completer:
         def fitted() -> Completer:
-            cases = {case for _, cases in self.scored.values() for case in np.unique(cases).tolist()}
+            cases = {
+                case for _, cases in self.scored.values() for case in np.unique(cases).tolist()
+            }
             completer = self.fitter.pipelines[at].build(
                 targets=self.task.targets,
                 by_clade=self.clades is not None,

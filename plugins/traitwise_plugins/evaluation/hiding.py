@@ -6,7 +6,8 @@ import attrs
 import numpy as np
 
 from traitwise import Bools, Ints
-from traitwise_plugins.evaluation.task import Task, in_unmeasured_species
+from traitwise_methods.learning import gap_lenders
+from traitwise_plugins.evaluation.task import Task
 
 
 @attrs.frozen(eq=False)
@@ -30,8 +31,8 @@ class Hiding:
         patterns = task.data.notna().to_numpy() | ~task.data.columns.isin(task.targets)
         columns = {target: task.data.columns.get_loc(target) for target in task.targets}
         lenders = {
-            (target, whole): _lenders(
-                task.measured[target], task.species, whole, np.random.default_rng([seed, column])
+            (target, whole): gap_lenders(
+                task.measured[target], np.random.default_rng([seed, column]), task.species, whole
             )
             for target, column in columns.items()
             for whole in (False, True)
@@ -43,17 +44,3 @@ class Hiding:
         shown = self.patterns[self.lenders[target, whole_species][rows]]
         shown[:, self.columns[target]] = False
         return shown
-
-
-def _lenders(measured: Bools, species: Ints, whole_species: bool, rng: np.random.Generator) -> Ints:
-    """Rows borrow from gaps in measured species; whole species from a species that has none."""
-    if measured.all():
-        return np.arange(len(measured))
-    alike = ~measured & (in_unmeasured_species(measured, species) == whole_species)
-    gaps = np.flatnonzero(alike if alike.any() else ~measured)
-    if not whole_species:
-        return rng.choice(gaps, len(measured))
-    gaps = gaps[np.argsort(species[gaps], kind="stable")]
-    lending = rng.choice(species[gaps], species.max() + 1)[species]
-    first, stop = np.searchsorted(species[gaps], [lending, lending + 1])
-    return gaps[rng.integers(first, stop)]

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import attrs
 
-from traitwise import MatchingOptions, TableOptions, option
+from traitwise import TableOptions, option
 
 
 @attrs.frozen

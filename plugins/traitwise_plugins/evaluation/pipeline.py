@@ -1,14 +1,19 @@
 """A user's choice of model, imputer and transforms, and the table completer that it builds."""
 
-from functools import partial
 from collections.abc import Hashable, Sequence
-from typing import Any, Self
+from functools import partial
+from typing import Self
 
 import attrs
 
 from traitwise import Choice, Context, Registry, Tree, offers, option
 from traitwise.contracts import ProbabilisticImputer
-from traitwise_plugins.evaluation.completers import ByDistribution, ByImputation, ByRegression, Completer
+from traitwise_plugins.evaluation.completers import (
+    ByDistribution,
+    ByImputation,
+    ByRegression,
+    Completer,
+)
 from traitwise_plugins.evaluation.features import Features, Filling
 from traitwise_plugins.evaluation.steps import Step
 

@@ -1,10 +1,7 @@
 """From a table and options to what models are given."""
 
-from traitwise import Policy, match_tree
-from traitwise_plugins.evaluation.task import Task
 from collections.abc import Sequence
 
-import attrs
 import numpy as np
 import pandas as pd
 
@@ -12,15 +9,15 @@ from traitwise import (
     Bools,
     Context,
     InputError,
-    Ints,
+    Policy,
     TraitTable,
     Tree,
-    describe_unmatched,
     listing,
-    species_codes,
+    match_tree,
 )
 from traitwise_plugins.evaluation.options import PredictionOptions
 from traitwise_plugins.evaluation.scales import is_size_like, stray_zeros, to_model_scale
+from traitwise_plugins.evaluation.task import Task
 
 #: With fewer measured values, a trait cannot be both fitted and validated.
 FEWEST_MEASURED = 5

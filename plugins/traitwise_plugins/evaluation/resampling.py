@@ -5,8 +5,8 @@ import numpy as np
 from scipy.special import stdtrit
 
 from traitwise import Floats, Ints
-from traitwise_plugins.splitters.clade import CladeFolds
 from traitwise_plugins.evaluation.validation import HeldOut
+from traitwise_plugins.splitters.clade import CladeFolds
 
 RESAMPLES = 500
 _FEWEST_SPECIES = 5
@@ -57,7 +57,9 @@ def resample(held_out: HeldOut, seed: int) -> Resamples:
     effective = sums[:, 0].sum() ** 2 / np.sum(sums[:, 0] ** 2)
     freedom = max(effective - 1, 1) if units > 1 else np.nan
     factor = stdtrit(freedom, 0.975) * np.sqrt(1 + 1 / freedom)
-    by_r2, by_rmse = (dict(zip(held_out.answers, v.T, strict=True)) for v in (r2, np.sqrt(errors / count)))
+    by_r2, by_rmse = (
+        dict(zip(held_out.answers, v.T, strict=True)) for v in (r2, np.sqrt(errors / count))
+    )
     return Resamples(unit, units, by_r2, by_rmse, float(factor))
 
 

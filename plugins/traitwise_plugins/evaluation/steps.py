@@ -41,7 +41,10 @@ class Step(learning.Estimator):
                 return [built(item) for item in value]
             return cls.of(value, **supplies) if isinstance(value, Choice) else value
 
-        component, parameters = choice.component, {k: built(v) for k, v in choice.parameters.items()}
+        component, parameters = (
+            choice.component,
+            {k: built(v) for k, v in choice.parameters.items()},
+        )
         estimator = attrs.evolve(choice, parameters=parameters).build(**supplies)
         knows_spread = "return_std" in _parameters_of(type(estimator), "predict")
         grid = {k: list(values) for k, values in component.grid.items() if k not in parameters}

@@ -53,8 +53,3 @@ def species_of(data: pd.DataFrame) -> Ints:
     """Each row's species as a number; a table without species is of one."""
     coded = species_codes(data)
     return np.zeros(len(data), dtype=np.int64) if coded is None else coded[0]
-
-
-def in_unmeasured_species(measured: Bools, species: Ints) -> Bools:
-    """Whether each row's species has no measurement at all, of one trait."""
-    return np.logical_not(np.bincount(species, measured))[species]

@@ -101,7 +101,9 @@ def validate(
             tested[_key(scheme, fold)].append(fold.tested)
     wanted = {fold.bits for fold in inspected}
     extra = wanted - {bits for bits, *_ in tested}
-    jobs = [Job(f.bits, f.n_rows, f.tested, "", (), False, True) for f in inspected if f.bits in extra]
+    jobs = [
+        Job(f.bits, f.n_rows, f.tested, "", (), False, True) for f in inspected if f.bits in extra
+    ]
     for (bits, *facts), rows in tested.items():
         merged = np.unique(np.concatenate(rows))
         jobs.append(Job(bits, len(task.data), merged, *facts, inspected=bits in wanted))  # type: ignore[misc]

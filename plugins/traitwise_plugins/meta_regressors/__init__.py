@@ -12,5 +12,9 @@ def traitwise_meta_regressors() -> list[Component]:
             "traitwise_methods.learning.blends:NonNegativeBlend",
             "Breiman (1996). Stacked regressions. Machine Learning 24: 49-64.",
         ),
-        Component("average", "The plain mean of the predictions.", "traitwise_methods.learning.blends:Average"),
+        Component(
+            "average",
+            "The plain mean of the predictions.",
+            "traitwise_methods.learning.blends:Average",
+        ),
     ]

@@ -3,11 +3,11 @@
 from typing import Any
 
 from traitwise_methods.learning.forest import ExtraTrees, GradientBoosting, RandomForest
+from traitwise_methods.learning.tuning import Tuned
 from traitwise_plugins.regressors import SVR_GRID
 from traitwise_plugins.regressors.boosting import XGBoost
 from traitwise_plugins.regressors.stack import Stack
 from traitwise_plugins.regressors.svr import SupportVectors
-from traitwise_methods.learning.tuning import Tuned
 
 
 def _stack(meta: str, trees: int, seed: int | None) -> Stack:

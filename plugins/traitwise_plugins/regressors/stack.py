@@ -11,11 +11,11 @@ from sklearn.base import BaseEstimator, RegressorMixin, clone
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from traitwise import Floats, InputError, Ints
+from traitwise_methods.learning.blends import NonNegativeBlend
 from traitwise_methods.learning.forest import ExtraTrees, RandomForest
 from traitwise_methods.learning.limits import check_limits
-from traitwise_methods.learning.blends import NonNegativeBlend
-from traitwise_plugins.regressors.linear import Ridge
 from traitwise_methods.learning.tuning import fit_with, inner_folds, rows_of, training_set
+from traitwise_plugins.regressors.linear import Ridge
 
 #: ``once(key, make)`` returns ``make()``, or what it returned before for the same key.
 Once = Callable[[Any, Callable[[], Any]], Any]

@@ -10,10 +10,8 @@ import pandas as pd
 
 from traitwise import InputError, Ints, Tree, option
 from traitwise_plugins.splitters.base import BaseSplitter, Split, checked
-from traitwise_plugins.splitters.clade import CladeFolds
-from traitwise_plugins.splitters.pairs import Pairs, first_reach, pairs_of
 from traitwise_plugins.splitters.measured import MeasuredRows
-from traitwise_plugins.splitters.species import SpeciesFolds
+from traitwise_plugins.splitters.pairs import Pairs, first_reach, pairs_of
 
 #: Distances that differ by less than this factor are tied.
 _TIED = 1 + 1e-6

@@ -8,16 +8,16 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import traitwise
-from traitwise_plugins.imputers.phylo_mixed import Auto
 from tests.support.mixed_tables import mixed_table
 from tests.support.trees import cophenetic
 from traitwise import InputError, Registry
 from traitwise_methods.comparative.mixed_model.correction import Correction
 from traitwise_methods.learning.forest import RandomForest
-from traitwise_plugins.imputers.knn import TwoStepNeighbours
 from traitwise_methods.learning.tuning import Tuned
-from traitwise_plugins.studies.compare.demo import simulate
 from traitwise_plugins.evaluation.pipeline import Pipeline
+from traitwise_plugins.imputers.knn import TwoStepNeighbours
+from traitwise_plugins.imputers.phylo_mixed import Auto
+from traitwise_plugins.studies.compare.demo import simulate
 
 BUFFERS = [f"phylo-buffer(level={level})" for level in ("none", "moderate", "strong")]
 

@@ -11,7 +11,6 @@ import traitwise
 from tests.support.mixed_tables import mixed_table
 from traitwise import Registry, hookimpl
 from traitwise.testing import check
-from traitwise_plugins.evaluation.resampling import resample
 from traitwise_plugins.regressors.linear import Ridge
 
 TABLE, TREE = mixed_table()

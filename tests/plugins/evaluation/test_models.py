@@ -1,6 +1,5 @@
 """The adapters that make regressors and imputers table completers."""
 
-import pickle
 from itertools import cycle
 
 import numpy as np
@@ -62,7 +61,9 @@ REGISTRY.add(Plugin())
 
 def completer(*recipe, tree=None, targets=("y", "z"), **others):
     SEEN.clear()
-    return Pipeline.of(REGISTRY, *recipe).build(tree=tree, targets=targets, random_state=0, **others)
+    return Pipeline.of(REGISTRY, *recipe).build(
+        tree=tree, targets=targets, random_state=0, **others
+    )
 
 
 @pytest.mark.parametrize(
@@ -132,7 +133,9 @@ def test_a_grid_is_searched_unless_the_spec_settles_it():
     table, _ = mixed_table()
     gaps = table.y.isna()
     assert set(completer("spy").fit(table).complete(None, ["y"]).estimates[:, 0][gaps]) == {0}
-    assert set(completer("spy(shift=50)").fit(table).complete(None, ["y"]).estimates[:, 0][gaps]) == {50}
+    assert set(
+        completer("spy(shift=50)").fit(table).complete(None, ["y"]).estimates[:, 0][gaps]
+    ) == {50}
 
 
 @pytest.mark.parametrize("model", ["spy", "stack(base=[spy(shift=0), ols])"])

@@ -4,8 +4,8 @@ import pytest
 from sklearn.utils.estimator_checks import check_estimator
 
 from traitwise import Registry
-from traitwise_plugins.regressors.linear import Ridge
 from traitwise_methods.learning.tuning import Tuned
+from traitwise_plugins.regressors.linear import Ridge
 
 REGISTRY = Registry.installed()
 SPECS = {

@@ -7,12 +7,12 @@ from sklearn.ensemble import StackingRegressor
 from sklearn.model_selection import GridSearchCV
 
 from traitwise import Registry
-from traitwise_methods.learning.forest import RandomForest
 from traitwise_methods.learning.blends import Average, NonNegativeBlend
+from traitwise_methods.learning.forest import RandomForest
+from traitwise_methods.learning.tuning import Tuned, inner_folds
 from traitwise_plugins.regressors.linear import ElasticNet, PartialLeastSquares, Ridge
 from traitwise_plugins.regressors.stack import Stack
 from traitwise_plugins.regressors.svr import SupportVectors
-from traitwise_methods.learning.tuning import Tuned, inner_folds
 
 
 def sample(seed=0):

@@ -15,10 +15,10 @@ from sklearn.base import clone
 
 from traitwise import Context, Floats, InputError, Ints
 from traitwise.validation import scores
-from traitwise_plugins.evaluation.validation import HeldOut
 from traitwise_plugins.evaluation.features import Features
-from traitwise_plugins.evaluation.steps import Step
 from traitwise_plugins.evaluation.pipeline import Pipeline
+from traitwise_plugins.evaluation.steps import Step
+from traitwise_plugins.evaluation.validation import HeldOut
 
 
 @attrs.frozen(eq=False)

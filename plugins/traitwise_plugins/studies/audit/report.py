@@ -19,7 +19,9 @@ _STEPS = (
 )
 
 
-def make_report(metrics: pd.DataFrame, transfer: pd.DataFrame, model: Pipeline, folds: int) -> Report:
+def make_report(
+    metrics: pd.DataFrame, transfer: pd.DataFrame, model: Pipeline, folds: int
+) -> Report:
     labelled = metrics.assign(
         protocol=metrics.protocol.where(metrics.leaks == "", metrics.protocol + " (leaky)")
     )

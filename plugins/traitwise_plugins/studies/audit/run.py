@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
+import attrs
 import pandas as pd
 
 from traitwise import Context, InputError, Result, offers
 from traitwise_plugins.evaluation.pipeline import choose_pipeline
 from traitwise_plugins.evaluation.posing import pose
-from traitwise_plugins.evaluation.schemes import split, usual_splitters
+from traitwise_plugins.evaluation.schemes import plan, usual_splitters
 from traitwise_plugins.evaluation.validation import HeldOut, validate
 from traitwise_plugins.studies.audit.leaks import leaky_scores
 from traitwise_plugins.studies.audit.options import AuditOptions
@@ -38,11 +39,8 @@ def run(options: AuditOptions, context: Context) -> Result:
             f"audit needs a stack, and {model.predictor.label} is not one; give --model one of sm1 "
             "to sm5 or stack(base=[...], meta=...), or score it with compare."
         )
-    splitters = {
-        name: context.build("splitter", f"{name}(folds={options.folds})", tree=task.tree)
-        for name in usual_splitters(task)
-    }
-    schemes = [split(task, *each, task.targets) for each in splitters.items()]
+    specs = {f"{name}(folds={options.folds})": name for name in usual_splitters(task)}
+    schemes = [attrs.evolve(s, label=specs[s.label]) for s in plan(task, list(specs), context)]
     held_out = validate(context, task, [model], schemes).held_out
     for each in held_out:
         if each.errors:

@@ -1,16 +1,15 @@
 """The tables of a comparison."""
 
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from traitwise.validation import scores
+from traitwise_plugins.evaluation.pipeline import Pipeline
 from traitwise_plugins.evaluation.resampling import resample
 from traitwise_plugins.evaluation.validation import HeldOut
-from traitwise_plugins.evaluation.pipeline import Pipeline
 
 Row = dict[str, Any]
 _METRICS = (
@@ -89,7 +88,9 @@ def _split(held_out: HeldOut) -> Row:
     species = task.species if task.has_species else np.arange(len(task.data))
     folds = np.unique(held_out.folds * len(species) + species[held_out.rows]) // len(species)
     measured = task.measured[held_out.target]
-    sizes = np.array([np.count_nonzero(np.bincount(species, f.training & measured)) for f in scheme.folds])
+    sizes = np.array(
+        [np.count_nonzero(np.bincount(species, f.training & measured)) for f in scheme.folds]
+    )
     return {
         "splitter": scheme.label,
         "threshold": np.nan if scheme.threshold is None else scheme.threshold,

@@ -1,6 +1,5 @@
 """Predicting new animals with a saved model."""
 
-from traitwise_plugins.evaluation.completers import Completer
 from typing import TYPE_CHECKING
 
 import attrs
@@ -20,10 +19,11 @@ from traitwise import (
     match_names,
 )
 from traitwise.report import Report, Section, Table
-from traitwise_plugins.studies.predict.estimates import Calibrator, filled, flag_counts
-from traitwise_plugins.studies.predict.saved import Recipe, unpack
+from traitwise_plugins.evaluation.completers import Completer
 from traitwise_plugins.evaluation.pipeline import Pipeline
 from traitwise_plugins.evaluation.scales import to_model_scale
+from traitwise_plugins.studies.predict.estimates import Calibrator, filled, flag_counts
+from traitwise_plugins.studies.predict.saved import Recipe, unpack
 
 if TYPE_CHECKING:
     from traitwise_plugins.studies.apply.options import ApplyOptions
@@ -147,11 +147,15 @@ def _levels(cells: pd.Series, known: pd.Series, context: Context) -> pd.Series:
     return cells.map(matched).astype(known.dtype)
 
 
-def _fitted(saved: SavedModel, recipe: Recipe, calibrator: Calibrator, context: Context) -> Completer:
+def _fitted(
+    saved: SavedModel, recipe: Recipe, calibrator: Calibrator, context: Context
+) -> Completer:
     imputer = recipe.imputer and saved.component(recipe.imputer)
     transforms = list(map(saved.component, recipe.transforms))
     model = Pipeline.of(context, saved.component(recipe.model), imputer, transforms)
-    unfitted = model.build(tree=calibrator.tree, targets=calibrator.targets, random_state=recipe.seed)
+    unfitted = model.build(
+        tree=calibrator.tree, targets=calibrator.targets, random_state=recipe.seed
+    )
     return unfitted.fit(calibrator.training)
 
 

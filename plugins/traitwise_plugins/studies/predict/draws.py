@@ -2,16 +2,15 @@
 
 from collections.abc import Iterator
 from itertools import islice
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from traitwise import Floats, Tree
 from traitwise_plugins.evaluation.completers import Completer, Completion
+from traitwise_plugins.evaluation.pipeline import Pipeline
 from traitwise_plugins.evaluation.task import species_of
 from traitwise_plugins.studies.predict.estimates import Calibrator, rounded
-from traitwise_plugins.evaluation.pipeline import Pipeline
 
 #: Draws behind the standard errors, fewer as the table grows: each draw then averages more.
 _MOST_DRAWS, _FEWEST_DRAWS, _CELLS_DRAWN = 200, 40, 2_000_000

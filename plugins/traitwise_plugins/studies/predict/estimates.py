@@ -5,8 +5,9 @@ import numpy as np
 import pandas as pd
 
 from traitwise import Bools, Floats, Ints, Tree, name_key, phylo
+from traitwise_methods.learning import in_unmeasured_species
 from traitwise_plugins.evaluation.completers import Completion
-from traitwise_plugins.evaluation.task import CASES, in_unmeasured_species, species_of
+from traitwise_plugins.evaluation.task import CASES, species_of
 from traitwise_plugins.studies.predict.calibration import LEAST_SKILL, Calibrations
 
 FLAGS = {
@@ -65,7 +66,9 @@ class Calibrator:
                 "outside_range": self._outside(rows.iloc[gaps].assign(**{trait: centres}), known),
                 "no_close_relative": self._lonely(tips[gaps], training_tips, known) & (cases == 1),
                 "not_in_tree": (tips[gaps] < 0) & (self.tree is not None),
-                "no_better_than_mean": np.array([t.skill < LEAST_SKILL for t in calibrations])[cases],
+                "no_better_than_mean": np.array([t.skill < LEAST_SKILL for t in calibrations])[
+                    cases
+                ],
                 "not_validated": np.array([not case.validated for case in calibrations])[cases],
             }
             ends = {"estimate": centres, "lower": centres - reach, "upper": centres + reach}

@@ -34,9 +34,7 @@ def _legend(figure: Figure, splitters: Sequence[str], axes: Axes) -> None:
     figure.legend(marks, labels, loc="outside upper right", ncols=2)
 
 
-def observed_against_predicted(
-    task: Task, traits: Sequence[str], held_out: pd.DataFrame
-) -> Figure:
+def observed_against_predicted(task: Task, traits: Sequence[str], held_out: pd.DataFrame) -> Figure:
     figure, axes = _grid(traits, 2.6)
     splitters = list(held_out["splitter"].unique())
     for panel, trait in zip(axes, traits, strict=True):

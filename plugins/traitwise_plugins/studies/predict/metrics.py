@@ -39,9 +39,7 @@ def score(held_out: pd.DataFrame, task: Task) -> tuple[pd.DataFrame, pd.DataFram
     return pd.DataFrame(pooled), pd.concat(by_species, ignore_index=True)
 
 
-def _groups(
-    held_out: pd.DataFrame, task: Task
-) -> Iterator[tuple[dict[str, Any], pd.DataFrame]]:
+def _groups(held_out: pd.DataFrame, task: Task) -> Iterator[tuple[dict[str, Any], pd.DataFrame]]:
     groups = dict(iter(held_out.groupby(["trait", "splitter", "model"])))
     splitters, models = (held_out[column].unique() for column in ("splitter", "model"))
     for trait, splitter, model in itertools.product(task.targets, splitters, models):

@@ -1,17 +1,16 @@
 """The report of ``predict``."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
 from traitwise import listing
 from traitwise.report import Block, Plot, Report, Section, Table, themed
+from traitwise_plugins.evaluation.pipeline import Pipeline
+from traitwise_plugins.evaluation.schemes import Scheme
+from traitwise_plugins.evaluation.task import Task
 from traitwise_plugins.studies.predict import figures
 from traitwise_plugins.studies.predict.estimates import flag_counts
-from traitwise_plugins.evaluation.schemes import Scheme
-from traitwise_plugins.evaluation.pipeline import Pipeline
-from traitwise_plugins.evaluation.task import Task
 
 _MOST_PANELS = 24
 _HEADINGS = {

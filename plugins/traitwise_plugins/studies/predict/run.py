@@ -5,6 +5,7 @@ from functools import partial
 from itertools import chain, islice
 from typing import Any
 
+import attrs
 import numpy as np
 import pandas as pd
 
@@ -36,7 +37,8 @@ def run(options: PredictOptions, context: Context) -> Result:
             f"The file holds {len(trees):,} trees: estimates and scores use the first, and any "
             "--draws are spread over them all."
         )
-    models = [model, Pipeline.of(context.registry, "ols", "species-mean")][: 1 + (model.label != "ols")]
+    baseline = attrs.evolve(Pipeline.of(context.registry, "ols", "species-mean"), label="ols")
+    models = [model] if model.label == baseline.label else [model, baseline]
     schemes = plan(task, options.splitter, context) or like_the_gaps(task, context)
     everything = Fold.of(np.arange(len(task.data)), np.arange(0), len(task.data))
     inspected = [everything, *importance.folds_to_shuffle(schemes[0].folds)]
@@ -63,9 +65,7 @@ def run(options: PredictOptions, context: Context) -> Result:
         "importance": importance.importance(task, shuffled),
     }
     for number, values in enumerate(_draws(options, context, model, calibrator, trees, stream), 1):
-        tables[f"draws/draw_{number:03}"] = draws.drawn_table(
-            calibrator, task.table.frame, values
-        )
+        tables[f"draws/draw_{number:03}"] = draws.drawn_table(calibrator, task.table.frame, values)
 
     def make_report() -> Any:
         from traitwise_plugins.studies.predict.report import report
@@ -106,7 +106,9 @@ def _held_out(task: Task, models: list[Pipeline], held_out: list[HeldOut]) -> pd
         )
     cells = pd.concat(each.frame(at, models[at].label) for each in scored for at in each.answers)
     own = cells[(cells["model"] == label) & (label != "mean")]
-    return pd.concat([cells, own.assign(model="mean", predicted=own["baseline"])], ignore_index=True)
+    return pd.concat(
+        [cells, own.assign(model="mean", predicted=own["baseline"])], ignore_index=True
+    )
 
 
 def _draws(

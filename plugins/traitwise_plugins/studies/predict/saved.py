@@ -1,17 +1,16 @@
 """What ``predict`` keeps in a model file."""
 
 import tempfile
-from pathlib import Path
-from traitwise import Tree, read_trees
 from collections.abc import Sequence
+from pathlib import Path
 
 import attrs
 import pandas as pd
 
-from traitwise import InputError, SavedModel
+from traitwise import InputError, SavedModel, Tree, read_trees
+from traitwise_plugins.studies.predict.calibration import GapCalibration
 from traitwise_plugins.studies.predict.estimates import Calibrator
 from traitwise_plugins.studies.predict.options import PredictOptions
-from traitwise_plugins.studies.predict.calibration import GapCalibration
 
 
 @attrs.frozen
@@ -38,9 +37,13 @@ def pack(options: PredictOptions, calibrator: Calibrator) -> SavedModel:
         "targets": calibrator.targets,
         "logged": calibrator.logged,
         "tree": calibrator.tree and calibrator.tree.newick(),
-        "trust": {k: [attrs.asdict(t) for t in pair] for k, pair in calibrator.calibrations.items()},
+        "trust": {
+            k: [attrs.asdict(t) for t in pair] for k, pair in calibrator.calibrations.items()
+        },
     }
-    return SavedModel("predict", facts, tables, [options.model, options.imputer, *options.transform])
+    return SavedModel(
+        "predict", facts, tables, [options.model, options.imputer, *options.transform]
+    )
 
 
 def unpack(saved: SavedModel) -> tuple[Recipe, Calibrator]:
@@ -50,7 +53,10 @@ def unpack(saved: SavedModel) -> tuple[Recipe, Calibrator]:
         if "species" in saved.tables:
             training = training.set_axis(pd.Index(saved.tables["species"]["species"]))
         targets, logged = (list(training[facts[key]]) for key in ("targets", "logged"))
-        calibrations = {k: [GapCalibration.from_dict(facts["trust"][k][case]) for case in (0, 1)] for k in targets}
+        calibrations = {
+            k: [GapCalibration.from_dict(facts["trust"][k][case]) for case in (0, 1)]
+            for k in targets
+        }
         tree = _tree(facts["tree"]) if facts["tree"] else None
         return Recipe(**facts["fit"]), Calibrator(training, targets, logged, tree, calibrations)
     except (LookupError, TypeError, ValueError):

@@ -5,17 +5,14 @@ from typing import Any
 import pandas as pd
 
 from traitwise import listing
-from traitwise_plugins.evaluation.task import CASES
+from traitwise_plugins.evaluation.task import CASES, Task
 from traitwise_plugins.studies.predict.calibration import FEWEST_ERRORS, LEAST_SKILL
-from traitwise_plugins.evaluation.task import Task
 
 _GRADES = [(0.8, "predicted well"), (0.5, "predicted fairly"), (LEAST_SKILL, "predicted poorly")]
 _WHERE = {CASES[False]: "in measured species", CASES[True]: "in unmeasured species"}
 
 
-def verdicts(
-    task: Task, model: str, metrics: pd.DataFrame, predictions: pd.DataFrame
-) -> list[str]:
+def verdicts(task: Task, model: str, metrics: pd.DataFrame, predictions: pd.DataFrame) -> list[str]:
     """A sentence or two for each target."""
     sentences, gaps = [], predictions["trait"].value_counts()
     is_unchecked = predictions["flags"].astype(str).str.contains("not_validated")
