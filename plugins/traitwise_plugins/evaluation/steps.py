@@ -46,7 +46,7 @@ class Step(learning.Estimator):
             {k: built(v) for k, v in choice.parameters.items()},
         )
         estimator = attrs.evolve(choice, parameters=parameters).build(**supplies)
-        knows_spread = "return_std" in _parameters_of(type(estimator), "predict")
+        knows_spread = "return_std" in _parameters_of(estimator.__class__, "predict")
         grid = {k: list(values) for k, values in component.grid.items() if k not in parameters}
         if grid and choice.role.endswith("regressor"):
             estimator = learning.Tuned(estimator, grid)
@@ -59,7 +59,7 @@ class Step(learning.Estimator):
         return X.copy() if self.takes_frame else np.array(X, dtype=np.float64)
 
     def fit(self, X: Any, y: Floats, groups: Any = None, once: Any = None) -> Self:
-        named = _parameters_of(type(self.estimator), "fit")
+        named = _parameters_of(self.estimator.__class__, "fit")
         extras = {k: v for k, v in {"groups": groups, "once": once}.items() if k in named}
         self.estimator.fit(self.view(X), y, **extras)
         return self
@@ -90,7 +90,7 @@ class Step(learning.Estimator):
 
 
 @cache
-def _parameters_of(kind: type, method: str) -> frozenset[str]:
+def _parameters_of(kind: Any, method: str) -> frozenset[str]:
     found = getattr(kind, method, None)
     return frozenset(inspect.signature(found).parameters if callable(found) else ())
 

@@ -104,9 +104,9 @@ def validate(
     jobs = [
         Job(f.bits, f.n_rows, f.tested, "", (), False, True) for f in inspected if f.bits in extra
     ]
-    for (bits, *facts), rows in tested.items():
+    for key, rows in tested.items():
         merged = np.unique(np.concatenate(rows))
-        jobs.append(Job(bits, len(task.data), merged, *facts, inspected=bits in wanted))  # type: ignore[misc]
+        jobs.append(Job(key[0], len(task.data), merged, *key[1:], inspected=key[0] in wanted))
     seed = context.options.seed
     fitter = Fitter(task, pipelines, seed, Hiding.of(task, seed), Encoded.of(task.data), inspect)
     results = cross_predict(context, fitter, jobs, "Folds")
@@ -133,7 +133,7 @@ def _pooled(
         reason = scheme.error or f"No fold has {target} both to train on and to test."
         errors, none = dict.fromkeys(range(pipelines), reason), np.zeros(0, np.int64)
         return HeldOut(
-            task, scheme, target, none, none, none > 0, none * 1.0, {}, errors, np.zeros(pipelines)
+            task, scheme, target, none, none, none > 0, np.zeros(0), {}, errors, np.zeros(pipelines)
         )
     sizes = [len(part.rows) for part in parts]
     rows, folds = np.concatenate([part.rows for part in parts]), np.repeat(numbers, sizes)

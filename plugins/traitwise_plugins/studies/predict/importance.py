@@ -16,7 +16,7 @@ _ENOUGH_ROWS, _MOST_FOLDS = 200, 3
 
 def folds_to_shuffle(folds: Sequence[Fold]) -> Sequence[Fold]:
     before = np.cumsum([0, *(len(fold.tested) for fold in folds[: _MOST_FOLDS - 1])])
-    return folds[: np.count_nonzero(before < _ENOUGH_ROWS)]
+    return folds[: int((before < _ENOUGH_ROWS).sum())]
 
 
 def shuffled_errors(task: Task, seed: int, fitted: Completer, rows: Ints) -> Floats:
