@@ -47,7 +47,7 @@ def test_check_names_the_broken_rule_and_its_cure(cli, name):
         ("new mine --role regresor", "did you mean 'regressor'"),
         ("new ../mine --role regressor", "cannot name a plugin"),
         ("new ridge --role regressor", "already has a regressor 'ridge'"),
-        ("new plugins --role regressor", "holds the built-in plugins"),
+        ("new plugins --role regressor", "is a built-in package"),
         ("new taken --role regressor", "taken already exists"),
         ("check", "Name what to check"),
         ("check regressor/rigde", "did you mean 'ridge'"),

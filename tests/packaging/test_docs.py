@@ -1,4 +1,5 @@
 import re
+import subprocess
 from importlib.metadata import version
 
 import pytest
@@ -9,9 +10,9 @@ FENCE = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 FILE_NAME = re.compile(r"# ([\w-]+\.(?:py|toml))\n")
 
 
-def steps(page):
+def steps(text):
     """A page's examples as one Python program, so that its blocks share their variables."""
-    for language, code in FENCE.findall(page.read_text()):
+    for language, code in FENCE.findall(text):
         if named := FILE_NAME.match(code):
             yield f"__import__('pathlib').Path({named[1]!r}).write_text({code!r})"
         elif language == "sh":
@@ -20,13 +21,31 @@ def steps(page):
             yield code
 
 
-PAGES = [page for page in [ROOT / "README.md", *ROOT.glob("docs/**/*.md")] if any(steps(page))]
+PAGES = [p for p in [ROOT / "README.md", *ROOT.glob("docs/**/*.md")] if any(steps(p.read_text()))]
+RELEASED = "7d075f4"
+
+
+def git(*arguments):
+    return subprocess.run(["git", "-C", ROOT, *arguments], capture_output=True, text=True).stdout
+
+
+def released_pages():
+    """None in a copy without its history."""
+    found = git("grep", "-lE", "^```(sh|python)", RELEASED, "--", "README.md", "docs")
+    return found.split()
 
 
 @pytest.mark.parametrize("page", sorted(PAGES), ids=lambda page: str(page.relative_to(ROOT)))
 def test_the_examples_run(page, shell, tmp_path_factory):
     program = tmp_path_factory.mktemp("page") / "examples.py"
-    program.write_text("\n".join(steps(page)))
+    program.write_text("\n".join(steps(page.read_text())))
+    shell(f"python '{program}'")
+
+
+@pytest.mark.parametrize("page", released_pages())
+def test_the_released_examples_still_run(page, shell, tmp_path_factory):
+    program = tmp_path_factory.mktemp("page") / "examples.py"
+    program.write_text("\n".join(steps(git("show", page))))
     shell(f"python '{program}'")
 
 

@@ -22,7 +22,7 @@ _NAME = "A component, as NAME or ROLE/NAME, or a role. Without it, check takes t
 FIELDS = [
     Declared("action", option.Text(_ACTION, positional=True), "list"),
     Declared("name", option.Text(_NAME, positional=True), None),
-    Declared("role", option.Text("For new: the role of the component to write."), None),
+    Declared("role", option.Text("For new: a role, or tree-regressor."), None),
     Declared("out", option.Location("For new: the folder to write; NAME if not given."), None),
     *(field for field in declared(Options) if field.name == "plugin"),
 ]
@@ -143,6 +143,5 @@ def _new(registry: Registry, given: Given) -> int:
     print(f"Wrote {folder}. Put your method in {method}, then:\n")
     print(f"  pip install -e {shlex.quote(str(folder.absolute()))}")
     print(f"  traitwise plugins check {words['role']}/{words['name']}")
-    print(f"  traitwise demo {words['study']} --out {words['name']}-demo")
-    print(f"  traitwise run {words['name']}-demo/study.toml {words['arguments']}")
+    print(*(f"  traitwise {command}" for command in words["commands"]), sep="\n")
     return 0
