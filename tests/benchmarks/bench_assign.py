@@ -12,12 +12,11 @@ from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
 import traitwise
 from tests.benchmarks.harness import Comparison, r_seconds, r_text, seconds
-from traitwise_methods.morphometrics.discriminant import Discriminant
+from traitwise_methods.morphometrics.discriminant import Discriminant, score_evidence
 from traitwise_methods.morphometrics.filling import fill_by_spline, reference_shape
 from traitwise_methods.morphometrics.superimposition import superimpose, tangent
 from traitwise_plugins.readers.landmarks.tps import TpsReader
 from traitwise_plugins.studies.assign.demo import simulate
-from traitwise_plugins.studies.assign.sweeps import score_evidence
 
 TIMED_FOLDS = 2
 
@@ -36,7 +35,7 @@ def sweep(folder, rows, width):
     np.savetxt(folder / "x.txt", values)
     priors = np.bincount(groups) / rows
     ours = seconds(
-        lambda: score_evidence(Discriminant.fit(values, groups, 2).sweep(), groups, priors)
+        lambda: score_evidence(Discriminant.fit(values, groups, 2).by_k(), groups, priors)
     )
     theirs = r_seconds(
         ["MASS"],

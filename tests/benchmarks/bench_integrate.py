@@ -16,8 +16,8 @@ import pandas as pd
 import traitwise
 from tests.benchmarks.harness import Comparison, process, r_seconds, r_text, seconds
 from traitwise import Shapes, phylo
+from traitwise_methods.comparative import blomberg_k
 from traitwise_methods.morphometrics.superimposition import rotations
-from traitwise_plugins.studies.integrate.signal import phylogenetic_signal
 from traitwise_plugins.transformers.landmarks.procrustes import Procrustes
 
 INTEGRATION = [(18, 22), (128, 30), (500, 60), (1000, 60), (2000, 60), (3000, 60)]
@@ -65,7 +65,7 @@ def modularity(folder, rng):
 def signal(folder, rng):
     for tips, resamples in [(128, 999), (500, 999), (1000, 999), (2000, 9)]:
         tree, values = evolved(tips, 30, rng)
-        ours = seconds(partial(phylogenetic_signal, tree, values, 999, rng))
+        ours = seconds(partial(blomberg_k, values, tree, 999, rng))
         call = f"physignal(Y, tree, iter={resamples})"
         theirs = geomorph(folder, values, tree, call, repeats=3 if tips < 200 else 1)
         note = "" if resamples == 999 else f"geomorph with {resamples} resamples"

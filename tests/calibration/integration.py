@@ -42,7 +42,7 @@ def rejections(simulate, tips, count, seed, permutations):
         sample = simulate(tree, TRAITS[number % len(TRAITS)], rng)
         found.append([simulated.p_value(sample, tree, rng, permutations=permutations)])
         # geomorph's test has no way to remove allometry.
-        if sample.log_sizes is None:
+        if sample["log_sizes"] is None:
             found[-1].append(simulated.geomorph_p_value(sample, tree, rng, QUICK))
     return np.array(found) <= ALPHA
 

@@ -1,28 +1,16 @@
 """Simulated data for tests of integration, and geomorph's test written out with dense matrices."""
 
-import attrs
 import numpy as np
 
 from tests.support.trees import covariance
 from traitwise import phylo
-from traitwise_methods.comparative import PagelLambda
+from traitwise_methods.morphometrics import PlsCorrelation, integration, procrustes
 from traitwise_methods.morphometrics.superimposition import rotations
-from traitwise_plugins.integration_statistics.pls import PlsCorrelation
-from traitwise_plugins.readers.landmarks.side_files import read_sliders
-from traitwise_plugins.studies.integrate.analysis import Method, analyse
-from traitwise_plugins.studies.integrate.landmarks import aligned_sample
-from traitwise_plugins.studies.integrate.run import arranged
-from traitwise_plugins.studies.integrate.sample import Block, Sample
-
-DEFAULT = Method(PlsCorrelation(), PagelLambda())
 
 
 def halves(tree, values, log_sizes=None):
-    """Tips by traits as a sample of two equal blocks."""
-    parts = zip("AB", np.hsplit(values, 2), strict=True)
-    return Sample(
-        tree.tip_names, [Block(name, (), part) for name, part in parts], values, log_sizes
-    )
+    """Tips by traits as two equal blocks, in the arguments of `integration`."""
+    return {"blocks": dict(zip("AB", np.hsplit(values, 2), strict=True)), "log_sizes": log_sizes}
 
 
 def brownian(tree, traits, rng, correlation=0.0):
@@ -50,8 +38,9 @@ def from_raw_landmarks(tree, traits, rng, joint=False):
     points = rng.normal(size=(count, 2)) + 0.05 * changes
     points = points @ rotations(rng.normal(size=(tree.n_tips, 2, 2)))
     points = points * rng.lognormal(size=(tree.n_tips, 1, 1)) + rng.normal(size=(tree.n_tips, 1, 2))
-    partition = dict(zip("AB", np.array_split(np.arange(count), 2), strict=True))
-    return aligned_sample(points, tree.tip_names, partition, read_sliders(None, None, count), joint)
+    parts = np.array_split(procrustes(points).coordinates if joint else points, 2, axis=1)
+    parts = parts if joint else [procrustes(part).coordinates for part in parts]
+    return {"blocks": dict(zip("AB", parts, strict=True)), "log_sizes": None}
 
 
 def with_varying_rates(tree, traits, rng):
@@ -68,8 +57,8 @@ def with_allometry(tree, traits, rng):
 
 def p_value(sample, tree, rng, **changes):
     """The study's P, with its default method or with some changes to it."""
-    method = attrs.evolve(DEFAULT, seed=int(rng.integers(2**32)), **changes)
-    return analyse(*arranged(sample, tree), method).outcome.p_value
+    seed = int(rng.integers(2**32))
+    return integration(**sample, tree=tree, seed=seed, **changes).overall.p_value
 
 
 def geomorph_values(tree, first, second, orders):
@@ -86,5 +75,6 @@ def geomorph_values(tree, first, second, orders):
 def geomorph_p_value(sample, tree, rng, permutations):
     orders = rng.permuted(np.tile(np.arange(tree.n_tips), (permutations + 1, 1)), axis=1)
     orders[0].sort()
-    values = geomorph_values(tree, *(block.values for block in sample.blocks), orders)
+    blocks = (block.reshape(len(block), -1) for block in sample["blocks"].values())
+    values = geomorph_values(tree, *blocks, orders)
     return np.mean(values >= values[0])

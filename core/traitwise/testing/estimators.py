@@ -13,6 +13,7 @@ from sklearn.base import clone
 from traitwise import contracts
 from traitwise.data.arrays import Floats
 from traitwise.data.tree import Tree
+from traitwise.testing.assignment import corrects_size, removes_effect, sweep
 from traitwise.testing.general import protocol
 from traitwise.testing.rules import (
     Rule,
@@ -318,6 +319,6 @@ RULES = {
     "imputer": _rules(contracts.Imputer, expected_gaps),
     "regressor": _rules(contracts.Regressor, deviations, grid_at_once, out_of_bag, layers),
     "meta_regressor": _rules(contracts.Regressor, deviations, grid_at_once, out_of_bag, layers),
-    "classifier": _rules(contracts.Classifier),
-    "transformer": _rules(contracts.Transformer),
+    "classifier": _rules(contracts.Classifier, sweep),
+    "transformer": _rules(contracts.Transformer, corrects_size, removes_effect),
 }

@@ -88,14 +88,31 @@ def direction(subject: Subject) -> None:
 
 @rule(
     "rotation invariance",
-    "remove rotation_invariant = True from the class.",
-    applies=lambda subject: getattr(subject.build(), "rotation_invariant", False),
+    "remove rotation_invariant from the class's capabilities.",
+    capability="rotation_invariant",
 )
 def rotation(subject: Subject) -> None:
     traits = sample().traits.to_numpy(copy=True)
     turn, _ = np.linalg.qr(np.random.default_rng(0).normal(size=(_CUT, _CUT)))
     traits[:, :_CUT] = traits[:, :_CUT] @ turn
     expect(close(_measured(subject, traits), _measured(subject)), "turning a block changed it")
+
+
+@rule(
+    "with covariance",
+    "return two rows: what measure returns, and a covariance that is larger when stronger.",
+    capability="with_covariance",
+)
+def covariance_too(subject: Subject) -> None:
+    values, covariances = subject.build().with_covariance(*_call(subject)[1])
+    expect(close(values, _measured(subject)), "the first row is not what measure returns")
+    expect(covariances[0] > max(covariances[1:]), "shuffled blocks covary as much as the observed")
+
+
+@rule("symbol", 'give the class a short name for reports, as in symbol = "r".', capability="symbol")
+def symbol(subject: Subject) -> None:
+    name = subject.build().symbol
+    expect(isinstance(name, str) and name.strip(), "symbol is not text")
 
 
 def _tip_values() -> tuple[Tree, Floats]:
@@ -132,7 +149,7 @@ RULES = {
     "integration_statistic": [
         protocol(contracts.IntegrationStatistic, contracts.ModularityStatistic),
         *(statistic_shapes, repeatable(_measured), harmless(lambda subject: [_call(subject)])),
-        *(stand_alone, trait_order, direction, rotation),
+        *(stand_alone, trait_order, direction, rotation, covariance_too, symbol),
     ],
     "evolution_model": [
         *(protocol(contracts.EvolutionModel), model_shapes, repeatable(_rescaled)),

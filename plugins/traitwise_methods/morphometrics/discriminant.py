@@ -5,7 +5,7 @@ first k original ones. So squared distances are running sums, and leaving a spec
 rank-one downdate of those sums. *Evidence* is a log likelihood, up to a constant per specimen.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import attrs
 import numpy as np
@@ -17,6 +17,8 @@ from traitwise_methods.morphometrics.tempering import evidence_weights, tempered
 #: Lets a variable be constant within groups.
 _RIDGE = 1e-13
 _CELLS_AT_ONCE = 2**16
+#: With very many groups, some thousands of the specimens are enough to choose k.
+_MOST_SCORED_CELLS, _FEWEST_SCORED = 500_000, 3000
 
 
 @attrs.frozen(eq=False)
@@ -38,6 +40,7 @@ class Discriminant:
     residuals: Floats
     leverages: Floats
     freedom: float
+    _weights: dict[int, Floats] = attrs.field(factory=dict, init=False)
 
     @classmethod
     def fit(
@@ -68,6 +71,21 @@ class Discriminant:
         whitening = np.triu(np.linalg.inv(np.linalg.cholesky(scatter).T))
         whitened = means @ whitening, whitening.T @ residuals.T
         return cls(groups, sizes, whitening, *whitened, leverages, freedom / (1 - share))
+
+    @classmethod
+    def for_sweep(
+        cls,
+        values: Floats,
+        groups: Ints,
+        count: int,
+        removed: Floats | None = None,
+        shrink: bool = False,
+    ) -> "Discriminant":
+        """`fit` to as many of the first variables as leaving one out allows, and `thinned`."""
+        spent = len(np.unique(groups)) + (0 if removed is None else removed.shape[1])
+        usable = values if shrink else values[:, : max(len(groups) - spent - 1, 1)]
+        fit = cls.fit(usable, groups, count, removed, shrink)
+        return fit.thinned(max(_MOST_SCORED_CELLS // count, _FEWEST_SCORED))
 
     def evidence(self, values: Floats, k: int) -> Floats:
         """Rows × groups for new specimens: −½ the squared Mahalanobis distance."""
@@ -104,11 +122,13 @@ class Discriminant:
         most = max(1 - spent, 1 / (1 + self.freedom))
         return evidence_weights(self._predictive(self.left_out(k)), self.groups, float(most))
 
-    def probabilities(self, values: Floats, k: int, priors: Floats, weights: Floats) -> Floats:
-        """Calibrated posteriors of new specimens, given the `weights` of that k."""
-        return tempered(self._predictive(self.evidence(values, k)), priors, weights)
+    def probabilities(self, values: Floats, k: int, priors: Floats) -> Floats:
+        """Posteriors of new specimens, tempered by the `weights` of that k."""
+        if k not in self._weights:
+            self._weights[k] = self.weights(k)
+        return tempered(self._predictive(self.evidence(values, k)), priors, self._weights[k])
 
-    def sweep(self) -> Iterator[Floats]:
+    def by_k(self) -> Iterator[Floats]:
         """`left_out` for k = 1, 2 and so on, in blocks of groups × values of k × specimens."""
         step = max(1, _CELLS_AT_ONCE // (len(self.groups) * len(self.sizes)))
         own = np.cumsum(self.residuals**2, axis=0)
@@ -142,6 +162,21 @@ class Discriminant:
         distances[self.sizes == 0] = np.inf
         distances *= -max(self.freedom - 1, 1) / 2
         return distances
+
+
+def score_evidence(blocks: Iterable[Floats], groups: Ints, priors: Floats) -> tuple[Ints, Floats]:
+    """Each trial's errors and Brier score, from blocks of groups × trials × specimens."""
+    errors, brier = [], []
+    for evidence in blocks:
+        odds = evidence + np.log(priors)[:, None, None]
+        odds -= odds.max(axis=0)
+        # Far below this, exp is slow and changes nothing.
+        np.exp(np.maximum(odds, -100, out=odds), out=odds)
+        total, own = odds.sum(axis=0), odds[groups, :, np.arange(len(groups))].T
+        errors.append(((own < 1) | (total == len(priors))).sum(axis=1))
+        squares = np.einsum("gkn,gkn->kn", odds, odds) / total**2
+        brier.append((squares - 2 * own / total + 1).mean(axis=1))
+    return np.concatenate(errors), np.concatenate(brier)
 
 
 def _shrinkage(scatter: Floats, freedom: float) -> float:

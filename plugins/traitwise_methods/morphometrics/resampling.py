@@ -9,7 +9,7 @@ from itertools import combinations
 
 import numpy as np
 
-from traitwise import Bools, Floats, Ints, Tree, phylo
+from traitwise import Bools, Floats, Ints, Tree, offers, phylo
 from traitwise.contracts import IntegrationStatistic, ModularityStatistic
 
 #: Resamples go in batches of about this many numbers.
@@ -23,10 +23,12 @@ def flip_signs(
 ) -> Floats:
     """Flip the signs of each block's rows at random.
 
-    A statistic that has ``with_covariance`` gives two rows for each pair. Flips keep the size of
+    A statistic that offers ``with_covariance`` gives two rows for each pair. Flips keep the size of
     each contrast, which costs a correlation some power that the covariance wins back.
     """
-    measure = getattr(statistic, "with_covariance", statistic.measure)
+    measure = getattr(
+        statistic, "with_covariance" if offers(statistic, "with_covariance") else "measure"
+    )
     rows, widest = len(blocks[0]), max(block.shape[1] for block in blocks)
     size = (rows + 7) // 8
     bits = np.zeros((len(blocks), count + 1, size), dtype=np.uint8)
@@ -54,7 +56,7 @@ def permute_rows(
     rows, widest = len(blocks[0]), max(block.shape[1] for block in blocks)
 
     def arranged(block: Floats, orders: Ints) -> Floats:
-        return block[orders] if tree is None else permuted_contrasts(tree, block, orders)[0]
+        return block[orders] if tree is None else _permuted_contrasts(tree, block, orders)
 
     unmoved = [arranged(block, np.arange(rows)[None]) for block in blocks]
     within = [_covariances(block) for block in unmoved]
@@ -104,11 +106,10 @@ def shuffles(size: int, batch: slice, rng: np.random.Generator) -> Ints:
     return orders
 
 
-def permuted_contrasts(tree: Tree, values: Floats, orders: Ints) -> tuple[Floats, Floats]:
-    """For each order of the tips' values, their contrasts and their mean at the root."""
-    found = phylo.contrasts(tree, values.take(orders.T, axis=0))
-    stacked = found.values.reshape(-1, len(orders), values.shape[1])
-    return stacked.swapaxes(0, 1), found.root.reshape(len(orders), -1)
+def _permuted_contrasts(tree: Tree, values: Floats, orders: Ints) -> Floats:
+    """The contrasts for each order of the tips' values."""
+    found = phylo.contrasts(tree, values.take(orders.T, axis=0)).values
+    return found.reshape(-1, len(orders), values.shape[1]).swapaxes(0, 1)
 
 
 def _covariances(first: Floats, second: Floats | None = None) -> Floats:

@@ -73,13 +73,6 @@ def group_means(values: Floats, groups: Ints, count: int = 0) -> Floats:
     return means / np.maximum(sizes, 1)[:, None]
 
 
-def class_codes(labels: object, rows: int) -> Ints:
-    """Each row's class as a number. Rows with no labels, or with measurements, are one class."""
-    if labels is None or np.asarray(labels).dtype.kind == "f":
-        return np.zeros(rows, dtype=np.int64)
-    return np.unique(np.asarray(labels).astype(str).ravel(), return_inverse=True)[1]
-
-
 def _within(values: Floats, groups: Ints) -> Floats:
     deviations: Floats = values - group_means(values, groups)[groups]
     return deviations

@@ -3,30 +3,30 @@
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
 
 from traitwise import Floats, Ints
+from traitwise_methods.estimators import Estimator
+from traitwise_methods.morphometrics.labelled import matrix
 
 
-class GroupClassifier(ClassifierMixin, BaseEstimator):
+class GroupClassifier(Estimator):
     """Checks input and numbers the classes; predicts the most probable one."""
 
     def fit(self, X: Any, y: Any) -> Self:
-        X, y = validate_data(self, X, y, dtype=np.float64)
-        check_classification_targets(y)
         self.classes_, groups = np.unique(y, return_inverse=True)
-        self._learn(X, groups)
+        self._learn(matrix(X), groups)
         return self
 
     def predict_proba(self, X: Any) -> Floats:
-        check_is_fitted(self)
-        return self._probabilities(validate_data(self, X, reset=False, dtype=np.float64))
+        return self._probabilities(matrix(X))
 
     def predict(self, X: Any) -> Any:
         best = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]
+
+    def score(self, X: Any, y: Any) -> float:
+        """The share of rows that are assigned rightly."""
+        return float(np.mean(self.predict(X) == np.asarray(y)))
 
     def _learn(self, values: Floats, groups: Ints) -> None:
         raise NotImplementedError

@@ -14,12 +14,13 @@ class Lda(GroupClassifier):
     """Gaussian classes with one covariance, and priors in proportion to their sizes.
 
     With too few rows for all the variables, it keeps as many principal components as they allow.
-
-    Attributes:
-        weights_: Likely powers of the likelihood in the posterior, fitted by leave-one-out.
     """
 
+    capabilities = frozenset({"sweep"})
     _shrink: ClassVar[bool] = False
+
+    def sweep(self, X: Floats, groups: Ints, count: int, contrasts: Floats) -> Discriminant:
+        return Discriminant.for_sweep(X, groups, count, contrasts, self._shrink)
 
     def _learn(self, values: Floats, groups: Ints) -> None:
         count = len(self.classes_)
@@ -31,13 +32,10 @@ class Lda(GroupClassifier):
         self.axes_ = axes / units[:, None] if axes.size else np.zeros((values.shape[1], 1))
         scores = (values - self.mean_) @ self.axes_
         self.discriminant_ = Discriminant.fit(scores, groups, count, shrink=self._shrink)
-        self.weights_ = self.discriminant_.weights(scores.shape[1])
 
     def _probabilities(self, values: Floats) -> Floats:
         scores = (values - self.mean_) @ self.axes_
-        return self.discriminant_.probabilities(
-            scores, scores.shape[1], self.priors_, self.weights_
-        )
+        return self.discriminant_.probabilities(scores, scores.shape[1], self.priors_)
 
 
 class ShrinkageLda(Lda):

@@ -13,10 +13,8 @@ from sklearn.linear_model import LogisticRegression
 
 import traitwise
 from traitwise import InputError, Shapes
-from traitwise_plugins.readers.landmarks.side_files import read_sliders
 from traitwise_plugins.readers.landmarks.tps import TpsReader
 from traitwise_plugins.studies.assign.demo import simulate
-from traitwise_plugins.studies.assign.variables import Landmarks
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
 SHELLS, SPECIMENS = simulate(0)
@@ -83,13 +81,12 @@ def test_noise_is_at_chance_and_posteriors_stay_modest_when_k_nears_n():
     assert np.mean(sureness) < 0.7
 
 
-def test_references_passed_again_as_unknowns_get_the_same_coordinates():
+def test_references_passed_again_as_unknowns_are_typical_and_change_nothing():
     shapes, table = with_copies(np.arange(53))
     table.iloc[67:, table.columns.get_loc("lineage")] = ""
     result = assign(shapes, table)
-    kind = Landmarks(np.empty((0, 2), int), read_sliders([[1, 2, 3]], None, 25))
-    aligned = kind.variables(shapes.coordinates, np.zeros(53, int)).values
-    assert_allclose(aligned[67:], aligned[:53], atol=1e-12)
+    typicality = result.assignments["typicality"]
+    assert typicality[14:].median() > 0.5
     assert_frame_equal(result.assignments.head(14), assign().assignments)
 
 

@@ -7,8 +7,8 @@ from scipy.stats import multivariate_normal
 import traitwise
 from tests.calibration.assign import gappy_traits
 from traitwise import Shapes
+from traitwise_methods.morphometrics.trait_gaps import NormalGroups
 from traitwise_plugins.studies.assign.demo import simulate
-from traitwise_plugins.studies.assign.gaps import NormalGroups
 
 QUICK = {"shuffles": 0, "jobs": 1, "allometry": "off"}
 COVARIANCE = 0.4 * np.eye(3) + 0.6

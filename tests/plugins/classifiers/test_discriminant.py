@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from traitwise import Registry
-from traitwise_methods.morphometrics.discriminant import Discriminant
+from traitwise_methods.morphometrics import Burnaby, Pca, RemoveEffect
+from traitwise_methods.morphometrics.discriminant import Discriminant, score_evidence
 from traitwise_methods.morphometrics.subspaces import (
     confounder_contrasts,
     effect_directions,
@@ -18,10 +19,6 @@ from traitwise_methods.morphometrics.subspaces import (
 from traitwise_methods.morphometrics.superimposition import centroid_sizes, superimpose, tangent
 from traitwise_methods.morphometrics.tempering import posteriors
 from traitwise_plugins.readers.landmarks.tps import TpsReader
-from traitwise_plugins.studies.assign.sweeps import score_evidence
-from traitwise_plugins.transformers.projections.burnaby import Burnaby
-from traitwise_plugins.transformers.projections.pca import Pca
-from traitwise_plugins.transformers.projections.remove_effect import RemoveEffect
 
 
 def refitted_without_each(values, groups, covariates):
@@ -46,7 +43,7 @@ def test_the_sweep_is_refitting_without_each_specimen(seed, count, covariates):
     removed = orthonormal(np.hstack([values[:, :0], *contrasts]))
     values = Pca().fit_transform(without(values, effect_directions(values, removed)))
     fit = Discriminant.fit(values, groups, count, removed)
-    [swept] = fit.sweep()
+    [swept] = fit.by_k()
     for k in (1, 3, 5):
         slow = refitted_without_each(values[:, :k], groups, removed)
         assert_allclose(swept[:, k - 1].T, slow, rtol=1e-7, atol=1e-9)
@@ -57,7 +54,7 @@ def test_the_sweep_is_refitting_without_each_specimen(seed, count, covariates):
 def test_the_sweep_carries_over_between_blocks(rows):
     values, groups = np.random.default_rng(0).normal(size=(rows, 12)), np.arange(rows) % 4
     fit = Discriminant.fit(values, groups, 4)
-    blocks = list(fit.sweep())
+    blocks = list(fit.by_k())
     assert len(blocks) > 1
     assert_allclose(blocks[-1][:, -1].T, fit.left_out(12))
     assert_allclose(fit.thinned(rows // 3).left_out(12), fit.left_out(12)[::3])
@@ -87,7 +84,7 @@ def test_the_plain_sweep_reproduces_mass(shared, name):
         groups, priors = labels.map(mass["classes"].index).to_numpy(), np.array(mass["priors"])
         scores = Pca(len(mass["errors_by_k"])).fit_transform(corrected)
         fit = Discriminant.fit(scores, groups, len(priors))
-        errors, _ = score_evidence(fit.sweep(), groups, priors)
+        errors, _ = score_evidence(fit.by_k(), groups, priors)
         complete = np.array(mass["undefined_by_k"]) == 0
         assert errors[complete].tolist() == np.array(mass["errors_by_k"])[complete].tolist()
         for k, expected in mass["posterior_by_k"].items():
@@ -117,6 +114,6 @@ def test_a_lucky_leave_one_out_near_the_sample_size_gives_no_certainty():
         values = np.random.default_rng(seed).normal(size=(120, 17))
         fit = Discriminant.fit(values[:20], groups, 2)
         if (fit.left_out(17).argmax(axis=1) == groups).all():
-            luckiest.append(fit.probabilities(values[20:], 17, priors, fit.weights(17)).max())
+            luckiest.append(fit.probabilities(values[20:], 17, priors).max())
     assert luckiest
     assert max(luckiest) < 0.99

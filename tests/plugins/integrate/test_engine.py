@@ -14,11 +14,8 @@ from tests.support import integration as simulated
 from tests.support.trees import covariance, trees
 from traitwise import phylo
 from traitwise_methods.comparative import Brownian
-from traitwise_methods.morphometrics import resampling
+from traitwise_methods.morphometrics import RvCoefficient, integration, resampling
 from traitwise_methods.morphometrics.significance import NullDistribution
-from traitwise_plugins.integration_statistics.rv import RvCoefficient
-from traitwise_plugins.studies.integrate.analysis import Method, analyse
-from traitwise_plugins.studies.integrate.signal import phylogenetic_signal
 
 
 def rv(x, y):
@@ -55,17 +52,6 @@ def test_permutations_are_all_the_orders(monkeypatch, on_tips):
     assert_drawn_from(found, [rv(whiten(x[list(o)]), whiten(y)) for o in permutations(range(4))])
 
 
-@given(trees(min_tips=4), st.sampled_from([1, 3, 20]))
-def test_k_is_the_dense_one(tree, traits):
-    rng = np.random.default_rng(0)
-    values, matrix = rng.normal(size=(tree.n_tips, traits)), covariance(tree)
-    precision = np.linalg.inv(matrix)
-    residuals = values - precision.sum(axis=0) @ values / precision.sum()
-    expected = (np.trace(matrix) - tree.n_tips / precision.sum()) / (tree.n_tips - 1)
-    k = np.sum(residuals**2) / np.trace(residuals.T @ precision @ residuals) / expected
-    assert phylogenetic_signal(tree, values, 5, rng).statistic == pytest.approx(k)
-
-
 @given(trees(min_tips=5), st.sampled_from([4, 40]), st.sampled_from(["flip", "permute", "tips"]))
 def test_allometry_is_removed_by_generalised_least_squares(tree, traits, test):
     rng = np.random.default_rng(0)
@@ -73,9 +59,9 @@ def test_allometry_is_removed_by_generalised_least_squares(tree, traits, test):
     whiten = np.linalg.inv(np.linalg.cholesky(covariance(tree)))
     design, white = whiten @ np.column_stack([np.ones(tree.n_tips), sizes]), whiten @ values
     residuals = white - design @ np.linalg.lstsq(design, white)[0]
-    method = Method(RvCoefficient(), Brownian(), test, permutations=19)
-    found = analyse(simulated.halves(tree, values, sizes), tree, method)
-    assert found.outcome.statistic == pytest.approx(rv(*np.hsplit(residuals, 2)))
+    method = {"statistic": RvCoefficient(), "evolution": Brownian(), "permutations": 19}
+    found = integration(**simulated.halves(tree, values, sizes), tree=tree, test=test, **method)
+    assert found.overall.statistic == pytest.approx(rv(*np.hsplit(residuals, 2)))
 
 
 @pytest.mark.parametrize(

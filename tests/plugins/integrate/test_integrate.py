@@ -96,7 +96,7 @@ def test_specimens_find_their_species_by_table_or_image():
 
 def test_a_species_that_the_tree_lacks_stops_the_study_unless_dropped():
     misspelt = table().replace("species_07", "specis_07")
-    with pytest.raises(InputError, match=r"--drop-unmatched.*specis_07 \(nearest: species_07\)"):
+    with pytest.raises(InputError, match=r"specis_07 \(nearest: species_07\).*--drop-unmatched"):
         figures(misspelt, BLOCKS, TREE)
     assert figures(misspelt, BLOCKS, TREE, drop_unmatched=True) == figures(
         table().drop(6), BLOCKS, TREE

@@ -4,10 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
+from traitwise_methods.morphometrics import CovarianceRatio, PlsCorrelation, RvCoefficient
 from traitwise_methods.morphometrics.lanczos import leading_vectors
-from traitwise_plugins.integration_statistics.cr import CovarianceRatio
-from traitwise_plugins.integration_statistics.pls import PlsCorrelation
-from traitwise_plugins.integration_statistics.rv import RvCoefficient
 
 seeds, widths = st.integers(0, 999), st.sampled_from([1, 2, 5, 13, 40])
 

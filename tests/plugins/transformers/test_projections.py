@@ -2,9 +2,7 @@ import numpy as np
 from numpy.testing import assert_allclose
 from sklearn.decomposition import PCA
 
-from traitwise_plugins.transformers.projections.burnaby import Burnaby
-from traitwise_plugins.transformers.projections.pca import Pca
-from traitwise_plugins.transformers.projections.remove_effect import RemoveEffect
+from traitwise_methods.morphometrics import Burnaby, Pca, RemoveEffect
 
 
 def test_burnaby_leaves_no_slope_in_any_cell():

@@ -7,13 +7,25 @@ import attrs
 import numpy as np
 import pandas as pd
 
-from traitwise import Bools, Context, Floats, InputError, Ints, find_name, listing, name_key
+from traitwise import (
+    Bools,
+    Context,
+    Floats,
+    InputError,
+    Ints,
+    find_individuals,
+    find_name,
+    listing,
+    name_key,
+)
 from traitwise_plugins.readers.tables.traits import TableReader
-from traitwise_plugins.studies.assign.inputs import Specimens, individual_column
+from traitwise_plugins.studies.assign.inputs import AssignInputs
 from traitwise_plugins.studies.assign.options import AssignOptions
-from traitwise_plugins.studies.assign.protocol import Sample
+from traitwise_plugins.studies.assign.protocol import ReferenceCollection
+from traitwise_plugins.studies.assign.references import Steps
 from traitwise_plugins.studies.assign.sweeps import Rules
 from traitwise_plugins.studies.assign.variables import Traits
+from traitwise_plugins.studies.landmarks.steps import choose_step
 
 _UNKNOWN = ("unknown", "unk", "unassigned", "undetermined", "indet")
 _SEXES = {"female": "f", "♀": "f", "male": "m", "♂": "m"}
@@ -22,13 +34,12 @@ _LEAST_SIZE_SPREAD = 1e-3
 
 
 def split_specimens(
-    specimens: Specimens, options: AssignOptions, context: Context
-) -> tuple[Sample, Bools]:
+    specimens: AssignInputs, options: AssignOptions, context: Context
+) -> tuple[ReferenceCollection, Bools]:
     """The references, and which specimens are the unknowns."""
     columns = list(specimens.described)
     group = find_name(options.group, columns, "column for --group")
     removed = [find_name(name, columns, "column for --remove") for name in options.remove]
-    individual = individual_column(options, columns)
     if group in removed:
         raise InputError(f"{group} cannot be both --group and --remove; choose one.")
     others = [name for name in columns if name not in removed]
@@ -40,15 +51,17 @@ def split_specimens(
     if empty.any():
         context.note(f"References left out, as nothing was measured: {listing(names[empty])}.")
     known = (groups != "") & ~empty
-    keys = told[individual].fillna("").to_numpy() if individual else np.full(len(names), "")
-    everyone = _individuals(specimens, groups, keys)
-    known &= _in_usable_groups(groups, known, everyone, group, options.min_group, context)
-    _, firsts, individuals = np.unique(everyone[known], return_index=True, return_inverse=True)
-    if len(firsts) < known.sum():
-        context.note(
-            f"The {known.sum():,} references are {len(firsts):,} individuals; the copies of each "
-            "are averaged, and held out together."
-        )
+    copies = find_individuals(
+        told[known].drop(columns=group),
+        specimens.measured[known],
+        groups[known].tolist(),
+        options.individual,
+        names[known].tolist(),
+    )
+    context.note(*copies.findings)
+    usable = _in_usable_groups(groups[known], copies.codes, group, options.min_group, context)
+    known[known] = usable
+    _, firsts, individuals = np.unique(copies.codes[usable], return_index=True, return_inverse=True)
     group_names, codes = np.unique(groups[known][firsts], return_inverse=True)
     confounders = {}
     levels: dict[str, tuple[str, ...]] = {}
@@ -56,7 +69,7 @@ def split_specimens(
         values, found = _confounder(told[name][known], names[known], context)
         confounders[name] = values[firsts]
         levels |= {name: found} if found else {}
-    sample = Sample(
+    collection = ReferenceCollection(
         specimens.kind,
         specimens.measured[known],
         tuple(names[known]),
@@ -69,28 +82,40 @@ def split_specimens(
     if specimens.shapes is not None and not specimens.shapes.take(known).sizes_comparable:
         if options.allometry == "on":
             specimens.shapes.take(known).require_sizes("--allometry")
-        sample = attrs.evolve(sample, sized=False)
-    _note_traits(sample, context)
-    return sample, groups == ""
+        collection = attrs.evolve(collection, sized=False)
+    _note_traits(collection, context)
+    return collection, groups == ""
 
 
-def make_rules(sample: Sample, options: AssignOptions, context: Context) -> Rules:
+def make_rules(collection: ReferenceCollection, options: AssignOptions, context: Context) -> Rules:
     """The priors, and the corrections that the inner loop may choose between."""
     allometry = {"auto": (False, True), "on": (True,), "off": (False,)}[options.allometry]
-    if True in allometry and (obstacle := _why_no_allometry(sample)):
+    if True in allometry and (obstacle := _why_no_allometry(collection)):
         if options.allometry == "on":
             raise InputError(f"Allometry cannot be removed, as {obstacle}; omit --allometry.")
         context.note(f"No correction for allometry was tried, as {obstacle}.")
         allometry = (False,)
-    return Rules(_priors(options.priors, sample), allometry, options.components, options.seed)
+    steps = chosen_steps(context, options, True in allometry, bool(options.remove))
+    priors = _priors(options.priors, collection)
+    return Rules(priors, allometry, options.components, steps, options.seed)
 
 
-def _why_no_allometry(sample: Sample) -> str:
-    if not sample.sized:
+def chosen_steps(context: Context, options: AssignOptions, sized: bool, removes: bool) -> Steps:
+    """The transformers that the options name; the report cites those that are used."""
+    return Steps(
+        choose_step(context, options.size_correction, "corrects_size", "--size-correction", sized),
+        choose_step(context, options.removal, "removes_effect", "--removal", removes),
+        context.choose("transformer", options.reduction),
+        options.seed,
+    )
+
+
+def _why_no_allometry(collection: ReferenceCollection) -> str:
+    if not collection.sized:
         return "only some references have a SCALE"
-    if isinstance(sample.kind, Traits) and sample.kind.logged.sum() < 2:
+    if isinstance(collection.kind, Traits) and collection.kind.logged.sum() < 2:
         return "size needs two or more positive traits"
-    references, _ = sample.everyone()
+    references, _ = collection.everyone()
     return "" if references.log_sizes.std() > _LEAST_SIZE_SPREAD else "all sizes are the same"
 
 
@@ -114,39 +139,14 @@ def _categories(column: pd.Series, context: Context) -> np.ndarray:
     return np.array([merged[text] for text in column.fillna("")], dtype=object)
 
 
-def _individuals(specimens: Specimens, groups: np.ndarray, keys: np.ndarray) -> Ints:
-    """Within a group, specimens are one individual if they share its name, an id or every digit."""
-    rows = specimens.measured.reshape(len(groups), -1)
-    # A few traits can agree by chance.
-    long_enough = (~np.isnan(rows)).sum(axis=1) >= 6
-    digits = [
-        row.tobytes() if enough else b"" for row, enough in zip(rows, long_enough, strict=True)
-    ]
-    leader = list(range(len(groups)))
-
-    def root(row: int) -> int:
-        while leader[row] != row:
-            row = leader[row]
-        return row
-
-    for marks in (list(map(name_key, keys)), specimens.names, digits):
-        first: dict[object, int] = {}
-        for row, mark in enumerate(marks):
-            if mark:
-                low, high = sorted([root(row), root(first.setdefault((groups[row], mark), row))])
-                leader[high] = low
-    return np.array([root(row) for row in range(len(groups))])
-
-
 def _in_usable_groups(
     groups: np.ndarray,
-    known: Bools,
     individuals: Ints,
     column: str,
     least: int | None,
     context: Context,
 ) -> Bools:
-    sizes = Counter(groups[np.unique(individuals[known])])
+    sizes = Counter(groups[np.unique(individuals, return_index=True)[1]])
     small = [name for name, size in sizes.items() if size < (least or 2)]
     if small and least is None:
         raise InputError(
@@ -192,16 +192,18 @@ def _confounder(
     return codes, tuple(levels)
 
 
-def _note_traits(sample: Sample, context: Context) -> None:
-    if not isinstance(sample.kind, Traits):
+def _note_traits(collection: ReferenceCollection, context: Context) -> None:
+    if not isinstance(collection.kind, Traits):
         return
-    traits = np.array(sample.kind.names, dtype=object)
-    frame = pd.DataFrame(sample.measured)
+    traits = np.array(collection.kind.names, dtype=object)
+    frame = pd.DataFrame(collection.measured)
     constant = frame.nunique().to_numpy() < 2
-    fixed = (frame.groupby(sample.groups[sample.individuals]).nunique() < 2).all().to_numpy()
+    fixed = (
+        (frame.groupby(collection.groups[collection.individuals]).nunique() < 2).all().to_numpy()
+    )
     kinds = {
-        "Traits used on the log scale": sample.kind.logged & ~constant,
-        "Traits used as they are": ~sample.kind.logged & ~constant,
+        "Traits used on the log scale": collection.kind.logged & ~constant,
+        "Traits used as they are": ~collection.kind.logged & ~constant,
         "Traits left out, as they do not vary among the references": constant,
         "Traits that never vary within a group, so may be codes for it (see --traits)": fixed
         & ~constant,
@@ -209,15 +211,17 @@ def _note_traits(sample: Sample, context: Context) -> None:
     context.note(*(f"{kind}: {listing(traits[f], 30)}." for kind, f in kinds.items() if f.any()))
 
 
-def _priors(given: Sequence[str], sample: Sample) -> Floats:
-    sizes = np.bincount(sample.groups).astype(float)
+def _priors(given: Sequence[str], collection: ReferenceCollection) -> Floats:
+    sizes = np.bincount(collection.groups).astype(float)
     if len(given) == 1 and "=" not in given[0]:
         equal = find_name(given[0], ("proportional", "equal"), "kind of --priors") == "equal"
         weights = np.ones(len(sizes)) if equal else sizes
     else:
         pairs = (entry.rpartition("=") for entry in given)
-        stated = {find_name(n, sample.group_names, "group for --priors"): v for n, _, v in pairs}
-        numbers = pd.to_numeric(pd.Series(stated).reindex(sample.group_names), errors="coerce")
+        stated = {
+            find_name(n, collection.group_names, "group for --priors"): v for n, _, v in pairs
+        }
+        numbers = pd.to_numeric(pd.Series(stated).reindex(collection.group_names), errors="coerce")
         weights = numbers.to_numpy(float)
         if (wrong := ~((weights > 1e-12) & (weights < 1e12))).any():
             raise InputError(

@@ -10,11 +10,13 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from traitwise import Floats, listing
 from traitwise.report import COLOURS, GREY, INK, panels
-from traitwise_methods.morphometrics.discriminant import Discriminant
+from traitwise_methods.morphometrics import canonical_axes
 from traitwise_methods.morphometrics.subspaces import group_means
-from traitwise_plugins.studies.assign.protocol import Sample, Tuned
-from traitwise_plugins.studies.assign.references import Components, References
+from traitwise_plugins.studies.assign.protocol import ReferenceCollection, Tuned
+from traitwise_plugins.studies.assign.references import References
+from traitwise_plugins.studies.assign.sweeps import Rules
 from traitwise_plugins.studies.assign.unknowns import Unknowns
+from traitwise_plugins.studies.assign.variables import Variables
 from traitwise_plugins.studies.drawing.labels import name_points
 
 #: The palette's last colour is black, which the unknowns have.
@@ -26,13 +28,18 @@ _RASTER_FROM = 2000
 
 
 def discriminant_figure(
-    sample: Sample, references: References, tuned: Tuned, unknowns: Unknowns, flags: Sequence[str]
+    collection: ReferenceCollection,
+    references: References,
+    rules: Rules,
+    tuned: Tuned,
+    unknowns: Unknowns,
+    flags: Sequence[str],
 ) -> Figure:
     """References and unknowns on the axes that best separate the group-by-sex cells."""
-    known, new, titles = _discriminant_scores(references, tuned, unknowns.variables.values)
+    known, new, titles = _discriminant_scores(references, rules, tuned, unknowns.variables)
     figure, [axes] = panels(width=7.6, height=4.8)
     factor = references.factor
-    levels = sample.levels[factor] if factor else ()
+    levels = collection.levels[factor] if factor else ()
     shown = 0 < len(levels) <= len(_MARKERS)
     codes = references.confounders[factor] if factor and shown else np.zeros(len(references))
     coloured = _largest_groups(references)
@@ -41,7 +48,7 @@ def discriminant_figure(
     for group, colour in zip(coloured, _GROUP_COLOURS, strict=False):
         for level in np.unique(codes[references.groups == group]).astype(int):
             rows = (references.groups == group) & (codes == level)
-            label = sample.group_names[group] + (f", {levels[level]}" if shown else "")
+            label = collection.group_names[group] + (f", {levels[level]}" if shown else "")
             axes.scatter(
                 known[rows, 0], known[rows, 1], s=26, c=colour, marker=_MARKERS[level],
                 alpha=0.6, linewidths=0,
@@ -89,12 +96,12 @@ def error_figure(curves: pd.DataFrame, removed: Sequence[str], nested: float) ->
     return figure
 
 
-def shape_figure(sample: Sample, references: References) -> tuple[Figure, int]:
+def shape_figure(collection: ReferenceCollection, references: References) -> tuple[Figure, int]:
     """Each group's mean shape as offsets from the mean of all, and how much they are magnified."""
     groups = _largest_groups(references)
-    dimensions = sample.measured.shape[2]
+    dimensions = collection.measured.shape[2]
     means = group_means(references.values, references.groups).reshape(
-        len(sample.group_names), -1, dimensions
+        len(collection.group_names), -1, dimensions
     )
     centre = means.mean(axis=0)
     offsets = means - centre
@@ -109,7 +116,7 @@ def shape_figure(sample: Sample, references: References) -> tuple[Figure, int]:
             end = start + factor * offsets[group][:, [across, up]]
             strokes = np.stack([start, end, np.full_like(end, np.nan)], axis=1).reshape(-1, 2)
             axes.plot(*strokes.T, color=colour, linewidth=0.8)
-            axes.scatter(end[:, 0], end[:, 1], s=10, c=colour, label=sample.group_names[group])
+            axes.scatter(end[:, 0], end[:, 1], s=10, c=colour, label=collection.group_names[group])
         if len(centre) <= 2 * _MOST_LABELLED and across + up == 1:
             for number, point in enumerate(start, 1):
                 axes.annotate(str(number), point, (3, 3), textcoords="offset points", fontsize=6)
@@ -118,7 +125,9 @@ def shape_figure(sample: Sample, references: References) -> tuple[Figure, int]:
     return figure, factor
 
 
-def trait_figure(sample: Sample, references: References, traits: Sequence[str]) -> Figure:
+def trait_figure(
+    collection: ReferenceCollection, references: References, traits: Sequence[str]
+) -> Figure:
     """Each group's mean of the traits that differ most."""
     groups = _largest_groups(references)
     means = group_means(references.values, references.groups)
@@ -126,7 +135,7 @@ def trait_figure(sample: Sample, references: References, traits: Sequence[str]) 
     figure, [axes] = panels(width=7.6, height=1.6 + 0.2 * len(order))
     for group, colour in zip(groups, _GROUP_COLOURS, strict=False):
         axes.scatter(
-            means[group, order], range(len(order)), c=colour, label=sample.group_names[group]
+            means[group, order], range(len(order)), c=colour, label=collection.group_names[group]
         )
     axes.set_yticks(range(len(order)), [traits[at][:40] for at in order])
     axes.grid(axis="y", color=GREY, alpha=0.3)
@@ -147,30 +156,23 @@ def _largest_groups(references: References) -> list[int]:
 
 
 def _discriminant_scores(
-    references: References, tuned: Tuned, values: Floats
+    references: References, rules: Rules, tuned: Tuned, others: Variables
 ) -> tuple[Floats, Floats, list[str]]:
     """Two axes for the references and the unknowns, with the confounders left in."""
-    components = Components.fit(references, tuned.chosen.allometry, remove=False)
-    known, new = components.scores(references.values), components.scores(values)
+    components = rules.steps.fit(references, tuned.chosen.allometry, remove=False)
+    known, new = components.known, components.scores(others.values, others.log_sizes)
     cells = np.unique(references.cells, return_inverse=True)[1]
     count = int(cells.max()) + 1
     k = min(
         max(min(tuned.k + len(references.confounders), (len(cells) - count) // 2), 2),
         known.shape[1],
     )
-    fit = Discriminant.fit(known[:, :k], cells, count)
-    known, new = (s[:, :k] @ fit.whitening * np.sqrt(fit.freedom) for s in (known, new))
-    # The small second term picks, after the last discriminant axis, the leading component.
-    between = (fit.means.T * fit.sizes) @ fit.means
-    leading = np.linalg.inv(fit.whitening)[:, 0]
-    tilt = 1e-9 * between.trace() * np.outer(leading, leading) / (leading @ leading)
-    strengths, turns = np.linalg.eigh(between + tilt)
-    turns = np.pad(turns[:, :-3:-1], ((0, 0), (0, max(2 - k, 0))))
-    shares = strengths[::-1] / max(strengths.sum(), 1e-300)
+    turns, shares = canonical_axes(known[:, :k], cells)
+    turns = np.pad(turns[:, :2], ((0, 0), (0, max(2 - k, 0))))
     titles = [
         f"Discriminant axis {at + 1} ({shares[at]:.0%} of the separation)"
         if at < min(count - 1, k)
         else "Variation within groups"
         for at in range(2)
     ]
-    return known @ turns, new @ turns, titles
+    return known[:, :k] @ turns, new[:, :k] @ turns, titles

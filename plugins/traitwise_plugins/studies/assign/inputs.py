@@ -16,26 +16,19 @@ from traitwise import (
     listing,
     match_names,
     name_key,
+    names_individuals,
 )
-from traitwise_methods.morphometrics.filling import fill_by_symmetry
 from traitwise_plugins.readers.landmarks.base import origin
-from traitwise_plugins.readers.landmarks.joining import joined
-from traitwise_plugins.readers.landmarks.side_files import read_pairs, read_sliders
-from traitwise_plugins.readers.landmarks.sources import holds_shapes, prepared
-from traitwise_plugins.readers.landmarks.specimens import (
-    describe_specimens,
-    id_columns,
-    matched_rows,
-)
+from traitwise_plugins.readers.landmarks.sources import holds_shapes
+from traitwise_plugins.readers.landmarks.specimens import id_columns, matched_rows
 from traitwise_plugins.readers.tables.cells import read_cells
 from traitwise_plugins.studies.assign.options import AssignOptions
 from traitwise_plugins.studies.assign.variables import Landmarks, Traits
-
-_INDIVIDUAL_COLUMNS = ("individual", "individual id", "animal id")
+from traitwise_plugins.studies.landmarks.specimens import read_specimens
 
 
 @attrs.frozen(eq=False)
-class Specimens:
+class AssignInputs:
     """References and unknowns together.
 
     Attributes:
@@ -53,7 +46,7 @@ class Specimens:
     shapes: Shapes | None = None
 
 
-def read_specimens(options: AssignOptions, context: Context) -> Specimens:
+def read_inputs(options: AssignOptions, context: Context) -> AssignInputs:
     """All the data sources as one set."""
     shaped = {holds_shapes(context, source) for source in options.data}
     if len(shaped) != 1:
@@ -62,26 +55,6 @@ def read_specimens(options: AssignOptions, context: Context) -> Specimens:
             "describes the specimens goes after --specimens."
         )
     return _landmarks(options, context) if shaped.pop() else _traits(options, context)
-
-
-def individual_column(options: AssignOptions, columns: Sequence[str]) -> str | None:
-    """The column that names individuals: the one given, or one with a usual name."""
-    if options.individual is not None:
-        return find_name(options.individual, columns, "column for --individual")
-    return next((name for name in columns if name_key(name) in _INDIVIDUAL_COLUMNS), None)
-
-
-def completed_by_symmetry(shapes: Shapes, kind: Landmarks) -> Floats:
-    """The coordinates with what the other side tells, if enough is known to fill the rest."""
-    points = shapes.coordinates
-    extents = np.fmax.reduce(points, axis=1) - np.fmin.reduce(points, axis=1)
-    least = points.shape[2] + 1
-    bare = shapes.missing.any(axis=1) & ((~shapes.missing).sum(axis=1) < least)
-    if (bare := bare | ~extents.any(axis=1) | (points.shape[1] < 3)).any():
-        raise InputError(
-            f"Too few distinct landmarks are left on {shapes.naming(bare)}; remove those specimens."
-        )
-    return fill_by_symmetry(points, kind.pairs) if len(kind.pairs) else points
 
 
 def row_names(table: TraitTable) -> tuple[str, ...]:
@@ -94,31 +67,20 @@ def row_names(table: TraitTable) -> tuple[str, ...]:
     return tuple(name or str(row) for row, name in enumerate(names, 1))
 
 
-def _landmarks(options: AssignOptions, context: Context) -> Specimens:
+def _landmarks(options: AssignOptions, context: Context) -> AssignInputs:
     if options.traits:
         raise InputError("--traits chooses among the columns of a table; omit it for landmarks.")
-    parts = {
-        f"{origin(source)} (input {number})": context.read(Shapes, source, screen=False)
-        for number, source in enumerate(options.data, 1)
-    }
-    shapes = joined(parts) if len(parts) > 1 else next(iter(parts.values()))
-    shapes = prepared(context, shapes, options.mirrored)
-    count = shapes.coordinates.shape[1]
-    sliders = read_sliders(None, None, count)
-    if options.slide_by != "none":
-        curves = shapes.sliders if options.sliders is None else options.sliders
-        sliders = read_sliders(curves, options.surfaces, count, options.slide_by)
-    kind = Landmarks(read_pairs(options.pairs, count), sliders)
-    names, described = describe_specimens(context, shapes, options.specimens)
+    found = read_specimens(context, options, options.data)
+    shapes, described = found.shapes, found.described
     if described.columns.empty:
         raise InputError(
             "The landmarks come with no groups; give a table of id and group with --specimens."
         )
-    measured = completed_by_symmetry(shapes, kind)
-    return Specimens(kind, measured, shapes.missing.sum(axis=1), names, described, shapes)
+    kind, gaps = Landmarks(found.aligner), shapes.missing.sum(axis=1)
+    return AssignInputs(kind, found.points, gaps, found.names, described, shapes)
 
 
-def _traits(options: AssignOptions, context: Context) -> Specimens:
+def _traits(options: AssignOptions, context: Context) -> AssignInputs:
     if any(file is not None for file in (options.pairs, options.sliders, options.surfaces)):
         raise InputError("--pairs, --sliders and --surfaces are for landmarks; omit them here.")
     tables = [context.read(TraitTable, source) for source in options.data]
@@ -126,7 +88,8 @@ def _traits(options: AssignOptions, context: Context) -> Specimens:
     names = row_names(TraitTable(frame, labels=tables[0].labels))
     numeric = [name for name in tables[0].numeric if frame[name].dtype.kind == "f"]
     asked = {name_key(name) for name in (options.group, *options.remove, options.individual)}
-    measurements = [n for n in numeric if name_key(n) not in (*asked, *_INDIVIDUAL_COLUMNS)]
+    marks = [n for n in numeric if names_individuals(n) and not (frame[n] % 1).any()]
+    measurements = [name for name in numeric if name_key(name) not in asked and name not in marks]
     described = read_cells(frame.assign(**dict.fromkeys(measurements, "")))
     if tables[0].species is not None and name_key(options.group) == "species":
         described = described.drop(columns=[c for c in described if name_key(c) == "species"])
@@ -135,15 +98,12 @@ def _traits(options: AssignOptions, context: Context) -> Specimens:
         _, rows = matched_rows(context, [names], options.specimens)
         own = [name for name in described if match_names([name], list(rows)) == [-1]]
         described = pd.concat([rows, described[own]], axis=1)
-    roles = [options.group, *options.remove, individual_column(options, list(described))]
-    taken = {name_key(role) for role in roles if role}
-    numeric = [name for name in numeric if name_key(name) not in taken]
-    wanted = [find_name(name, numeric, "numeric trait") for name in options.traits] or numeric
+    wanted = [find_name(name, numeric, "numeric trait") for name in options.traits] or measurements
     if not wanted:
         raise InputError(f"{origin(options.data[0])} has no measurements; give numeric columns.")
     values = frame[wanted].to_numpy(float)
     kind = Traits(tuple(wanted), ~(values <= 0).any(axis=0))
-    return Specimens(kind, values, np.isnan(values).sum(axis=1), names, described)
+    return AssignInputs(kind, values, np.isnan(values).sum(axis=1), names, described)
 
 
 def _stacked(tables: Sequence[TraitTable]) -> pd.DataFrame:

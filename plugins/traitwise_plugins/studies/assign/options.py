@@ -5,7 +5,10 @@ from typing import Annotated
 
 import attrs
 
-from traitwise import TableOptions, option
+from traitwise import option
+from traitwise_plugins.studies.landmarks.options import LandmarkOptions
+
+USUAL_CLASSIFIER = "lda"
 
 
 def _as_word(setting: str | bool) -> str:
@@ -13,7 +16,7 @@ def _as_word(setting: str | bool) -> str:
 
 
 @attrs.frozen
-class AssignOptions(TableOptions):
+class AssignOptions(LandmarkOptions):
     """Specimens, their groups, and what to correct for."""
 
     data: Annotated[
@@ -40,16 +43,13 @@ class AssignOptions(TableOptions):
     classifier: Annotated[
         option.ComponentSpec,
         option.Component("The first one assigns; all are compared.", "classifier", many=True),
-    ] = ("lda",)
+    ] = (USUAL_CLASSIFIER,)
     priors: Annotated[
         Sequence[str],
         option.Names("proportional to the references, equal, or as in A=0.8,B=0.2."),
     ] = ("proportional",)
     components: Annotated[
         int | None, option.Integer("Use this many components; do not choose.", 1, 10_000)
-    ] = None
-    individual: Annotated[
-        str | None, option.Text("The column that says which specimens are one individual.")
     ] = None
     traits: Annotated[
         Sequence[str], option.Names("The measurements of a table to use; if not given, all.")
@@ -65,17 +65,13 @@ class AssignOptions(TableOptions):
         int | None,
         option.Integer("Label shuffles for the chance level; if not given, 2 to 20.", 0, 10_000),
     ] = None
-    pairs: Annotated[
-        option.Source, option.File("Left and right landmarks, to fill missing ones by symmetry.")
-    ] = None
-    sliders: Annotated[
-        option.Source, option.File("Curve semilandmarks, as rows of before, slide, after.")
-    ] = None
-    surfaces: Annotated[option.Source, option.File("Semilandmarks to slide over a surface.")] = None
-    slide_by: Annotated[
-        str,
-        option.OneOf("What sliding minimises.", ("bending-energy", "procrustes-distance", "none")),
-    ] = "bending-energy"
-    mirrored: Annotated[
-        str, option.OneOf("What to do with mirror images.", ("reflect", "keep"))
-    ] = "reflect"
+    size_correction: Annotated[
+        option.ComponentSpec, option.Component("What removes allometry.", "transformer")
+    ] = "burnaby"
+    removal: Annotated[
+        option.ComponentSpec, option.Component("What removes each confounder.", "transformer")
+    ] = "remove-effect"
+    reduction: Annotated[
+        option.ComponentSpec,
+        option.Component("What makes components, the most important first.", "transformer"),
+    ] = "pca"

@@ -8,15 +8,17 @@ import numpy as np
 
 from traitwise import Bools, Choice, Context, Floats, InputError, Ints
 from traitwise_methods.morphometrics.subspaces import group_means
+from traitwise_plugins.evaluation.folds import Fold, cross_predict, in_row_order
+from traitwise_plugins.evaluation.strata import stratified_folds
 from traitwise_plugins.studies.assign.references import Confounders, References
-from traitwise_plugins.studies.assign.sweeps import Rules, Sweep, deal_folds, sweep
+from traitwise_plugins.studies.assign.sweeps import Rules, Sweep, sweep
 from traitwise_plugins.studies.assign.variables import Landmarks, Traits, Variables
 
 _MOST_NEAR_BEST = 10
 
 
 @attrs.frozen(eq=False)
-class Sample:
+class ReferenceCollection:
     """The reference specimens as measured.
 
     Attributes:
@@ -101,38 +103,36 @@ class HeldOut:
     probabilities: Floats
     components: Ints
     allometry: Bools
+    fold: Ints
 
 
 def held_out(
     context: Context,
-    sample: Sample,
+    collection: ReferenceCollection,
     rules: Rules,
     runs: Sequence[tuple[Choice, Ints]],
     folds: int,
     label: str,
-) -> tuple[list[HeldOut], Ints]:
-    """Validate classifiers, each with its individuals' groups, on the same folds, also returned."""
-    dealt = deal_folds(sample.groups, folds, rules.seed)
-    work = partial(_fold, sample, rules, runs)
-    results = context.run_folds(work, [dealt == fold for fold in np.unique(dealt)], label)
-    restore = np.argsort(np.argsort(dealt[sample.individuals], kind="stable"))
-    pooled = [
-        HeldOut(*(np.concatenate(part)[restore] for part in zip(*run, strict=True)))
+) -> list[HeldOut]:
+    """Validate classifiers, each with its individuals' groups, on the same folds."""
+    dealt = stratified_folds(collection.groups, folds, rules.seed, collection.individuals)
+    results = cross_predict(context, partial(_fold, collection, rules, runs), dealt, label)
+    numbers = in_row_order(dealt, [np.full(len(f.tested), n) for n, f in enumerate(dealt, 1)])
+    pooled = (
+        [in_row_order(dealt, part) for part in zip(*run, strict=True)]
         for run in zip(*results, strict=True)
-    ]
-    return pooled, dealt[sample.individuals]
+    )
+    return [HeldOut(shares, ks, allometry, numbers) for shares, ks, allometry in pooled]
 
 
 def _fold(
-    sample: Sample, rules: Rules, runs: Sequence[tuple[Choice, Ints]], tested: Bools
+    collection: ReferenceCollection, rules: Rules, runs: Sequence[tuple[Choice, Ints]], fold: Fold
 ) -> list[tuple[Floats, Ints, Bools]]:
-    references, others = sample.references(~tested, sample.measured[tested[sample.individuals]])
-    results = []
+    kept = np.bincount(collection.individuals, fold.training) > 0
+    references, others = collection.references(kept, collection.measured[fold.tested])
+    results, count = [], len(fold.tested)
     for classifier, groups in runs:
-        tuned = tune(attrs.evolve(references, groups=groups[~tested]), classifier, rules)
-        choices = (
-            np.full(len(others.values), tuned.k),
-            np.full(len(others.values), tuned.chosen.allometry),
-        )
+        tuned = tune(attrs.evolve(references, groups=groups[kept]), classifier, rules)
+        choices = np.full(count, tuned.k), np.full(count, tuned.chosen.allometry)
         results.append((tuned.probabilities(others), *choices))
     return results

@@ -1,19 +1,13 @@
 """The reference individuals, and the corrected components that are fitted to them."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import attrs
 import numpy as np
 
-from traitwise import Bools, Floats, Ints
-from traitwise_methods.morphometrics.subspaces import (
-    allometry_contrasts,
-    confounder_contrasts,
-    effect_directions,
-    orthonormal,
-    principal_directions,
-    without,
-)
+from traitwise import Bools, Choice, Floats, Ints
+from traitwise_methods.morphometrics.subspaces import orthonormal
 
 #: By name, a measurement as floats or levels as whole numbers.
 Confounders = Mapping[str, Floats | Ints]
@@ -49,33 +43,52 @@ class References:
         return np.asarray(self.groups * (levels.max() + 1) + levels)
 
 
+@attrs.frozen
+class Steps:
+    """The transformers that stand between the variables and the classifier."""
+
+    size_correction: Choice
+    removal: Choice
+    reduction: Choice
+    seed: int
+
+    def fit(self, references: References, allometry: bool, remove: bool = True) -> "Components":
+        """Correct for size if asked to, then for each confounder, and reduce what is left."""
+        values, sizes, size_step, removals = references.values, references.log_sizes, None, []
+        if allometry:
+            size_step = self.size_correction.build(random_state=self.seed)
+            size_step.fit(values, references.cells, log_size=sizes)
+            values = size_step.transform(values, log_size=sizes)
+        for confounder in references.confounders.values() if remove else ():
+            removals.append(step := self.removal.build(random_state=self.seed))
+            values = step.fit(values, references.groups, confounder=confounder).transform(values)
+        reduction = self.reduction.build(random_state=self.seed)
+        known = np.asarray(reduction.fit_transform(values), dtype=np.float64)
+        contrasts = [step.contrasts_ for step in (size_step, *removals) if step is not None]
+        removed = orthonormal(np.hstack(contrasts)) if contrasts else known[:, :0]
+        return Components(size_step, removals, reduction, known, removed)
+
+
 @attrs.frozen(eq=False)
 class Components:
-    """Principal components after Burnaby's correction and the removal of confounders.
+    """The fitted `Steps`.
 
     Attributes:
-        axes: At right angles to all that was removed, so that scoring a specimen corrects it.
-        removed: The contrasts among the references whose effects were projected out.
+        known: The references' scores.
+        removed: A basis of the contrasts among the references whose effects were removed.
     """
 
-    centre: Floats
-    axes: Floats
+    size_correction: Any
+    removals: list[Any]
+    reduction: Any
+    known: Floats
     removed: Floats
 
-    @classmethod
-    def fit(cls, references: References, allometry: bool, remove: bool = True) -> "Components":
-        centre = references.values.mean(axis=0)
-        centred = references.values - centre
-        confounders = references.confounders.values() if remove else ()
-        contrasts = [confounder_contrasts(values, references.groups) for values in confounders]
-        if allometry:
-            contrasts += [allometry_contrasts(references.log_sizes, references.cells, len(centre))]
-        removed = centred[:, :0]
-        if contrasts:
-            # Projecting out one set of effects and then another is projecting out both at once.
-            removed = orthonormal(np.hstack(contrasts))
-            centred = without(centred, effect_directions(centred, removed))
-        return cls(centre, principal_directions(centred)[0], removed)
-
-    def scores(self, values: Floats) -> Floats:
-        return (values - self.centre) @ self.axes
+    def scores(self, values: Floats, log_sizes: Floats) -> Floats:
+        if not len(values):
+            return self.known[:0]
+        if self.size_correction is not None:
+            values = self.size_correction.transform(values, log_size=log_sizes)
+        for step in (*self.removals, self.reduction):
+            values = step.transform(values)
+        return np.asarray(values, dtype=np.float64)

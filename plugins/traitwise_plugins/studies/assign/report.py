@@ -8,7 +8,7 @@ import pandas as pd
 from traitwise import listing
 from traitwise.report import Block, Plot, Report, Section, Table, themed
 from traitwise_plugins.studies.assign import figures
-from traitwise_plugins.studies.assign.protocol import Sample, Tuned
+from traitwise_plugins.studies.assign.protocol import ReferenceCollection, Tuned
 from traitwise_plugins.studies.assign.references import References
 from traitwise_plugins.studies.assign.sweeps import Rules
 from traitwise_plugins.studies.assign.unknowns import Unknowns
@@ -23,7 +23,7 @@ _MOST_ROWS = 200
 
 
 def build_report(
-    sample: Sample,
+    collection: ReferenceCollection,
     references: References,
     tuned: Tuned,
     unknowns: Unknowns,
@@ -33,38 +33,42 @@ def build_report(
 ) -> Report:
     with themed():
         sections = [
-            _assignments(sample, references, tuned, unknowns, tables, summary),
+            _assignments(collection, references, tuned, unknowns, tables, summary, rules),
             _validation(tables, summary),
             _choice(tables, summary),
-            _differences(sample, references),
+            _differences(collection, references),
         ]
-    methods = [_preparation(sample, summary), _selection(summary, rules), _assignment(summary)]
+    methods = [_preparation(collection, summary), _selection(summary, rules), _assignment(summary)]
     return Report(_TITLE, sections, " ".join(methods))
 
 
 def build_applied_report(
-    sample: Sample,
+    collection: ReferenceCollection,
     references: References,
     tuned: Tuned,
     unknowns: Unknowns,
     tables: Tables,
     summary: Summary,
+    rules: Rules,
 ) -> Report:
     with themed():
-        section = _assignments(sample, references, tuned, unknowns, tables, summary)
-    return Report(_TITLE, [section], f"{_preparation(sample, summary)} {_assignment(summary)}")
+        section = _assignments(collection, references, tuned, unknowns, tables, summary, rules)
+    return Report(_TITLE, [section], f"{_preparation(collection, summary)} {_assignment(summary)}")
 
 
 def _assignments(
-    sample: Sample,
+    collection: ReferenceCollection,
     references: References,
     tuned: Tuned,
     unknowns: Unknowns,
     tables: Tables,
     summary: Summary,
+    rules: Rules,
 ) -> Section:
     assignments = tables["assignments"]
-    figure = figures.discriminant_figure(sample, references, tuned, unknowns, assignments["flags"])
+    figure = figures.discriminant_figure(
+        collection, references, rules, tuned, unknowns, assignments["flags"]
+    )
     cells = f"group and {references.factor}" if references.factor else "group"
     caption = (
         f"The specimens on the discriminant axes of {cells}. The axes were fitted to these "
@@ -74,7 +78,7 @@ def _assignments(
     if assignments.empty:
         return Section("The references", blocks)
     shown = assignments.head(_MOST_ROWS + 1).copy()
-    posteriors = [f"p_{name}" for name in sample.group_names]
+    posteriors = [f"p_{name}" for name in collection.group_names]
     if len(posteriors) > _MOST_GROUP_COLUMNS:
         shown.insert(2, "posterior", shown[posteriors].max(axis=1))
         shown, posteriors = shown.drop(columns=posteriors), ["posterior"]
@@ -152,40 +156,42 @@ def _choice(tables: Tables, summary: Summary) -> Section:
     return Section("The number of components", [Plot("error_by_components", figure, caption)])
 
 
-def _differences(sample: Sample, references: References) -> Section:
-    which = "largest groups" if len(sample.group_names) >= _MOST_GROUP_COLUMNS else "groups"
-    if isinstance(sample.kind, Traits):
-        figure = figures.trait_figure(sample, references, sample.kind.names)
+def _differences(collection: ReferenceCollection, references: References) -> Section:
+    which = "largest groups" if len(collection.group_names) >= _MOST_GROUP_COLUMNS else "groups"
+    if isinstance(collection.kind, Traits):
+        figure = figures.trait_figure(collection, references, collection.kind.names)
         plot = Plot("trait_difference", figure, f"The traits in which the {which} differ most.")
     else:
-        figure, factor = figures.shape_figure(sample, references)
+        figure, factor = figures.shape_figure(collection, references)
         caption = f"The uncorrected mean shapes of the {which}, with differences drawn × {factor}."
         plot = Plot("shape_difference", figure, caption)
     return Section("How the groups differ", [plot])
 
 
-def _preparation(sample: Sample, summary: Summary) -> str:
-    if isinstance(sample.kind, Traits):
+def _preparation(collection: ReferenceCollection, summary: Summary) -> str:
+    if isinstance(collection.kind, Traits):
         start = (
-            f"The {len(sample.kind.names):,} traits were standardised, positive ones as "
+            f"The {len(collection.kind.names):,} traits were standardised, positive ones as "
             "logarithms, and any gaps were estimated under a normal model."
         )
     else:
-        _, landmarks, dimensions = sample.measured.shape
-        filling = "by symmetry or else " if len(sample.kind.pairs) else ""
-        sliders = sample.kind.sliders
+        _, landmarks, dimensions = collection.measured.shape
+        filling = "by symmetry or else " if len(collection.kind.aligner.pairs) else ""
+        sliders = collection.kind.aligner.sliders
         sliding = f", sliding semilandmarks by {sliders.criterion.replace('-', ' ')}"
         start = (
             f"Specimens of {landmarks:,} landmarks in {dimensions}D, with any missing ones "
             f"estimated {filling}by thin-plate spline, were superimposed on the references' "
             f"Procrustes mean{sliding if len(sliders.points) else ''}."
         )
-    removed = ["allometry (by Burnaby's method)"] * summary["allometry"] + list(sample.confounders)
+    removed = ["allometry (by Burnaby's method)"] * summary["allometry"] + list(
+        collection.confounders
+    )
     corrected = f" The effects of {listing(removed)} were projected out." if removed else ""
     return (
         f"{start}{corrected} The classifier {summary['classifier']} was fitted to the first "
-        f"{summary['components']:,} principal components of {len(sample.groups):,} reference "
-        f"individuals in {len(sample.group_names):,} groups."
+        f"{summary['components']:,} principal components of {len(collection.groups):,} reference "
+        f"individuals in {len(collection.group_names):,} groups."
     )
 
 
@@ -195,7 +201,7 @@ def _selection(summary: Summary, rules: Rules) -> str:
     chosen = f"Inner cross-validation chose {listing(free)}. " if free else ""
     alone = summary["folds"] == summary["references"]
     scheme = "leave-one-out" if alone else f"{summary['folds']}-fold"
-    chance = f" The chance level is that of lda over {summary['shuffles']:,} label shuffles."
+    chance = f" The chance level is the error over {summary['shuffles']:,} label shuffles."
     return (
         f"{chosen}The error rate is from {scheme} validation that repeated every step without the "
         f"individuals being scored, with an exact interval."

@@ -7,21 +7,26 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from traitwise import Choice, Context, InputError, Ints, Result, listing
-from traitwise_plugins.studies.assign import scoring
+from traitwise import Choice, Context, InputError, Result, listing, offers
+from traitwise_plugins.evaluation import class_scores
 from traitwise_plugins.studies.assign.design import make_rules, split_specimens
-from traitwise_plugins.studies.assign.inputs import read_specimens
-from traitwise_plugins.studies.assign.options import AssignOptions
-from traitwise_plugins.studies.assign.protocol import HeldOut, Sample, Tuned, held_out, tune
+from traitwise_plugins.studies.assign.inputs import read_inputs
+from traitwise_plugins.studies.assign.options import USUAL_CLASSIFIER, AssignOptions
+from traitwise_plugins.studies.assign.protocol import (
+    HeldOut,
+    ReferenceCollection,
+    Tuned,
+    held_out,
+    tune,
+)
 from traitwise_plugins.studies.assign.references import References
 from traitwise_plugins.studies.assign.saving import write_model
-from traitwise_plugins.studies.assign.sweeps import Rules, has_closed_form, sweep
+from traitwise_plugins.studies.assign.sweeps import Rules, sweep
 from traitwise_plugins.studies.assign.unknowns import (
     Unknowns,
     assignment_tables,
     assignment_verdicts,
 )
-from traitwise_plugins.studies.assign.variables import Landmarks
 
 if TYPE_CHECKING:
     from traitwise.report import Report
@@ -35,43 +40,44 @@ _MOST_OPERATIONS = 1e14
 
 
 def run(options: AssignOptions, context: Context) -> Result:
-    specs = options.classifier or ("lda",)
+    specs = options.classifier or (USUAL_CLASSIFIER,)
     classifiers = [context.choose("classifier", spec) for spec in specs]
-    specimens = read_specimens(options, context)
-    sample, unknown = split_specimens(specimens, options, context)
-    folds, shuffles = _effort(sample, classifiers, options)
-    rules = make_rules(sample, options, context)
-    references, variables = sample.everyone(specimens.measured[unknown])
+    specimens = read_inputs(options, context)
+    collection, unknown = split_specimens(specimens, options, context)
+    folds, shuffles = _effort(collection, classifiers, options)
+    rules = make_rules(collection, options, context)
+    references, variables = collection.everyone(specimens.measured[unknown])
     names = tuple(np.array(specimens.names, dtype=object)[unknown])
     unknowns = Unknowns(names, variables, specimens.gaps[unknown])
     tuned, *rivals = (tune(references, classifier, rules) for classifier in classifiers)
     if options.components not in (None, tuned.k):
         context.note(f"The references allow only {tuned.k:,} components, so that many were used.")
-    _cite_steps(context, sample, tuned)
 
-    runs = [(classifier, sample.groups) for classifier in classifiers]
-    nested, dealt = held_out(context, sample, rules, runs, folds, "Nested validation")
-    tables = assignment_tables(sample, references, tuned, unknowns)
+    runs = [(classifier, collection.groups) for classifier in classifiers]
+    nested = held_out(context, collection, rules, runs, folds, "Nested validation")
+    tables = assignment_tables(collection, references, tuned, unknowns)
     for classifier, rival in zip(classifiers[1:], rivals, strict=True):
         assigned = rival.probabilities(variables).argmax(axis=1)
-        tables["assignments"][f"by_{classifier.label}"] = np.array(sample.group_names)[assigned]
+        tables["assignments"][f"by_{classifier.label}"] = np.array(collection.group_names)[assigned]
     tables |= {
         "error_by_components": _error_by_components(references, classifiers[0], rules, tuned),
-        "confusion": scoring.confusion(
-            nested[0].probabilities, sample.groups[sample.individuals], sample.group_names
+        "confusion": class_scores.confusion(
+            nested[0].probabilities,
+            collection.groups[collection.individuals],
+            collection.group_names,
         ),
-        "classifiers": _comparison(sample, classifiers, [tuned, *rivals], nested),
-        "held_out": _held_out_table(sample, nested[0], dealt),
+        "classifiers": _comparison(collection, classifiers, [tuned, *rivals], nested),
+        "held_out": _held_out_table(collection, nested[0]),
     }
     summary: dict[str, Any] = {
-        **scoring.scores(nested[0].probabilities, sample.groups, sample.individuals),
-        "chance_error_rate": _chance_level(context, sample, rules, shuffles),
+        **class_scores.scores(nested[0].probabilities, collection.groups, collection.individuals),
+        "chance_error_rate": _chance_level(context, collection, classifiers[0], rules, shuffles),
         "lowest_inner_error_rate": float(tuned.chosen.errors.min() / tuned.chosen.individuals),
         "components": tuned.k,
         "allometry": tuned.chosen.allometry,
-        "removed": list(sample.confounders),
+        "removed": list(collection.confounders),
         "classifier": classifiers[0].label,
-        "priors": dict(zip(sample.group_names, rules.priors.tolist(), strict=True)),
+        "priors": dict(zip(collection.group_names, rules.priors.tolist(), strict=True)),
         "references": len(references),
         "unknowns": len(names),
         "folds": folds,
@@ -81,55 +87,58 @@ def run(options: AssignOptions, context: Context) -> Result:
     def make_report() -> "Report":
         from traitwise_plugins.studies.assign.report import build_report
 
-        return build_report(sample, references, tuned, unknowns, tables, summary, rules)
+        return build_report(collection, references, tuned, unknowns, tables, summary, rules)
 
     verdicts = [*_error_verdicts(summary), *assignment_verdicts(tables["assignments"])]
-    writer = partial(write_model, context, sample, specimens.shapes, specs[0], rules, summary)
+    writer = partial(write_model, context, options, collection, specimens.shapes, specs[0], summary)
     return Result(tables, summary, verdicts, make_report, {"model.traitwise": writer})
 
 
 def _effort(
-    sample: Sample, classifiers: Sequence[Choice], options: AssignOptions
+    collection: ReferenceCollection, classifiers: Sequence[Choice], options: AssignOptions
 ) -> tuple[int, int]:
     """The numbers of outer folds and of shuffles; a job that could not finish is refused."""
-    count, width = len(sample.groups), sample.measured[0].size
-    quick = count <= _MOST_TO_LEAVE_OUT and all(map(has_closed_form, classifiers))
+    count, width = len(collection.groups), collection.measured[0].size
+    quick = count <= _MOST_TO_LEAVE_OUT and all(offers(c.build(), "sweep") for c in classifiers)
     folds = min(options.folds or (count if quick else _FOLDS), count)
     shuffles = options.shuffles
     if shuffles is None:
         shuffles = min(max(_SHUFFLED_SPECIMENS // count, 2), 20)
     fits = folds * len(classifiers) + shuffles * _SHUFFLE_FOLDS
     if (
-        fits * count * min(count, width) * (width + 100 * len(sample.group_names))
+        fits * count * min(count, width) * (width + 100 * len(collection.group_names))
         > _MOST_OPERATIONS
     ):
         raise InputError(
-            f"{fits:,} fits to {count:,} references in {len(sample.group_names):,} groups would "
-            "take many hours; lower --folds or --shuffles, or raise --min-group."
+            f"{fits:,} fits to {count:,} references in {len(collection.group_names):,} groups "
+            "would take many hours; lower --folds or --shuffles, or raise --min-group."
         )
     return folds, shuffles
 
 
-def _cite_steps(context: Context, sample: Sample, tuned: Tuned) -> None:
-    has_landmarks = isinstance(sample.kind, Landmarks)
-    steps = {
-        "fill-landmarks": has_landmarks and np.isnan(sample.measured).any(),
-        "procrustes": has_landmarks,
-        "burnaby": any(found.allometry for found in tuned.sweeps),
-    }
-    for name in filter(steps.get, steps):
-        context.choose("transformer", name)
-
-
-def _chance_level(context: Context, sample: Sample, rules: Rules, shuffles: int) -> float | None:
+def _chance_level(
+    context: Context,
+    collection: ReferenceCollection,
+    classifier: Choice,
+    rules: Rules,
+    shuffles: int,
+) -> float | None:
     if not shuffles:
         return None
-    rng, lda = np.random.default_rng([rules.seed, 1]), context.choose("classifier", "lda")
-    runs = [(lda, rng.permutation(sample.groups)) for _ in range(shuffles)]
-    results, _ = held_out(context, sample, rules, runs, _SHUFFLE_FOLDS, "Shuffled labels")
+    # Chance is the same for every classifier, so a slow one need not be the one to find it.
+    if not offers(classifier.build(), "sweep"):
+        classifier = context.choose("classifier", USUAL_CLASSIFIER)
+    rng = np.random.default_rng([rules.seed, 1])
+    runs = [(classifier, rng.permutation(collection.groups)) for _ in range(shuffles)]
+    results = held_out(context, collection, rules, runs, _SHUFFLE_FOLDS, "Shuffled labels")
     paired = zip(results, runs, strict=True)
     return float(
-        np.mean([scoring.errors(r.probabilities, g, sample.individuals) for r, (_, g) in paired])
+        np.mean(
+            [
+                class_scores.errors(r.probabilities, g, collection.individuals)
+                for r, (_, g) in paired
+            ]
+        )
     )
 
 
@@ -156,30 +165,36 @@ def _error_by_components(
 
 
 def _comparison(
-    sample: Sample, classifiers: Sequence[Choice], tuned: Sequence[Tuned], nested: Sequence[HeldOut]
+    collection: ReferenceCollection,
+    classifiers: Sequence[Choice],
+    tuned: Sequence[Tuned],
+    nested: Sequence[HeldOut],
 ) -> pd.DataFrame:
-    wrong = [scoring.errors(run.probabilities, sample.groups, sample.individuals) for run in nested]
+    wrong = [
+        class_scores.errors(run.probabilities, collection.groups, collection.individuals)
+        for run in nested
+    ]
     return pd.DataFrame(
         {
             "classifier": classifier.label,
-            **scoring.scores(run.probabilities, sample.groups, sample.individuals),
+            **class_scores.scores(run.probabilities, collection.groups, collection.individuals),
             "components": choice.k,
             "allometry": choice.chosen.allometry,
-            "p_against_first": scoring.sign_test(wrong[0], wrong[at]) if at else np.nan,
+            "p_against_first": class_scores.sign_test(wrong[0], wrong[at]) if at else np.nan,
         }
         for at, (classifier, choice, run) in enumerate(zip(classifiers, tuned, nested, strict=True))
     )
 
 
-def _held_out_table(sample: Sample, run: HeldOut, folds: Ints) -> pd.DataFrame:
-    names = np.array(sample.group_names, dtype=object)
+def _held_out_table(collection: ReferenceCollection, run: HeldOut) -> pd.DataFrame:
+    names = np.array(collection.group_names, dtype=object)
     return pd.DataFrame(
         {
-            "id": sample.names,
-            "group": names[sample.groups[sample.individuals]],
+            "id": collection.names,
+            "group": names[collection.groups[collection.individuals]],
             "assigned": names[run.probabilities.argmax(axis=1)],
             **{f"p_{name}": run.probabilities[:, at] for at, name in enumerate(names)},
-            "fold": folds + 1,
+            "fold": run.fold,
             "components": run.components,
             "allometry": run.allometry,
         }

@@ -28,12 +28,12 @@ from traitwise import (
 from traitwise_plugins.readers.landmarks.base import origin
 from traitwise_plugins.readers.landmarks.joining import joined
 from traitwise_plugins.readers.landmarks.screening import screened
-from traitwise_plugins.readers.landmarks.side_files import read_pairs, read_sliders
 from traitwise_plugins.readers.landmarks.sources import prepared
 from traitwise_plugins.readers.landmarks.specimens import describe_specimens
-from traitwise_plugins.studies.apply.options import ApplyOptions
-from traitwise_plugins.studies.assign.inputs import completed_by_symmetry, row_names
-from traitwise_plugins.studies.assign.protocol import Sample, tune
+from traitwise_plugins.studies.assign.design import chosen_steps
+from traitwise_plugins.studies.assign.inputs import row_names
+from traitwise_plugins.studies.assign.options import AssignOptions
+from traitwise_plugins.studies.assign.protocol import ReferenceCollection, tune
 from traitwise_plugins.studies.assign.sweeps import Rules
 from traitwise_plugins.studies.assign.unknowns import (
     Unknowns,
@@ -41,53 +41,69 @@ from traitwise_plugins.studies.assign.unknowns import (
     assignment_verdicts,
 )
 from traitwise_plugins.studies.assign.variables import Landmarks, Traits
+from traitwise_plugins.studies.landmarks.aligner import Aligner
+from traitwise_plugins.studies.landmarks.specimens import completed_by_symmetry
 
 if TYPE_CHECKING:
     from traitwise.report import Report
+    from traitwise_plugins.studies.apply.options import ApplyOptions
 
 _CARRIED = ("error_rate", "error_lower", "error_upper", "components", "allometry", "priors")
+#: The options that name a transformer. A model of format 1 lacks them, and had the defaults.
+_STEPS = ("fill", "superimpose", "size_correction", "removal", "reduction")
 
 
 def write_model(
     context: Context,
-    sample: Sample,
+    options: AssignOptions,
+    collection: ReferenceCollection,
     shapes: Shapes | None,
     classifier: option.ComponentSpec,
-    rules: Rules,
     summary: Mapping[str, Any],
     path: Path,
 ) -> None:
     """Save the references with the choices that were made."""
-    kind = sample.kind
-    recipe = {key: summary[key] for key in (*_CARRIED, "classifier")}
-    recipe |= {"seed": rules.seed, "levels": sample.levels, "forced": rules.components is not None}
+    kind = collection.kind
+    steps = {name: getattr(options, name) for name in _STEPS}
+    recipe = {key: summary[key] for key in _CARRIED} | {
+        "classifier": str(classifier),
+        "steps": {name: str(spec) for name, spec in steps.items()},
+        "transform": [str(spec) for spec in options.transform],
+        "seed": options.seed,
+        "levels": collection.levels,
+        "forced": options.components is not None,
+    }
     if isinstance(kind, Traits):
         recipe["traits"] = dict(zip(kind.names, kind.logged.tolist(), strict=True))
     elif shapes is not None:
         recipe["landmarks"] = {
             "dimensions": shapes.coordinates.shape[2],
             "names": shapes.landmark_names,
-            "pairs": kind.pairs + 1,
-            "sliders": kind.sliders.curves + 1,
-            "surfaces": kind.sliders.surfaces + 1,
-            "slide_by": kind.sliders.criterion,
-            "mirrored": getattr(context.options, "mirrored", "reflect"),
+            "pairs": kind.aligner.pairs + 1,
+            "sliders": kind.aligner.sliders.curves + 1,
+            "surfaces": kind.aligner.sliders.surfaces + 1,
+            "slide_by": kind.aligner.sliders.criterion,
+            "mirrored": options.mirrored,
         }
-    measured = pd.DataFrame(sample.measured.reshape(len(sample.names), -1)).rename(columns=str)
-    confounders = {f"remove {name}": values for name, values in sample.confounders.items()}
+    measured = pd.DataFrame(collection.measured.reshape(len(collection.names), -1)).rename(
+        columns=str
+    )
+    confounders = {f"remove {name}": values for name, values in collection.confounders.items()}
     tables = {
         "measurements": measured,
-        "specimens": pd.DataFrame({"id": sample.names, "individual": sample.individuals}),
-        "individuals": pd.DataFrame({"group": sample.groups, **confounders}),
+        "specimens": pd.DataFrame({"id": collection.names, "individual": collection.individuals}),
+        "individuals": pd.DataFrame({"group": collection.groups, **confounders}),
     }
-    SavedModel("assign", recipe, tables, [classifier]).write(path)
+    SavedModel("assign", recipe, tables, [classifier, *steps.values(), *options.transform]).write(
+        path
+    )
     context.say(f"{path.name} contains the reference specimens; share it only as you would them.")
 
 
-def apply(saved: SavedModel, options: ApplyOptions, context: Context) -> Result:
+def apply(saved: SavedModel, options: "ApplyOptions", context: Context) -> Result:
     """Assign every specimen given to the groups of a saved model."""
     try:
-        sample, rules = _restored(saved)
+        collection, rules = _restored(saved, context)
         summary = {key: saved.recipe[key] for key in (*_CARRIED, "classifier")}
         expected = (
             f"In validation, {summary['error_rate']:.1%} of the references were assigned wrongly "
@@ -96,30 +112,32 @@ def apply(saved: SavedModel, options: ApplyOptions, context: Context) -> Result:
         k, settings = int(summary["components"]), saved.recipe.get("landmarks", {})
     except (LookupError, TypeError, ValueError, AttributeError):
         raise InputError(f"{options.model} is damaged; run assign again.") from None
-    spec = saved.component(str(summary["classifier"]))
-    classifier = context.choose("classifier", spec)
-    if isinstance(sample.kind, Traits):
-        names, measured, gaps = _new_traits(sample.kind, options, context)
+    classifier = context.choose("classifier", saved.component(str(summary["classifier"])))
+    if isinstance(collection.kind, Traits):
+        names, measured, gaps = _new_traits(collection.kind, options, context)
     else:
-        names, measured, gaps = _new_shapes(sample, sample.kind, settings, options, context)
-    references, variables = sample.everyone(measured)
+        names, measured, gaps = _new_shapes(collection, collection.kind, settings, options, context)
+    references, variables = collection.everyone(measured)
     tuned = tune(references, classifier, rules)
     tuned = attrs.evolve(tuned, k=k) if k in tuned.chosen.ks else tuned
     unknowns = Unknowns(names, variables, gaps)
-    tables = assignment_tables(sample, references, tuned, unknowns)
+    tables = assignment_tables(collection, references, tuned, unknowns)
 
     def make_report() -> "Report":
         from traitwise_plugins.studies.assign.report import build_applied_report
 
-        return build_applied_report(sample, references, tuned, unknowns, tables, summary)
+        return build_applied_report(collection, references, tuned, unknowns, tables, summary, rules)
 
     verdicts = [*assignment_verdicts(tables["assignments"]), expected]
     return Result(tables, summary | {"unknowns": len(names)}, verdicts, make_report)
 
 
-def _restored(saved: SavedModel) -> tuple[Sample, Rules]:
+def _restored(saved: SavedModel, context: Context) -> tuple[ReferenceCollection, Rules]:
     recipe, tables = saved.recipe, saved.tables
     measured = tables["measurements"].to_numpy(float)
+    steps = {name: saved.component(text) for name, text in recipe.get("steps", {}).items()}
+    transform = [saved.component(text) for text in recipe.get("transform", ())]
+    options = AssignOptions((), seed=recipe["seed"], transform=transform, **steps)
     kind: Traits | Landmarks
     if "traits" in recipe:
         kind = Traits(
@@ -128,14 +146,13 @@ def _restored(saved: SavedModel) -> tuple[Sample, Rules]:
         measured = measured.reshape(len(measured), len(kind.names))
     else:
         given = recipe["landmarks"]
-        measured = Shapes(measured.reshape(len(measured), -1, given["dimensions"])).coordinates
+        shapes = Shapes(measured.reshape(len(measured), -1, given["dimensions"]))
         # As arrays, so that a model file cannot name a path to read.
-        pairs, curves, surfaces = (
-            np.array(given[k], int) for k in ("pairs", "sliders", "surfaces")
-        )
-        count = measured.shape[1]
-        sliders = read_sliders(curves, surfaces[:, None], count, given["slide_by"])
-        kind = Landmarks(read_pairs(pairs, count), sliders)
+        numbers: dict[str, Any] = {
+            n: np.array(given[n], int) for n in ("pairs", "sliders", "surfaces") if given[n]
+        }
+        options = attrs.evolve(options, slide_by=given["slide_by"], **numbers)
+        kind, measured = Landmarks(Aligner.chosen(context, options, shapes)), shapes.coordinates
     individuals = tables["specimens"]["individual"].to_numpy(int)
     groups, priors = tables["individuals"]["group"].to_numpy(int), recipe["priors"]
     if (
@@ -145,7 +162,7 @@ def _restored(saved: SavedModel) -> tuple[Sample, Rules]:
     ):
         raise ValueError
     removed = tables["individuals"].drop(columns="group")
-    sample = Sample(
+    collection = ReferenceCollection(
         kind,
         measured,
         tuple(tables["specimens"]["id"]),
@@ -157,30 +174,34 @@ def _restored(saved: SavedModel) -> tuple[Sample, Rules]:
     )
     forced = int(recipe["components"]) if recipe["forced"] else None
     shares = np.array(list(priors.values()), dtype=float)
-    return sample, Rules(shares, (bool(recipe["allometry"]),), forced, int(recipe["seed"]))
+    allometry = (bool(recipe["allometry"]),)
+    chosen = chosen_steps(context, options, allometry[0], bool(collection.confounders))
+    return collection, Rules(shares, allometry, forced, chosen, options.seed)
 
 
 def _new_shapes(
-    sample: Sample,
+    collection: ReferenceCollection,
     kind: Landmarks,
     settings: Mapping[str, Any],
-    options: ApplyOptions,
+    options: "ApplyOptions",
     context: Context,
 ) -> tuple[tuple[str, ...], Floats, Floats]:
     if options.table is None:
         raise InputError("This model is of landmarks; give a landmark file in place of --set.")
     new = context.read(Shapes, options.table, screen=False)
     names, _ = describe_specimens(context, new, options.specimens)
-    known = Shapes(sample.measured, sample.names, landmark_names=tuple(settings.get("names", ())))
+    known = Shapes(
+        collection.measured, collection.names, landmark_names=tuple(settings.get("names", ()))
+    )
     both = joined({"the model": known, origin(options.table): new})
     shapes = screened(both, references=len(known))
     context.note(*shapes.findings)
     shapes = prepared(context, shapes, settings.get("mirrored", "reflect"))
-    return names, completed_by_symmetry(shapes, kind), shapes.missing.sum(axis=1)
+    return names, completed_by_symmetry(shapes, kind.aligner.pairs), shapes.missing.sum(axis=1)
 
 
 def _new_traits(
-    kind: Traits, options: ApplyOptions, context: Context
+    kind: Traits, options: "ApplyOptions", context: Context
 ) -> tuple[tuple[str, ...], Floats, Floats]:
     source = options.table
     if options.set:

@@ -1,23 +1,21 @@
 """The inner loop: how well a classifier does on the first k components, for many k."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from itertools import product
-from typing import Protocol
 
 import attrs
 import numpy as np
 
-from traitwise import Choice, Floats, InputError, Ints
-from traitwise_methods.morphometrics.discriminant import Discriminant
+from traitwise import Choice, Floats, InputError, Ints, offers
+from traitwise.contracts import LeaveOneOut
+from traitwise_methods.morphometrics.discriminant import score_evidence
 from traitwise_methods.morphometrics.tempering import evidence_weights, tempered
-from traitwise_plugins.studies.assign.references import Components, References
+from traitwise_plugins.evaluation.folds import Fold
+from traitwise_plugins.evaluation.strata import stratified_folds
+from traitwise_plugins.studies.assign.references import Components, References, Steps
 from traitwise_plugins.studies.assign.variables import Variables
 
-#: The classifiers whose leave-one-out has a closed form, and whether each shrinks.
-_CLOSED_FORM = {"lda": False, "shrinkage-lda": True}
 _MOST_COMPONENTS = 1000
-#: With very many groups, some thousands of the references are enough to choose k.
-_MOST_SCORED_CELLS, _FEWEST_SCORED = 500_000, 3000
 _INNER_FOLDS = 5
 _CELLS_AT_ONCE = 2**23
 #: Added to a classifier's probabilities, so that no vote rules a group out.
@@ -29,21 +27,15 @@ class Rules:
     """What stays the same in every fold.
 
     Attributes:
-        allometry: The settings of Burnaby's correction to choose between.
+        allometry: The settings of the size correction to choose between.
         components: The number of components, if it is not to be chosen.
     """
 
     priors: Floats
     allometry: tuple[bool, ...]
     components: int | None
+    steps: Steps
     seed: int
-
-
-class Rule(Protocol):
-    """A classifier that can be used with any of the numbers of components that were tried."""
-
-    def probabilities(self, scores: Floats, k: int) -> Floats:
-        """Calibrated posteriors."""
 
 
 @attrs.frozen(eq=False)
@@ -56,7 +48,8 @@ class Sweep:
 
     allometry: bool
     components: Components
-    rule: Rule
+    fitted: "LeaveOneOut | _CrossValidated"
+    priors: Floats
     tilt: Floats
     individuals: int
     ks: Ints
@@ -69,97 +62,49 @@ class Sweep:
 
     def probabilities(self, specimens: Variables, k: int) -> Floats:
         """Posteriors, averaged over what any missing values might be."""
-        shares = self.rule.probabilities(self.components.scores(specimens.values), k)
+        sizes = specimens.log_sizes
+        shares = self._posteriors(specimens.values, sizes, k)
         _, draws, width = specimens.draws.shape
         doubtful, step = specimens.doubtful, max(_CELLS_AT_ONCE // (draws * shares.shape[1]), 1)
         for start in range(0, len(doubtful), step):
-            scores = self.components.scores(
-                specimens.draws[start : start + step].reshape(-1, width)
-            )
-            drawn = self.rule.probabilities(scores, k).reshape(-1, draws, shares.shape[1])
+            some = slice(start, start + step)
+            values, own = specimens.draws[some].reshape(-1, width), sizes[doubtful[some]]
+            drawn = self._posteriors(values, own.repeat(draws), k).reshape(len(own), draws, -1)
             # The draws follow the references' shares, so they are weighted to follow the priors.
             weighted = (drawn / (drawn @ (1 / self.tilt))[..., None]).sum(axis=1)
-            shares[doubtful[start : start + step]] = weighted / weighted.sum(axis=1, keepdims=True)
+            shares[doubtful[some]] = weighted / weighted.sum(axis=1, keepdims=True)
         return shares
 
-
-def has_closed_form(classifier: Choice) -> bool:
-    """Whether every k can be tried by leave-one-out at the cost of about one fit."""
-    return classifier.component.name in _CLOSED_FORM
+    def _posteriors(self, values: Floats, log_sizes: Floats, k: int) -> Floats:
+        return self.fitted.probabilities(self.components.scores(values, log_sizes), k, self.priors)
 
 
 def sweep(
     references: References, classifier: Choice, rules: Rules, allometry: bool, remove: bool = True
 ) -> Sweep | None:
     """Try a classifier under some corrections; None if they leave nothing that varies."""
-    components = Components.fit(references, allometry, remove)
-    scores, groups = components.scores(references.values), references.groups
-    most = min(scores.shape[1], _MOST_COMPONENTS)
-    if not most:
+    components = rules.steps.fit(references, allometry, remove)
+    scores, groups, priors = components.known[:, :_MOST_COMPONENTS], references.groups, rules.priors
+    if not (most := scores.shape[1]):
         return None
-    count = len(rules.priors)
-    tilt = rules.priors * len(groups) / np.maximum(np.bincount(groups, minlength=count), 1)
-    if has_closed_form(classifier):
-        shrink = _CLOSED_FORM[classifier.component.name]
-        freedom = len(groups) - len(np.unique(groups)) - components.removed.shape[1]
-        most = most if shrink else min(most, max(freedom - 1, 1))
-        fit = Discriminant.fit(scores[:, :most], groups, count, components.removed, shrink)
-        fit = fit.thinned(max(_MOST_SCORED_CELLS // count, _FEWEST_SCORED))
-        errors, brier = score_evidence(fit.sweep(), fit.groups, rules.priors)
-        rule, every = _Linear(fit, rules.priors), np.arange(most) + 1
-        return Sweep(allometry, components, rule, tilt, len(fit.groups), every, errors, brier)
-    fixed = [] if rules.components is None else [min(rules.components, most)]
-    ks = np.unique(fixed or np.geomspace(min(2, most), most, 5).round().astype(np.int64))
-    trials = _Trials(classifier, rules, scores, groups)
-    errors, brier = trials.run(ks, _inner_folds(references, allometry, remove, rules.seed))
-    return Sweep(allometry, components, trials, tilt, len(groups), ks, errors, brier)
-
-
-def score_evidence(blocks: Iterable[Floats], groups: Ints, priors: Floats) -> tuple[Ints, Floats]:
-    """Each trial's errors and Brier score, from blocks of groups × trials × specimens."""
-    errors, brier = [], []
-    for evidence in blocks:
-        odds = evidence + np.log(priors)[:, None, None]
-        odds -= odds.max(axis=0)
-        # Far below this, exp is slow and changes nothing.
-        np.exp(np.maximum(odds, -100, out=odds), out=odds)
-        total, own = odds.sum(axis=0), odds[groups, :, np.arange(len(groups))].T
-        errors.append(((own < 1) | (total == len(priors))).sum(axis=1))
-        squares = np.einsum("gkn,gkn->kn", odds, odds) / total**2
-        brier.append((squares - 2 * own / total + 1).mean(axis=1))
-    return np.concatenate(errors), np.concatenate(brier)
-
-
-def deal_folds(groups: Ints, folds: int, seed: int) -> Ints:
-    """A fold for each individual, with every group spread evenly."""
-    order = np.lexsort((np.random.default_rng(seed).random(len(groups)), groups))
-    return np.argsort(order) % folds
+    tilt = priors * len(groups) / np.maximum(np.bincount(groups, minlength=len(priors)), 1)
+    if offers(built := classifier.build(random_state=rules.seed), "sweep"):
+        fitted = built.sweep(scores, groups, len(priors), components.removed)
+        errors, brier = score_evidence(fitted.by_k(), fitted.groups, priors)
+        ks = np.arange(len(errors)) + 1
+    else:
+        fixed = [] if rules.components is None else [min(rules.components, most)]
+        ks = np.unique(fixed or np.geomspace(min(2, most), most, 5).round().astype(np.int64))
+        folds = stratified_folds(groups, _INNER_FOLDS, rules.seed)
+        refitted = (rules.steps.fit(references.take(f.training), allometry, remove) for f in folds)
+        rescored = (each.scores(references.values, references.log_sizes) for each in refitted)
+        fitted = _CrossValidated(classifier, rules, scores, groups)
+        errors, brier = fitted.run(ks, zip(folds, rescored, strict=True))
+    return Sweep(allometry, components, fitted, priors, tilt, len(fitted.groups), ks, errors, brier)
 
 
 @attrs.frozen(eq=False)
-class _Linear:
-    fit: Discriminant
-    priors: Floats
-    weights: dict[int, Floats] = attrs.Factory(dict)
-
-    def probabilities(self, scores: Floats, k: int) -> Floats:
-        if k not in self.weights:
-            self.weights[k] = self.fit.weights(k)
-        return self.fit.probabilities(scores, k, self.priors, self.weights[k])
-
-
-def _inner_folds(
-    references: References, allometry: bool, remove: bool, seed: int
-) -> Iterator[tuple[Ints, Floats]]:
-    """Each fold's held-out rows, and all rows' scores on components fitted without them."""
-    folds = deal_folds(references.groups, _INNER_FOLDS, seed)
-    for fold in np.unique(folds):
-        components = Components.fit(references.take(folds != fold), allometry, remove)
-        yield np.flatnonzero(folds == fold), components.scores(references.values)
-
-
-@attrs.frozen(eq=False)
-class _Trials:
+class _CrossValidated:
     """Any classifier, by k-fold. For each k it remembers the best of its grid, and weights."""
 
     classifier: Choice
@@ -168,13 +113,14 @@ class _Trials:
     groups: Ints
     best: dict[int, tuple[Mapping[str, object], Floats]] = attrs.Factory(dict)
 
-    def run(self, ks: Ints, folds: Iterable[tuple[Ints, Floats]]) -> tuple[Ints, Floats]:
+    def run(self, ks: Ints, folds: Iterable[tuple[Fold, Floats]]) -> tuple[Ints, Floats]:
+        """Errors and Brier scores, from each fold with the scores of steps fitted inside it."""
         free = dict(self.classifier.component.grid)
         free = {key: tried for key, tried in free.items() if key not in self.classifier.parameters}
         grid = [dict(zip(free, values, strict=True)) for values in product(*free.values())]
         held_out = np.zeros((len(ks), len(grid), len(self.groups), len(self.rules.priors)))
-        for rows, scores in folds:
-            training, groups = np.delete(scores, rows, axis=0), np.delete(self.groups, rows)
+        for fold, scores in folds:
+            rows, training, groups = fold.tested, scores[fold.training], self.groups[fold.training]
             for (at, k), (point, settings) in product(enumerate(ks), enumerate(grid)):
                 found = self._evidence(training[:, :k], groups, scores[rows, :k], settings)
                 held_out[at, point, rows] = found
@@ -190,10 +136,10 @@ class _Trials:
             brier.append(scored[point])
         return np.array(errors), np.array(brier)
 
-    def probabilities(self, scores: Floats, k: int) -> Floats:
+    def probabilities(self, scores: Floats, k: int, priors: Floats) -> Floats:
         settings, weights = self.best[k]
         evidence = self._evidence(self.scores[:, :k], self.groups, scores[:, :k], settings)
-        return tempered(evidence, self.rules.priors, weights)
+        return tempered(evidence, priors, weights)
 
     def _evidence(
         self, training: Floats, groups: Ints, new: Floats, settings: Mapping[str, object]

@@ -5,10 +5,14 @@ import numpy as np
 import pandas as pd
 
 from traitwise import Floats, listing
-from traitwise_plugins.studies.assign.protocol import Sample, Tuned
+from traitwise_methods.morphometrics import typicality
+from traitwise_methods.morphometrics.trait_gaps import by_gaps
+from traitwise_plugins.studies.assign.protocol import ReferenceCollection, Tuned
 from traitwise_plugins.studies.assign.references import References
-from traitwise_plugins.studies.assign.typicality import ATYPICAL, typicality
-from traitwise_plugins.studies.assign.variables import Variables
+from traitwise_plugins.studies.assign.variables import Landmarks, Traits, Variables
+
+#: A specimen with a lower typicality is flagged.
+ATYPICAL = 0.01
 
 
 @attrs.frozen(eq=False)
@@ -21,13 +25,13 @@ class Unknowns:
 
 
 def assignment_tables(
-    sample: Sample, references: References, tuned: Tuned, unknowns: Unknowns
+    collection: ReferenceCollection, references: References, tuned: Tuned, unknowns: Unknowns
 ) -> dict[str, pd.DataFrame]:
     """``assignments``, and ``assignments_by_components`` for the near-best values of k."""
-    groups, sweep = np.array(sample.group_names, dtype=object), tuned.chosen
+    groups, sweep = np.array(collection.group_names, dtype=object), tuned.chosen
     shares, near = tuned.probabilities(unknowns.variables), tuned.near_best()
     tried = np.array([sweep.probabilities(unknowns.variables, k) for k in sweep.ks[near].tolist()])
-    typical = typicality(sample.kind, references, unknowns.variables)
+    typical = _typicality(collection.kind, references, unknowns.variables)
     assignments = pd.DataFrame(
         {
             "id": unknowns.names,
@@ -49,11 +53,21 @@ def assignment_tables(
             "posterior": tried.max(axis=2).T.ravel(),
         }
     )
-    unmeasured = unknowns.gaps == sample.measured.shape[1]
+    unmeasured = unknowns.gaps == collection.measured.shape[1]
     assignments.loc[unmeasured, "assigned":"stability"] = np.nan
     assignments.loc[unmeasured, "flags"] = "unmeasured"
     by_components = by_components[~np.repeat(unmeasured, len(near))]
     return {"assignments": assignments, "assignments_by_components": by_components}
+
+
+def _typicality(kind: Landmarks | Traits, references: References, specimens: Variables) -> Floats:
+    """Each specimen against the references, on only the landmarks or traits that it has."""
+    chances = np.ones(len(specimens.values))
+    for rows, kept in by_gaps(specimens.gaps):
+        known, values = kind.on_kept(references.values, specimens.values[rows], kept)
+        if known.size and known.std(axis=0).max() > 1e-10:
+            chances[rows] = typicality(known, references.groups, values)
+    return chances
 
 
 def assignment_verdicts(assignments: pd.DataFrame) -> list[str]:

@@ -4,11 +4,10 @@ import attrs
 import numpy as np
 
 from traitwise import Bools, Floats, Ints
-from traitwise_methods.morphometrics.filling import fill_by_spline, missing, reference_shape
-from traitwise_methods.morphometrics.sliding import Sliders, align_sliding, superimpose_sliding
-from traitwise_methods.morphometrics.superimposition import centroid_sizes, tangent
-from traitwise_plugins.studies.assign.damage import possible_shapes, remains
-from traitwise_plugins.studies.assign.gaps import NormalGroups, by_gaps
+from traitwise_methods.morphometrics.damage import possible_shapes, remains
+from traitwise_methods.morphometrics.filling import missing
+from traitwise_methods.morphometrics.trait_gaps import NormalGroups, by_gaps
+from traitwise_plugins.studies.landmarks.aligner import Aligner
 
 
 @attrs.frozen(eq=False)
@@ -37,22 +36,15 @@ class Variables:
 
 @attrs.frozen(eq=False)
 class Landmarks:
-    """Fills, superimposes and projects to the tangent space.
+    """Fills, superimposes and projects to the tangent space."""
 
-    Symmetry needs no other specimen, so ``pairs`` have already been used, as the data were read.
-    """
-
-    pairs: Ints
-    sliders: Sliders
+    aligner: Aligner
 
     def variables(self, shapes: Floats, groups: Ints) -> Variables:
         """Shape variables and log sizes, fitted to the first specimens, which have groups."""
-        gaps, training = missing(shapes), slice(len(groups))
-        if gaps.any():
-            shapes = fill_by_spline(shapes, reference_shape(shapes[training]))
-        fit, references = superimpose_sliding(shapes[training], self.sliders)
-        aligned = tangent(align_sliding(shapes, fit.mean, references, self.sliders), fit.mean)
-        return Variables(aligned.reshape(len(shapes), -1), np.log(centroid_sizes(shapes)), gaps)
+        aligned = self.aligner.run(shapes, slice(len(groups)))
+        values = aligned.coordinates.reshape(len(shapes), -1)
+        return Variables(values, np.log(aligned.sizes), missing(shapes))
 
     def restored(self, references: Floats, others: Variables) -> Variables:
         """Other specimens, with what the references say of their missing landmarks."""

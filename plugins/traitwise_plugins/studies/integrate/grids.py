@@ -1,5 +1,7 @@
 """Thin-plate-spline grids of the shapes at both ends of an axis."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
@@ -9,7 +11,6 @@ from traitwise import Floats
 from traitwise.report import COLOURS, GREY, panels
 from traitwise_methods.morphometrics.splines import warp
 from traitwise_methods.morphometrics.superimposition import centroid_sizes
-from traitwise_plugins.studies.integrate.sample import Block
 
 _CELLS = 12
 _MOST_NUMBERED = 30
@@ -23,21 +24,20 @@ def magnification(mean: Floats, changes: Floats) -> int:
     return int(np.clip(_VISIBLE // max(largest, 1e-9), 1, 10))
 
 
-def grid_figure(block: Block, mean: Floats, ends: Floats, colour: int) -> Figure:
+def grid_figure(
+    name: str, numbers: Sequence[str], mean: Floats, ends: Floats, colour: int
+) -> Figure:
     """A block's shape at the low and the high end, in one projection or three."""
     planes = [(0, 1)] if mean.shape[1] == 2 else [(0, 1), (0, 2), (1, 2)]
-    numbers = [] if block.landmarks is None else (block.landmarks + 1).tolist()
     figure, axes = panels(2 * len(planes), columns=max(2, len(planes)), height=2.4)
     views = [(end, plane) for end in range(2) for plane in planes]
     for panel, (end, plane) in zip(axes, views, strict=True):
         _draw(panel, mean, ends[end], plane, COLOURS[colour])
         if len(numbers) <= _MOST_NUMBERED:
             for number, point in zip(numbers, ends[end][:, plane], strict=True):
-                panel.annotate(
-                    str(number), tuple(point), (3, 3), textcoords="offset points", fontsize=7
-                )
+                panel.annotate(number, tuple(point), (3, 3), textcoords="offset points", fontsize=7)
         view = f", {'xyz'[plane[0]]}–{'xyz'[plane[1]]}" if len(planes) > 1 else ""
-        panel.set_title(f"{block.name}, {('low', 'high')[end]} end{view}")
+        panel.set_title(f"{name}, {('low', 'high')[end]} end{view}")
     return figure
 
 

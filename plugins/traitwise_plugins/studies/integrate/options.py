@@ -1,38 +1,25 @@
 """The options of ``integrate``."""
 
-from collections.abc import Sequence
 from typing import Annotated
 
 import attrs
 
-from traitwise import TableOptions, option
+from traitwise import MatchingOptions, option
+from traitwise_plugins.studies.landmarks.options import LandmarkOptions, as_table
 
 
 def _null_of(earlier: option.Source) -> option.Source:
     return earlier.tables.get("null", earlier) if hasattr(earlier, "tables") else earlier
 
 
-def _as_table(given: option.Source) -> option.Source:
-    """Blocks as a dict, or landmark numbers as a list, in a form that a study file can keep."""
-    if not isinstance(given, dict | list | tuple | range) and not hasattr(given, "dtype"):
-        return given
-    import pandas as pd
-
-    if isinstance(given, dict):
-        return (
-            pd.Series(given).explode().rename_axis("block").reset_index(name="member").iloc[:, ::-1]
-        )
-    return pd.DataFrame(given).add_prefix("landmark_")
-
-
 @attrs.frozen
-class IntegrateOptions(TableOptions):
+class IntegrateOptions(LandmarkOptions, MatchingOptions):
     """Data in blocks, an optional tree, and how to test them."""
 
     data: Annotated[option.Source, option.File("Landmarks, or a table of traits.", positional=True)]
     blocks: Annotated[
         option.Source, option.File("A table: landmark number or trait name, then its block.")
-    ] = attrs.field(converter=_as_table)
+    ] = attrs.field(converter=as_table)
     tree: Annotated[
         option.Source, option.File("The species' phylogeny; many trees give a spread.")
     ] = None
@@ -70,33 +57,13 @@ class IntegrateOptions(TableOptions):
     size: Annotated[
         str | None, option.Text("Remove allometry by this column of sizes, not by centroid size.")
     ] = None
+    size_correction: Annotated[
+        option.ComponentSpec, option.Component("What removes allometry.", "transformer")
+    ] = attrs.field(default="size-residuals", kw_only=True)
     standardise: Annotated[bool, option.Flag("Scale a table's traits to unit variance.")] = False
     average: Annotated[bool, option.Flag("Average individuals to species even without a tree.")] = (
         False
     )
-    drop_unmatched: Annotated[bool, option.Flag("Leave out species that the tree lacks.")] = False
     drop_incomplete: Annotated[
         bool, option.Flag("Leave out a table's species that lack a trait.")
     ] = False
-    pairs: Annotated[
-        option.Source, option.File("Left and right landmarks, to fill gaps by symmetry.")
-    ] = attrs.field(default=None, converter=_as_table)
-    sliders: Annotated[
-        option.Source, option.File("Curve semilandmarks, as rows of before, slide, after.")
-    ] = attrs.field(default=None, converter=_as_table)
-    surfaces: Annotated[option.Source, option.File("The numbers of surface semilandmarks.")] = (
-        attrs.field(default=None, converter=_as_table)
-    )
-    slide_by: Annotated[
-        str,
-        option.OneOf("What sliding minimises.", ("bending-energy", "procrustes-distance", "none")),
-    ] = "bending-energy"
-    mirrored: Annotated[
-        str, option.OneOf("What to do with mirror-image specimens.", ("reflect", "keep"))
-    ] = "reflect"
-    transform: Annotated[
-        Sequence[option.ComponentSpec],
-        option.Component(
-            "Change landmarks before alignment, as fix-angle does.", "transformer", many=True
-        ),
-    ] = ()

@@ -1,4 +1,4 @@
-"""From a table of traits to a sample."""
+"""From a table of traits to blocks."""
 
 from collections.abc import Sequence
 
@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from traitwise import Context, Floats, InputError, TraitTable, Trees, listing
+from traitwise_plugins.studies.integrate.observations import Observations
 from traitwise_plugins.studies.integrate.options import IntegrateOptions
-from traitwise_plugins.studies.integrate.sample import Block, Sample
 from traitwise_plugins.studies.integrate.species import group_by_species
 from traitwise_plugins.studies.landmarks.partition import read_partition
 
@@ -17,9 +17,9 @@ _FOR_LANDMARKS = ("specimens", "pairs", "sliders", "surfaces", "transform")
 _DOMINANT = 0.9
 
 
-def table_sample(
+def table_blocks(
     context: Context, options: IntegrateOptions, table: TraitTable, trees: Trees | None
-) -> Sample:
+) -> Observations:
     """The table's blocks, with individuals averaged to species if there is a tree."""
     given = {name: getattr(options, name) for name in _FOR_LANDMARKS}
     if misplaced := [k for k, v in given.items() if v is not None and (k != "transform" or v)]:
@@ -32,30 +32,25 @@ def table_sample(
     else:
         texts = table.frame[[*table.labels, *table.categorical]].fillna("").astype(str)
         namings = {f"column {name!r}": texts[name].tolist() for name in texts}
-    blocks = [
-        Block(name, [numeric[at] for at in columns.tolist()], values.take(columns, axis=1))
-        for name, columns in partition.items()
-    ]
-    sample = Sample(
-        _row_names(table),
-        blocks,
-        np.hstack([block.values for block in blocks]),
-        _log_sizes(options, table),
-    )
+    blocks = {name: values.take(columns, axis=1) for name, columns in partition.items()}
+    members = {name: [numeric[at] for at in own.tolist()] for name, own in partition.items()}
+    whole, sizes = np.hstack(list(blocks.values())), _log_sizes(options, table)
+    data = Observations(_row_names(table), blocks, members, whole, sizes)
     if grouping := group_by_species(context, options, namings, trees):
-        sample = sample.take(grouping.rows).averaged(grouping.codes, grouping.species)
-    sample = _complete(context, options, sample)
+        data = data.take(grouping.rows).averaged(grouping.codes, grouping.species)
+    data = _complete(context, options, data)
     if options.standardise:
-        blocks = [attrs.evolve(b, values=_standardised(b.values)) for b in sample.blocks]
-        return attrs.evolve(sample, blocks=blocks, whole=_standardised(sample.whole))
-    for block in sample.blocks:
-        variances = block.values.var(axis=0)
+        blocks = {name: _standardised(values) for name, values in data.blocks.items()}
+        return attrs.evolve(data, blocks=blocks, whole=_standardised(data.whole))
+    for name, block in data.blocks.items():
+        variances = block.var(axis=0)
         if len(variances) > 1 and variances.max() > _DOMINANT * variances.sum():
             context.note(
-                f"{block.traits[variances.argmax()]} holds {variances.max() / variances.sum():.0%} "
-                f"of the variance of {block.name}; if units differ, add --standardise."
+                f"{members[name][variances.argmax()]} holds "
+                f"{variances.max() / variances.sum():.0%} of the variance of {name}; if units "
+                "differ, add --standardise."
             )
-    return sample
+    return data
 
 
 def logged_sizes(cells: pd.Series) -> Floats:
@@ -87,22 +82,22 @@ def _log_sizes(options: IntegrateOptions, table: TraitTable) -> Floats | None:
     return None
 
 
-def _complete(context: Context, options: IntegrateOptions, sample: Sample) -> Sample:
-    traits, gaps = [t for block in sample.blocks for t in block.traits], ~np.isfinite(sample.whole)
-    if sample.log_sizes is not None:
+def _complete(context: Context, options: IntegrateOptions, data: Observations) -> Observations:
+    traits, gaps = [t for own in data.members.values() for t in own], ~np.isfinite(data.whole)
+    if data.log_sizes is not None:
         traits.append(str(options.size))
-        gaps = np.column_stack([gaps, np.isnan(sample.log_sizes)])
+        gaps = np.column_stack([gaps, np.isnan(data.log_sizes)])
     if not gaps.any():
-        return sample
+        return data
     lacking = gaps.any(axis=1)
     fault = (
         f"Values of {listing(np.array(traits)[gaps.any(axis=0)])} are missing for "
-        f"{listing(np.array(sample.names)[lacking])}"
+        f"{listing(np.array(data.names)[lacking])}"
     )
     if not options.drop_incomplete or lacking.all():
         raise InputError(f"{fault}; take those traits out of --blocks, or add --drop-incomplete.")
     context.note(f"{fault}; they were left out.")
-    return sample.take(np.flatnonzero(~lacking))
+    return data.take(np.flatnonzero(~lacking))
 
 
 def _standardised(values: Floats) -> Floats:

@@ -1,7 +1,7 @@
 """The sentences of an integrate study: its verdicts, its caveats and its methods."""
 
 from traitwise import listing
-from traitwise_plugins.studies.integrate.findings import Findings
+from traitwise_plugins.studies.integrate.analysis import IntegrationAnalysis
 from traitwise_plugins.studies.integrate.outputs import SPREAD
 
 ALPHA = 0.05
@@ -15,30 +15,28 @@ TESTS = {
 }
 
 
-def verdicts(findings: Findings) -> list[str]:
+def verdicts(analysis: IntegrationAnalysis) -> list[str]:
     """The outcome in plain sentences."""
-    outcome, blocks = findings.analysis.outcome, listing(findings.names)
+    outcome, blocks = analysis.found.overall, listing(analysis.data.blocks)
     clear = outcome.p_value <= ALPHA
-    if findings.method.tests_modularity:
+    if analysis.tests_modularity:
         claim = f"{blocks} are {'' if clear else 'not clearly '}more separate than random blocks"
     else:
         claim = f"{blocks} {'are integrated' if clear else 'show no clear integration'}"
-    mean = "mean " if len(findings.names) > 2 else ""
-    rows = (
-        f"{len(findings.sample.names):,} {'species' if findings.model else 'rows, without a tree'}"
-    )
+    mean = "mean " if len(analysis.data.blocks) > 2 else ""
+    rows = f"{len(analysis.data.names):,} {'species' if analysis.model else 'rows, without a tree'}"
     lines = [
-        f"Blocks {claim}: {mean}{findings.symbol} = {outcome.statistic:.4f}, "
+        f"Blocks {claim}: {mean}{analysis.symbol} = {outcome.statistic:.4f}, "
         f"P = {outcome.p_value:.3g}, effect size Z = {outcome.effect_size:.2f} ({rows})."
     ]
-    if (by_tree := findings.by_tree) is not None:
+    if (by_tree := analysis.by_tree) is not None:
         lower, median, upper = by_tree["statistic"].quantile(list(SPREAD.values()))
         lines.append(
-            f"That is on the first of {len(by_tree):,} trees. Over all, {findings.symbol} has "
+            f"That is on the first of {len(by_tree):,} trees. Over all, {analysis.symbol} has "
             f"median {median:.3f} (95% from {lower:.3f} to {upper:.3f}), and P is at most "
             f"{ALPHA} on {(by_tree['p_value'] <= ALPHA).sum():,} of them."
         )
-    if (earlier := findings.earlier) is not None:
+    if (earlier := analysis.earlier) is not None:
         score, p_value = outcome.versus(earlier)
         stronger = "stronger" if (score < 0) == outcome.lower_tail else "weaker"
         relation = f"{stronger} than" if p_value <= ALPHA else "not clearly different from that"
@@ -46,7 +44,7 @@ def verdicts(findings: Findings) -> list[str]:
             f"The effect is {relation} in the earlier study (Z = {earlier.effect_size:.2f}): "
             f"z = {score:.2f}, P = {p_value:.3g}."
         )
-    if (signal := findings.signal) is not None:
+    if (signal := analysis.signal) is not None:
         tested = f", P = {signal.p_value:.3g}" if len(signal.values) > 1 else ""
         lines.append(
             f"Phylogenetic signal: K = {signal.statistic:.3f}{tested}; Brownian motion gives 1."
@@ -54,57 +52,57 @@ def verdicts(findings: Findings) -> list[str]:
     return lines
 
 
-def caveats(findings: Findings) -> list[str]:
+def caveats(analysis: IntegrationAnalysis) -> list[str]:
     """Labels for the settings that reproduce published results, and for too small a sample."""
-    method, found = findings.method, []
-    if findings.align == "joint" and not method.tests_modularity:
+    found = []
+    if analysis.align == "joint" and not analysis.tests_modularity:
         found.append("--align joint is as published; it makes independent blocks covary.")
-    if method.test == "permute":
+    if analysis.test == "permute":
         found.append("--test permute is geomorph's; it holds only if the model is exactly right.")
-    if method.test == "tips":
+    if analysis.test == "tips":
         found.append(
             "--test tips is Adams and Felice's; it often finds integration that is absent."
         )
-    if method.test == "flip" and 2.0 ** (2 - len(findings.sample.names)) > ALPHA:
+    if analysis.test == "flip" and 2.0 ** (2 - len(analysis.data.names)) > ALPHA:
         found.append(f"With so few species, no flip test of two blocks can give P below {ALPHA}.")
     return found
 
 
-def methods(findings: Findings) -> str:
+def methods(analysis: IntegrationAnalysis) -> str:
     """A paragraph for a paper."""
     sentences = []
-    if findings.align is not None:
-        how = "all together" if findings.align == "joint" else "each block by itself"
+    if analysis.align is not None:
+        how = "all together" if analysis.align == "joint" else "each block by itself"
         sentences.append(
             f"Landmarks were superimposed, {how}, by partial generalised Procrustes analysis, "
             "and projected to the tangent space."
         )
-    if findings.model is not None:
+    if analysis.model is not None:
         fitted = ", ".join(
             f"{name.replace('_', ' ')} {value:.4g}"
-            for name, value in findings.analysis.parameters.items()
+            for name, value in analysis.found.parameters.items()
         )
         sentences.append(
-            f"The means of {len(findings.sample.names):,} species were turned into independent "
-            f"contrasts under the {findings.model} model{f' ({fitted})' if fitted else ''}."
+            f"The means of {len(analysis.data.names):,} species were turned into independent "
+            f"contrasts under the {analysis.model} model{f' ({fitted})' if fitted else ''}."
         )
-    if findings.sample.log_sizes is not None:
+    if analysis.data.log_sizes is not None:
         sentences.append("Their regression on log size was removed.")
-    mean = ", averaged over pairs of blocks" if len(findings.names) > 2 else ""
+    mean = ", averaged over pairs of blocks" if len(analysis.data.blocks) > 2 else ""
     sentences.append(
-        f"Covariation of {listing(findings.names, 50)} was measured by {findings.symbol}{mean}, "
-        f"and tested against {findings.method.permutations:,} {TESTS[findings.method.test]}."
+        f"Covariation of {listing(analysis.data.blocks, 50)} was measured by {analysis.symbol}"
+        f"{mean}, and tested against {analysis.permutations:,} {TESTS[analysis.test]}."
     )
-    if findings.analysis.outcome.covariances is not None:
+    if analysis.found.overall.covariances is not None:
         sentences.append(
-            f"Each was ranked by {findings.symbol} and by the covariance on the same axes, and P "
+            f"Each was ranked by {analysis.symbol} and by the covariance on the same axes, and P "
             "is that of the better rank, which allows for testing both."
         )
     sentences.append(
-        f"The effect size Z is the standard score of the observed {findings.symbol} among the "
+        f"The effect size Z is the standard score of the observed {analysis.symbol} among the "
         "resamples, after a Box-Cox transform."
     )
-    if findings.signal is not None:
+    if analysis.signal is not None:
         sentences.append(
             "Phylogenetic signal is the multivariate K (Adams 2014, Systematic Biology 63: "
             "685–697) of all the blocks together, on the tree as given."

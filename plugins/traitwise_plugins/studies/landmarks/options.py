@@ -21,7 +21,7 @@ def as_table(given: option.Source) -> option.Source:
     return pd.DataFrame(given).add_prefix("landmark_")
 
 
-@attrs.frozen(kw_only=True)
+@attrs.frozen(kw_only=True, slots=False)
 class LandmarkOptions(TableOptions):
     """The base for the options of a study that reads landmarks."""
 

@@ -9,14 +9,19 @@ def traitwise_transformers() -> list[Component]:
         Component(
             "burnaby",
             "Projects out allometry: one slope on log size for each group.",
-            f"{__name__}.burnaby:Burnaby",
+            "traitwise_methods.morphometrics:Burnaby",
             "Burnaby TP (1966). Growth-invariant discriminant functions and generalized "
             "distances. Biometrics 22: 96–110.",
         ),
         Component(
+            "size-residuals",
+            "Subtracts allometry: the regression on log size.",
+            "traitwise_methods.morphometrics:SizeResiduals",
+        ),
+        Component(
             "remove-effect",
             "Projects out the effect of sex or another confounder.",
-            f"{__name__}.remove_effect:RemoveEffect",
+            "traitwise_methods.morphometrics:RemoveEffect",
         ),
-        Component("pca", "Principal components.", f"{__name__}.pca:Pca"),
+        Component("pca", "Principal components.", "traitwise_methods.morphometrics:Pca"),
     ]

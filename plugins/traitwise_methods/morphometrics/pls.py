@@ -1,10 +1,28 @@
-"""All the partial least squares axes of a pair of blocks."""
+"""Two-block partial least squares (Rohlf and Corti 2000), on contrasts or centred rows."""
 
 import attrs
 import numpy as np
 
 from traitwise import Floats
-from traitwise_plugins.studies.integrate.analysis import Whitened
+
+
+@attrs.frozen(eq=False)
+class WhitenedBlock:
+    """A block with any allometry removed, in no more columns than it has rows.
+
+    Attributes:
+        tips: Its rows, less their mean or, on a tree, the value at the root.
+        rows: Its contrasts or, without a tree, those centred rows.
+        basis: Traits × columns, if the columns are not the traits themselves.
+    """
+
+    tips: Floats
+    rows: Floats
+    basis: Floats | None
+
+    def in_traits(self, values: Floats) -> Floats:
+        """Rows of values in its columns, as rows of traits."""
+        return values if self.basis is None else values @ self.basis.T
 
 
 @attrs.frozen(eq=False)
@@ -30,7 +48,7 @@ class PlsAxes:
         return squares / max(float(squares.sum()), 1e-300)
 
 
-def pls_axes(first: Whitened, second: Whitened) -> PlsAxes:
+def pls_axes(first: WhitenedBlock, second: WhitenedBlock) -> PlsAxes:
     """The axes with any covariance, each pointing towards the first block's largest loading."""
     left, products, right = np.linalg.svd(first.rows.T @ second.rows, full_matrices=False)
     count = max(1, int((products > 1e-10 * products[0]).sum()))

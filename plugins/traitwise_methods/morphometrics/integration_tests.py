@@ -1,0 +1,211 @@
+"""Tests of integration and of modularity, across a tree or without one."""
+
+from collections.abc import Mapping, Sequence
+from itertools import combinations
+from typing import Any
+
+import attrs
+import numpy as np
+from numpy.typing import ArrayLike
+
+from traitwise import Floats, InputError, Ints, Tree, match_tree, offers, phylo
+from traitwise.contracts import (
+    EvolutionModel,
+    IntegrationStatistic,
+    ModularityStatistic,
+    SizeCorrection,
+)
+from traitwise_methods import comparative
+from traitwise_methods.morphometrics import resampling
+from traitwise_methods.morphometrics.covariation import CovarianceRatio, PlsCorrelation
+from traitwise_methods.morphometrics.labelled import in_order, labels_of, matrix
+from traitwise_methods.morphometrics.pls import PlsAxes, WhitenedBlock, pls_axes
+from traitwise_methods.morphometrics.projections import SizeResiduals
+from traitwise_methods.morphometrics.significance import NullDistribution
+
+Pair = tuple[str, str]
+
+
+@attrs.frozen(eq=False)
+class Integration:
+    """A test of some blocks.
+
+    Attributes:
+        overall: The test of the statistic's mean over the pairs of blocks.
+        pairs: The test of each pair, by their names.
+        order: The rows in the order in which they were analysed, which is that of the tips.
+        tree: The rows' tree, resolved, with the branch lengths of the fitted model.
+        parameters: That model's parameters.
+    """
+
+    overall: NullDistribution
+    pairs: Mapping[Pair, NullDistribution]
+    blocks: Mapping[str, WhitenedBlock]
+    order: Ints
+    tree: Tree | None
+    parameters: Mapping[str, float]
+
+    def axes(self, first: str, second: str) -> PlsAxes:
+        """The partial least squares axes of two blocks, with scores in the `order` of analysis."""
+        return pls_axes(self.blocks[first], self.blocks[second])
+
+
+def integration(
+    blocks: Mapping[str, ArrayLike],
+    tree: Tree | None = None,
+    *,
+    species: Sequence[str] | None = None,
+    statistic: IntegrationStatistic | ModularityStatistic | None = None,
+    evolution: EvolutionModel | None = None,
+    log_sizes: ArrayLike | None = None,
+    size_correction: SizeCorrection | None = None,
+    test: str = "flip",
+    permutations: int = 999,
+    seed: int = 0,
+) -> Integration:
+    """Test whether blocks of traits covary.
+
+    With Z₁ and Z₂ two blocks' contrasts under the fitted model, or without a tree their centred
+    rows, the statistic is taken from the covariances ZᵢᵀZⱼ / (N − 1) and set against resamples
+    in which the blocks are independent.
+
+    Args:
+        blocks: By name, rows × traits or rows × landmarks × dimensions, with one row for each
+            species or independent individual. pandas objects are matched by their labels.
+        tree: It may have more tips than there are rows.
+        species: Each row's species; by default the first block's labels, or else the tips.
+        statistic: By default `PlsCorrelation`.
+        evolution: By default Pagel's λ, with a rate for each branch if rates vary.
+        log_sizes: If given, allometry is removed by ``size_correction``, by default
+            `SizeResiduals`, which is fitted to the contrasts.
+        test: On a tree, ``"flip"`` the signs of contrasts, ``"permute"`` them as geomorph does,
+            or permute the ``"tips"`` as Adams and Felice (2014) did. Without one, rows are
+            permuted.
+
+    Examples:
+        >>> rng = np.random.default_rng(0)
+        >>> tree = phylo.pure_birth(30, rng)
+        >>> traits = phylo.brownian(tree, 0.7 + 0.3 * np.eye(4), rng)
+        >>> found = integration({"skull": traits[:, :2], "jaw": traits[:, 2:]}, tree)
+        >>> found.overall.statistic > 0.7, found.overall.p_value
+        (True, 0.001)
+    """
+    if len(blocks) < 2 or test not in ("flip", "permute", "tips"):
+        raise InputError("Give two or more blocks, and flip, permute or tips as the test.")
+    statistic, first = statistic or PlsCorrelation(), next(iter(blocks.values()))
+    labels = labels_of(first) if species is None else list(species)
+    order = np.arange(np.shape(first)[0])
+    if tree is not None:
+        tree, order = resolved_for(tree.tip_names if labels is None else labels, tree)
+    arrays = [matrix(in_order(block, labels)) for block in blocks.values()]
+    if {len(array) for array in arrays} != {len(order)}:
+        raise InputError(f"Every block must have {len(order):,} rows.")
+    values, bases = zip(*(_compact(array[order]) for array in arrays), strict=True)
+    sizes = None if log_sizes is None else matrix(in_order(log_sizes, labels))[order]
+    given, parameters = tree, dict[str, float]()
+    # The slope on size depends on the model, and the model on what that slope leaves.
+    for _ in range(1 if sizes is None else 2):
+        if given is not None:
+            pooled = np.hstack([block / np.linalg.norm(block) for block in values])
+            tree, fitted = (evolution or comparative.PagelLambda()).rescale(given, pooled)
+            parameters = dict(fitted)
+        if sizes is not None:
+            correction = size_correction or SizeResiduals()
+            values = tuple(_corrected(block, sizes, tree, correction) for block in values)
+    whitened = [WhitenedBlock(*_whiten(v, tree), b) for v, b in zip(values, bases, strict=True)]
+
+    rng, modular = np.random.default_rng(seed), isinstance(statistic, ModularityStatistic)
+    on_tips = tree is not None and test == "tips" and not modular
+    rows = [block.tips if on_tips else block.rows for block in whitened]
+    if not offers(statistic, "rotation_invariant"):
+        rows = [block.in_traits(part) for block, part in zip(whitened, rows, strict=True)]
+    if isinstance(statistic, ModularityStatistic):
+        width = np.shape(first)[2] if np.ndim(first) == 3 else 1
+        found = resampling.deal_traits(rows, statistic, permutations, rng, width)
+    elif tree is None or on_tips:
+        found = resampling.permute_rows(rows, statistic, permutations, rng, tree)
+    else:
+        if sizes is not None:
+            rows = [_independent(part, _whiten(sizes, tree)[1][:, 0]) for part in rows]
+        resample = resampling.flip_signs if test == "flip" else resampling.permute_rows
+        found = resample(rows, statistic, permutations, rng)
+    if not np.isfinite(found).all():
+        raise InputError("The statistic is undefined for these blocks; remove constant traits.")
+    tests = [NullDistribution.of(each, modular) for each in found]
+    return Integration(
+        tests[0] if len(tests) == 1 else NullDistribution.of(found.mean(axis=0), modular),
+        dict(zip(combinations(blocks, 2), tests, strict=True)),
+        dict(zip(blocks, whitened, strict=True)),
+        order,
+        tree,
+        parameters,
+    )
+
+
+def modularity(
+    blocks: Mapping[str, ArrayLike],
+    tree: Tree | None = None,
+    *,
+    evolution: EvolutionModel | None = None,
+    permutations: int = 999,
+    seed: int = 0,
+) -> Integration:
+    """Test whether blocks are more separate than random blocks of the same sizes.
+
+    This is `integration` with the `CovarianceRatio`, whose low values count. Whole landmarks are
+    dealt to the random blocks, so they must have been superimposed all together.
+
+    Examples:
+        >>> rng = np.random.default_rng(0)
+        >>> skull, jaw = rng.normal(size=(2, 50, 6)) + 2 * rng.normal(size=(2, 50, 1))
+        >>> modularity({"skull": skull, "jaw": jaw}).overall.p_value < 0.01
+        True
+    """
+    settings: dict[str, Any] = {"evolution": evolution, "permutations": permutations, "seed": seed}
+    return integration(blocks, tree, statistic=CovarianceRatio(), **settings)
+
+
+def resolved_for(species: Sequence[str], tree: Tree) -> tuple[Tree, Ints]:
+    """The tree of some species, resolved by its tips' names, and the species at each tip."""
+    tree = match_tree(species, tree, what="the data").pruned()[0].resolved()
+    if tree.n_tips < len(species):
+        raise InputError("Some species have several rows; average those first.")
+    return tree, np.argsort(tree.locate(species))
+
+
+def _compact(values: Floats) -> tuple[Floats, Floats | None]:
+    """Centred rows; if there are more traits than rows, rotated to fewer, with that basis."""
+    centred = values - values.mean(axis=0)
+    if values.shape[1] <= len(values):
+        return centred, None
+    basis, triangle = np.linalg.qr(centred.T)
+    return np.ascontiguousarray(triangle.T), basis
+
+
+def _whiten(values: Floats, tree: Tree | None) -> tuple[Floats, Floats]:
+    """Values less their mean, and the independent rows that they amount to."""
+    if tree is None:
+        centred = values - values.mean(axis=0)
+        # So that, as for contrasts, the rows' mean square is the unbiased variance.
+        return centred, centred * np.sqrt(len(values) / (len(values) - 1))
+    found = phylo.contrasts(tree, values)
+    return values - found.root, found.values
+
+
+def _corrected(values: Floats, sizes: Floats, tree: Tree | None, step: SizeCorrection) -> Floats:
+    (tips, rows), (centred, whitened) = _whiten(values, tree), _whiten(sizes, tree)
+    # A contrast's sign is arbitrary. With both signs, any regression goes through the origin.
+    step.fit(np.vstack([rows, -rows]), log_size=np.append(whitened, -whitened))
+    return np.asarray(step.transform(tips, log_size=centred[:, 0]))
+
+
+def _independent(residuals: Floats, predictor: Floats) -> Floats:
+    """Residual rows, one fewer, that no longer share the error of the slope.
+
+    A Householder reflection turns the predictor onto its largest row, which is then all zero.
+    """
+    unit = predictor / np.linalg.norm(predictor)
+    largest = np.abs(unit).argmax()
+    mirror = unit / (np.sign(unit[largest]) + unit[largest])
+    reflected: Floats = residuals - np.outer(mirror, residuals[largest])
+    return np.delete(reflected, largest, axis=0)
