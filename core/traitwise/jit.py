@@ -1,6 +1,7 @@
 """How every inner loop is compiled."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar, cast
 
 import numba
@@ -14,7 +15,10 @@ def kernel(function: F) -> F:
     Write plain loops over arrays: array expressions and ``np.linalg`` take seconds to compile.
     Sums may be reordered so that they vectorise; NaN and infinity keep their meaning.
     """
-    compiler = numba.njit(
-        cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"}
+    compiler = partial(
+        numba.njit, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"}
     )
-    return cast(F, compiler(function))
+    try:
+        return cast(F, compiler(cache=True)(function))
+    except RuntimeError:  # Neither the installation nor the home folder can be written.
+        return cast(F, compiler(cache=False)(function))

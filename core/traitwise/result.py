@@ -3,6 +3,7 @@
 import html
 import json
 import math
+import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -45,6 +46,11 @@ class Result:
             return self.tables[name]
         raise AttributeError(f"This result has no table {name!r}.")
 
+    @property
+    def draws(self) -> list["pd.DataFrame"]:
+        """The tables under ``draws/``: the input table, filled anew in each."""
+        return [table for stem, table in self.tables.items() if stem.startswith("draws/draw_")]
+
     def __dir__(self) -> list[str]:
         return [*object.__dir__(self), *self.tables]
 
@@ -59,10 +65,21 @@ class Result:
         }
         writers |= {name: text_writer(text) for name, text in self._pages().items()}
         summary = json.dumps(_plain(self.summary), indent=2, ensure_ascii=False)
-        writers |= {"summary.json": text_writer(summary + "\n"), **self.files}
+        writers |= {"summary.json": text_writer(summary + "\n"), **self._further_files()}
         writers |= self.provenance.writers(out, list(writers))
         publish(out, writers, overwrite, list(self.provenance.options.inputs()))
         return out
+
+    def _further_files(self) -> dict[str, Writer]:
+        """Figures are drawn now, so that one which fails can be left out."""
+        from traitwise.report.page import drawing
+
+        writers = {name: w for name, w in self.files.items() if not name.startswith("figures/")}
+        for name in sorted(self.files.keys() - writers.keys()):
+            with drawing(name, []), tempfile.TemporaryDirectory() as folder:
+                self.files[name](drawn := Path(folder, Path(name).name))
+                writers[name] = partial(Path.write_bytes, data=drawn.read_bytes())
+        return writers
 
     def _pages(self) -> dict[str, str]:
         from traitwise.report.page import render
@@ -72,7 +89,8 @@ class Result:
     def _repr_html_(self) -> str:
         page = html.escape(self._pages()["report.html"])
         style = "width:100%;height:80vh;border:0"
-        return f'<iframe sandbox="allow-scripts" style="{style}" srcdoc="{page}"></iframe>'
+        allowed = "allow-scripts allow-downloads"
+        return f'<iframe sandbox="{allowed}" style="{style}" srcdoc="{page}"></iframe>'
 
 
 def _write_csv(table: "pd.DataFrame", path: Path) -> None:

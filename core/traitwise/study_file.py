@@ -28,7 +28,7 @@ from traitwise.errors import InputError
 from traitwise.files import LIMITS, csv_text, read_toml
 from traitwise.names import find_name
 from traitwise.options import Options, declared
-from traitwise.report.folder import STUDY_FILE, Writer, sha256, text_writer
+from traitwise.report.folder import STUDY_FILE, Writer, sealed, sha256, text_writer
 
 FORMAT = 1
 _LIBRARIES = ("traitwise", "numpy", "scipy", "pandas", "scikit-learn", "numba", "lightgbm")
@@ -100,7 +100,7 @@ class Provenance:
                 "outputs": {name: sha256(path.parent / name) for name in [*outputs, *copies]},
                 "versions": self.versions,
             }
-            text_writer(tomli_w.dumps(document))(path)
+            text_writer(sealed(tomli_w.dumps(document)))(path)
 
         return copies | {STUDY_FILE: write}
 

@@ -48,7 +48,7 @@ def test_a_study_file_cannot_get_other_files_removed(out):
     (outside := out.parent / "outside.txt").write_text("mine")
     listed = dict.fromkeys(["stale.csv", "../outside.txt", str(outside), "\0"], sha256(outside))
     (out / "study.toml").write_text(tomli_w.dumps({"outputs": listed}))
-    save(out, SECOND, overwrite=True)
+    save(out, {"b.csv": "2"}, overwrite=True)
     assert (content(out)["stale.csv"], outside.read_text()) == ("edited since", "mine")
 
 
@@ -136,3 +136,19 @@ def test_a_kill_at_any_step_leaves_the_earlier_result_whole(out, monkeypatch, st
 def test_an_earlier_result_that_is_the_input_keeps_its_other_files(out):
     save(out, SECOND, overwrite=True, inputs=[out])
     assert content(out) == FIRST | SECOND
+
+
+@pytest.mark.parametrize("name", ["a.csv", "b.csv"], ids=["edited", "never-ours"])
+def test_a_file_of_the_users_is_never_replaced(out, name):
+    (out / name).write_text("mine")
+    with pytest.raises(InputError, match=f"{name}.*made or edited"):
+        save(out, SECOND, overwrite=True)
+    assert content(out) == FIRST | {name: "mine"}
+
+
+def test_an_edited_study_file_is_kept(out):
+    edited = (out / "study.toml").read_text() + "# my notes"
+    (out / "study.toml").write_text(edited)
+    for _ in range(2):
+        save(out, SECOND, overwrite=True)
+        assert content(out) == SECOND | {"study-edited-1.toml": edited}

@@ -1,8 +1,12 @@
 import shutil
 
+import pandas as pd
 import pytest
 
+import traitwise
 from tests.support.project import DEMOS
+from traitwise.report import Plot, Report, Section, Table
+from traitwise.study_file import Provenance
 
 #: For the demos that save a model, the input to apply it to.
 APPLIED_TO = {"predict": "simulated_lizards.csv", "assign": "museum.tps"}
@@ -43,7 +47,10 @@ def assert_works(browser, report):
         return page.screenshot(full_page=True, mask=[controls, page.locator("output")])
 
     controls = page.locator("input, select, button, summary")
-    for control in controls.all():
+    # Every long table has the same controls, which have a test of their own.
+    for control in page.locator(
+        "input:not([type=search]), select, :not(th) > button, summary"
+    ).all():
         page.reload()
         before = picture()
         operate(control)
@@ -62,6 +69,26 @@ def test_a_report_works_offline(demo, browser, cli, tmp_path):
         new = f"out/inputs/{APPLIED_TO[demo]}"
         assert cli("apply", "out/model.traitwise", new, "--out", "applied")[0] == 0
         assert_works(browser, tmp_path / "applied" / "report.html")
+
+
+def test_long_tables_sort_and_search_and_figures_download(browser, tmp_path):
+    frame = pd.DataFrame(
+        {"species": [f"Aus_{n}" for n in range(12)], "mass": [None, *range(5, -6, -1)]}
+    )
+    drawing = Plot("dot", '<svg xmlns="http://www.w3.org/2000/svg"/>', "A dot.")
+    report = Report("Title", [Section("All", [Table(frame), drawing])], "")
+    provenance = Provenance("demo", traitwise.Options(), {}, [], [])
+    traitwise.Result({}, {}, [], lambda: report, provenance=provenance).save(tmp_path / "out")
+    page = browser.new_page(offline=True)
+    page.goto((tmp_path / "out" / "report.html").as_uri())
+    names = page.locator("tbody tr:visible td:first-child")
+    page.get_by_role("button", name="mass").click()
+    assert names.all_inner_texts() == [f"Aus_{n}" for n in range(11, -1, -1)]
+    page.get_by_role("searchbox").fill("aus 11")
+    assert names.all_inner_texts() == ["Aus_11"]
+    with page.expect_download() as download:
+        page.get_by_text("Download SVG").click()
+    assert download.value.path().read_text() == drawing.figure
 
 
 @pytest.mark.parametrize(

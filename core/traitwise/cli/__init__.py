@@ -1,6 +1,7 @@
 """The ``traitwise`` command."""
 
 import gc
+import io
 import sys
 from collections.abc import Sequence
 
@@ -12,6 +13,9 @@ def program() -> int:
     """`main` in a process of its own, which need not tidy up after itself."""
     # Imports make many lasting objects: searching them for cycles costs a fifth of a small study.
     gc.set_threshold(100_000)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Output that is redirected under a Windows code page has no λ or δ.
+        sys.stdout.reconfigure(errors="backslashreplace")
     status = main()
     gc.freeze()
     return status

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 @attrs.frozen
 class Table:
-    """A table; beyond ``most_rows`` the page shows only its start."""
+    """A table; the page can sort and search a long one, and shows its first ``most_rows``."""
 
     frame: "pd.DataFrame"
     caption: str = ""
@@ -55,8 +55,10 @@ class Report:
 
     Attributes:
         methods: A paragraph that a user could put in a paper.
+        overview: What opens the page in place of the verdicts, such as a small table of them.
     """
 
     title: str
     sections: Sequence[Section]
     methods: str
+    overview: Sequence[Block] = ()

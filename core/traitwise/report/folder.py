@@ -5,13 +5,17 @@ move in one by one, and until the last has, the earlier result also stands whole
 """
 
 import filecmp
+import itertools
 import os
 import shutil
-import tempfile
-from collections.abc import Callable, Collection, Mapping, Sequence
-from contextlib import suppress
+import uuid
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from hashlib import file_digest
+from hashlib import sha256 as sha256_of
 from pathlib import Path
+
+import tomli_w
 
 from traitwise.errors import InputError
 from traitwise.files import read_toml
@@ -19,6 +23,7 @@ from traitwise.names import listing
 
 STUDY_FILE = "study.toml"
 EARLIER = "traitwise-earlier-result"
+_SEAL = "# Checksum of the lines below, which shows whether they were edited: "
 
 #: Writes one file, given its path.
 Writer = Callable[[Path], object]
@@ -33,6 +38,11 @@ def sha256(path: Path) -> str:
     """The checksum of a file."""
     with path.open("rb") as file:
         return file_digest(file, "sha256").hexdigest()
+
+
+def sealed(text: str) -> str:
+    """A study file's text, under a line by which a later edit can be told."""
+    return f"{_SEAL}{sha256_of(text.encode()).hexdigest()[:16]}\n{text}"
 
 
 def refuse_unusable(out: Path, overwrite: bool) -> None:
@@ -56,7 +66,7 @@ def refuse_unusable(out: Path, overwrite: bool) -> None:
 def publish(
     out: Path, writers: Mapping[str, Writer], overwrite: bool, inputs: Sequence[Path]
 ) -> None:
-    """Write files in order, then move them in. Files that no study wrote stay where they are."""
+    """Write files in order, then move them in. Only what a study wrote is ever replaced."""
     refuse_unusable(out, overwrite)
     if escaping := [name for name in writers if not _inside(out, name)]:
         raise InputError(
@@ -65,24 +75,55 @@ def publish(
         )
     clashes = [name for name in writers if (out / name).exists()]
     kept = {path.resolve() for path in inputs}
-    with tempfile.TemporaryDirectory(prefix=".traitwise-", dir=_nearest_existing(out)) as scratch:
-        new = Path(scratch, "new")
+    unchanged = _earlier_outputs(out)
+    with _scratch_folder(_nearest_existing(out)) as scratch:
+        new = scratch / "new"
         _write_all(new, writers, out)
         for path, fresh in ((out / name, new / name) for name in clashes):
             is_input = any(path.samefile(given) for given in kept if given.exists())
             if not path.is_file() or (is_input and not filecmp.cmp(path, fresh, shallow=False)):
                 raise InputError(f"The output would replace {path}; choose another --out.")
+        ours = {*unchanged, STUDY_FILE}
+        if theirs := [n for n in clashes if n not in ours and sha256(out / n) != sha256(new / n)]:
+            raise InputError(
+                f"The output would replace {listing(theirs)} in {out}, which you made or edited; "
+                "move that away, or choose another --out."
+            )
         if clashes and not overwrite:
             raise InputError(
                 f"{out} has {listing(clashes)}; choose another --out or add --overwrite."
             )
         if out.exists():
-            places = {name: (out / name).resolve() for name in _earlier_outputs(out)}
+            places = {name: (out / name).resolve() for name in unchanged}
             earlier = [name for name, at in places.items() if kept.isdisjoint([at, at.parent])]
-            _replace(out, new, list(writers), {*clashes, *earlier})
+            spared = _spare_edited_study_file(out, new)
+            _replace(out, new, [*writers, *spared], {*clashes, *earlier})
         else:
             out.parent.mkdir(parents=True, exist_ok=True)
             new.rename(out)
+
+
+@contextmanager
+def _scratch_folder(parent: Path) -> Iterator[Path]:
+    """Not a `TemporaryDirectory`: on Windows, what is made in one stays private to its owner."""
+    (folder := parent / f".traitwise-{uuid.uuid4().hex[:8]}").mkdir()
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _spare_edited_study_file(out: Path, new: Path) -> list[str]:
+    """It is usual to edit a study file and run it in place, so the edit is kept beside it."""
+    if not (out / STUDY_FILE).exists():
+        return []
+    plain = tomli_w.dumps(read_toml(out / STUDY_FILE))
+    if (out / STUDY_FILE).read_bytes() in (sealed(plain).encode(), plain.encode()):
+        return []
+    names = (f"study-edited-{number}.toml" for number in itertools.count(1))
+    name = next(name for name in names if not os.path.lexists(out / name))
+    shutil.copyfile(out / STUDY_FILE, new / name)
+    return [name]
 
 
 def _write_all(folder: Path, writers: Mapping[str, Writer], out: Path) -> None:

@@ -3,7 +3,9 @@
 import base64
 import math
 import re
-from collections.abc import Callable, Sequence
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from numbers import Integral, Real
 
 import jinja2
@@ -18,9 +20,15 @@ def render(
     make_report: Callable[[], Report], verdicts: Sequence[str], provenance: Provenance
 ) -> dict[str, str]:
     """The text of ``report.html`` and of each figure, by file name."""
-    report = make_report()
-    plots = [b for section in report.sections for b in section.blocks if isinstance(b, Plot)]
-    figures = {plot.name: _svg(plot) for plot in plots}
+    failures: list[str] = []
+    report = Report(provenance.study, [], "")
+    with drawing("The report", failures):
+        report = make_report()
+    figures = {}
+    for block in [*report.overview, *(b for section in report.sections for b in section.blocks)]:
+        if isinstance(block, Plot):
+            with drawing(f"The figure {block.name}", failures):
+                figures[block.name] = _svg(block)
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("traitwise.report", "."),
         autoescape=True,
@@ -31,11 +39,22 @@ def render(
     page = environment.get_template("page.html").render(
         report=report,
         verdicts=verdicts,
+        failures=failures,
         provenance=provenance,
         images={name: base64.b64encode(svg.encode()).decode() for name, svg in figures.items()},
         citations=sorted({component.citation for component in provenance.used} - {""}),
     )
     return {"report.html": page} | {f"figures/{name}.svg": svg for name, svg in figures.items()}
+
+
+@contextmanager
+def drawing(what: str, failures: list[str]) -> Iterator[None]:
+    """Turn a failure to draw into a warning, so that it never costs a finished study its tables."""
+    try:
+        yield
+    except Exception as error:
+        failures.append(f"{what} could not be drawn ({type(error).__name__}: {error}).")
+        warnings.warn(failures[-1], RuntimeWarning, stacklevel=3)
 
 
 def _svg(plot: Plot) -> str:

@@ -38,8 +38,10 @@ _STYLE: dict[Any, Any] = {
 
 @contextmanager
 def themed() -> Iterator[None]:
-    """Draw and save figures in the report's style."""
-    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+    """Draw and save figures in the report's style, whatever a matplotlibrc says."""
+    with matplotlib.rc_context(), warnings.catch_warnings():
+        matplotlib.rcdefaults()
+        matplotlib.rcParams.update(_STYLE)
         # The browser sets the text, and has the glyphs.
         warnings.filterwarnings("ignore", "Glyph .* missing")
         yield

@@ -1,5 +1,6 @@
 """The rules of readers, studies, clusters and presets."""
 
+import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
@@ -96,6 +97,9 @@ def demo(subject: Subject) -> None:
             for extra in ({"out": out}, {"jobs": 1})
         )
         expect(all(f.read_bytes() == old for f, old in before.items()), "it changed an input file")
+        page = Path(out, "report.html").read_text(encoding="utf-8")
+        failure = re.search(r"The [^<>]* could not be drawn [^<]*", page)
+        expect(not failure, failure[0] if failure else "")
     for name, table in first.tables.items():
         untimed = [column for column in table if "seconds" not in str(column)]
         expect(same(table[untimed], second.tables[name][untimed]), f"two runs differ in {name}")
