@@ -1,14 +1,12 @@
 """The contracts of the roles that measure integration, and of the steps of assignment."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any, Protocol, Self, runtime_checkable
 
 from traitwise.data.arrays import Bools, Floats, Ints
-from traitwise.data.tree import Tree
 
 __all__ = [
     "EffectRemoval",
-    "EvolutionModel",
     "IntegrationStatistic",
     "LeaveOneOut",
     "ModularityStatistic",
@@ -47,18 +45,6 @@ class ModularityStatistic(Protocol):
 
     def measure_partitions(self, covariance: Floats, first: Bools, second: Bools) -> Floats:
         """One value per partition; ``first`` and ``second`` are partitions × traits."""
-
-
-@runtime_checkable
-class EvolutionModel(Protocol):
-    """Finds the branch lengths on which some traits evolved by Brownian motion."""
-
-    def rescale(self, tree: Tree, values: Floats) -> tuple[Tree, Mapping[str, float]]:
-        """The same topology with new lengths, and the parameters fitted to tips × traits.
-
-        The traits are those of all blocks, each block scaled to the same total variance; a block
-        with more traits than species comes rotated to fewer columns.
-        """
 
 
 class SizeCorrection(Protocol):

@@ -11,7 +11,7 @@ from traitwise.hookspecs import ROLES
 from traitwise.names import find_name
 from traitwise.registry import Registry
 from traitwise.running.threads import one_thread
-from traitwise.testing import commands, estimators, morphometrics, phenome, splitters
+from traitwise.testing import commands, estimators, evolution, morphometrics, phenome, splitters
 from traitwise.testing.general import GENERAL
 from traitwise.testing.rules import Rule, Subject, Verdict, expect
 
@@ -28,6 +28,7 @@ def _known_capabilities(rules: list[Rule]) -> Rule:
 
 
 _METHODS = estimators.RULES | splitters.RULES | morphometrics.RULES | phenome.RULES
+_METHODS |= evolution.RULES
 RULES: dict[str, list[Rule]] = {
     role: [*GENERAL, _known_capabilities(rules), *rules] for role, rules in _METHODS.items()
 } | commands.RULES

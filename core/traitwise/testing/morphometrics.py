@@ -1,4 +1,4 @@
-"""The rules of integration statistics and evolution models."""
+"""The rules of integration statistics."""
 
 from typing import Any
 
@@ -6,7 +6,6 @@ import numpy as np
 
 from traitwise import contracts
 from traitwise.data.arrays import Floats
-from traitwise.data.tree import Tree
 from traitwise.testing.general import protocol
 from traitwise.testing.rules import (
     Subject,
@@ -115,44 +114,10 @@ def symbol(subject: Subject) -> None:
     expect(isinstance(name, str) and name.strip(), "symbol is not text")
 
 
-def _tip_values() -> tuple[Tree, Floats]:
-    data = sample()
-    means = data.traits.groupby(level=0).mean().loc[list(data.tree.tip_names)]
-    return data.tree, means.to_numpy(copy=True)[:, :4]
-
-
-def _rescaled(subject: Subject, columns: slice = slice(None)) -> Any:
-    tree, values = _tip_values()
-    return subject.build().rescale(tree, values[:, columns])[0].lengths
-
-
-@rule(
-    "shapes",
-    "return tree.with_lengths(...) and a dict of the fitted parameters.",
-    essential=True,
-)
-def model_shapes(subject: Subject) -> None:
-    tree, values = _tip_values()
-    rescaled, parameters = subject.build().rescale(tree, values)
-    is_same = rescaled.tip_names == tree.tip_names and close(rescaled.parents, tree.parents)
-    expect(is_same, "the topology or the order of the tips changed")
-    expect_finite(list(parameters.values()), (len(parameters),), "the parameters")
-
-
-@rule("trait order", "use every trait alike, whatever its position.")
-def model_trait_order(subject: Subject) -> None:
-    usual, reordered = _rescaled(subject), _rescaled(subject, slice(None, None, -1))
-    expect(np.allclose(usual, reordered, rtol=1e-2), "reordering the traits changed the lengths")
-
-
 RULES = {
     "integration_statistic": [
         protocol(contracts.IntegrationStatistic, contracts.ModularityStatistic),
         *(statistic_shapes, repeatable(_measured), harmless(lambda subject: [_call(subject)])),
         *(stand_alone, trait_order, direction, rotation, covariance_too, symbol),
-    ],
-    "evolution_model": [
-        *(protocol(contracts.EvolutionModel), model_shapes, repeatable(_rescaled)),
-        *(harmless(lambda subject: [(subject.build().rescale, _tip_values())]), model_trait_order),
     ],
 }

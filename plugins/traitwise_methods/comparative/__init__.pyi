@@ -1,8 +1,14 @@
 from .branch_rates import branch_scores as branch_scores
 from .branch_rates import with_fitted_rates as with_fitted_rates
+from .design import Design as Design
+from .design import design_matrix as design_matrix
 from .evolution import Brownian as Brownian
 from .evolution import OrnsteinUhlenbeck as OrnsteinUhlenbeck
 from .evolution import PagelLambda as PagelLambda
+from .formulas import Formula as Formula
+from .formulas import parse_formula as parse_formula
+from .gls import GlsFit as GlsFit
+from .gls import fit_gls as fit_gls
 from .mixed_model.corrected import CorrectedModel as CorrectedModel
 from .mixed_model.corrected import correct_mixed_model as correct_mixed_model
 from .mixed_model.model import Estimates as Estimates
@@ -11,3 +17,5 @@ from .mixed_model.model import fit_mixed_model as fit_mixed_model
 from .phylogenetic_signal import Signal as Signal
 from .phylogenetic_signal import blomberg_k as blomberg_k
 from .phylogenetic_signal import signal as signal
+from .pooling import Pooled as Pooled
+from .pooling import pool as pool

@@ -21,16 +21,7 @@ _DAMPING = 0.8
 
 def with_fitted_rates(tree: Tree, values: Floats) -> tuple[Tree, float]:
     """The tree with each branch scaled by its rate, and the standard deviation of log rates."""
-    values = phylo.tip_values(tree, values)
-    contrasts = phylo.contrasts(tree, values).values
-    scores, precisions = (part[1:] for part in branch_scores(tree, values))
-    # The change across each branch, as the rest of the tree sees it, in units of its variance.
-    changes = np.einsum("ij,ij->i", scores, scores) / precisions
-    changes *= len(contrasts) / np.vdot(contrasts, contrasts)
-    own_share = np.minimum(tree.lengths[1:] * precisions, 1)
-    widening = 1 + np.outer(own_share, np.expm1(_LOG_RATES))
-    logs = -0.5 * _dimensions(contrasts) * (np.log(widening) + changes[:, None] / widening)
-    likelihoods = np.exp(np.maximum(logs - logs.max(axis=1, keepdims=True), -600))
+    likelihoods = _rate_likelihoods(tree, phylo.tip_values(tree, values), tree.lengths)
     support = np.log(likelihoods @ _PRIORS.T).sum(axis=0)
     best = int(support.argmax())
     if not support[best] > support[0] + _EVIDENCE:
@@ -40,7 +31,30 @@ def with_fitted_rates(tree: Tree, values: Floats) -> tuple[Tree, float]:
     return tree.with_lengths(tree.lengths * np.exp(_DAMPING * log_rates)), float(_SPREADS[best])
 
 
-def branch_scores(tree: Tree, values: Floats) -> tuple[Floats, Floats]:
+def expected_rates(tree: Tree, values: Floats, lengths: Floats) -> Floats:
+    """Each branch's mean rate given some traits, were log rates to have a spread of 1."""
+    sizes = np.linalg.norm(phylo.contrasts(tree, values, lengths).values, axis=0)
+    posterior = _rate_likelihoods(tree, values / sizes, lengths) * _PRIORS[_SPREADS == 1]
+    return np.append(1, posterior @ np.exp(_LOG_RATES) / posterior.sum(axis=1))
+
+
+def _rate_likelihoods(tree: Tree, values: Floats, lengths: Floats) -> Floats:
+    """Branches × rates: the likelihood of each rate on one branch, the others being as they are."""
+    contrasts = phylo.contrasts(tree, values, lengths).values
+    scores, precisions = (part[1:] for part in branch_scores(tree, values, lengths))
+    # The change across each branch, as the rest of the tree sees it, in units of its variance.
+    changes = np.einsum("ij,ij->i", scores, scores) / np.where(precisions > 0, precisions, 1)
+    changes *= len(contrasts) / np.vdot(contrasts, contrasts)
+    own_share = np.minimum(lengths[1:] * precisions, 1)
+    widening = 1 + np.outer(own_share, np.expm1(_LOG_RATES))
+    logs = -0.5 * _dimensions(contrasts) * (np.log(widening) + changes[:, None] / widening)
+    likelihoods: Floats = np.exp(np.maximum(logs - logs.max(axis=1, keepdims=True), -600))
+    return likelihoods
+
+
+def branch_scores(
+    tree: Tree, values: Floats, lengths: Floats | None = None
+) -> tuple[Floats, Floats]:
     """For each branch, aᵀPY and aᵀPa, where a marks its tips and P whitens and centres them.
 
     A branch's length times its score is the expected change along it.
@@ -50,7 +64,8 @@ def branch_scores(tree: Tree, values: Floats) -> tuple[Floats, Floats]:
     means[tree.tips] = values
     scores, precisions = np.zeros_like(means), np.zeros(tree.n_nodes)
     spreads, work = np.where(tree.is_tip, 0.0, -1.0), np.zeros((2, tree.n_nodes))
-    _up_and_down(tree.parents, tree.lengths, means, spreads, work, scores, precisions)
+    branches = np.array(tree.lengths if lengths is None else lengths)
+    _up_and_down(tree.parents, branches, means, spreads, work, scores, precisions)
     return scores, precisions
 
 

@@ -2,14 +2,19 @@
 
 import math
 from collections.abc import Callable
-from functools import partial
 
 import attrs
 import numpy as np
 
 from traitwise import Floats, InputError, Tree, phylo
+from traitwise.contracts import Rescaling
 from traitwise_methods.comparative.branch_rates import with_fitted_rates
 from traitwise_methods.search import maximise
+
+Likelihood = Callable[[Rescaling], float]
+
+#: Rounds of search that settle a regression's coefficients to five figures; `rescale` takes 3.
+_FINE = 5
 
 
 class Brownian:
@@ -32,23 +37,42 @@ class PagelLambda:
     value: float | None = None
     vary_rates: bool = True
 
+    capabilities = frozenset({"maximise_likelihood"})
+
     def rescale(self, tree: Tree, values: Floats) -> tuple[Tree, dict[str, float]]:
         """The rescaled tree and its parameters, by restricted maximum likelihood."""
-        value = self.value
-        if value is None:
-            value = best_lambda(tree, partial(log_likelihood, tree, phylo.tip_values(tree, values)))
-        elif not isinstance(value, int | float) or not 0 <= value <= 1:
-            raise InputError(f"lambda's value must lie from 0 to 1, not {value!r}.")
-        scaled = tree.with_lengths(lambda_lengths(tree, value))
+        best = self.maximise_likelihood(tree, _likelihood_of(tree, values), rounds=3)
+        scaled = tree.with_lengths(best.lengths)
         if not self.vary_rates:
-            return scaled, {"lambda": value}
+            return scaled, {**best.parameters}
         scaled, spread = with_fitted_rates(scaled, values)
-        return scaled, {"lambda": value, "rate_spread": spread}
+        return scaled, {**best.parameters, "rate_spread": spread}
+
+    def maximise_likelihood(
+        self, tree: Tree, likelihood: Likelihood, rounds: int = _FINE
+    ) -> Rescaling:
+        """The model at the λ for which a likelihood is greatest."""
+        star, estimated = tree.is_tip * tree.depths, int(self.value is None)
+
+        def at(value: float) -> Rescaling:
+            lengths = value * tree.lengths + (1 - value) * star
+            return Rescaling(lengths, {"lambda": value}, estimated, None, self.vary_rates)
+
+        if self.value is None:
+            # Beside short tip branches, 0.999 and 0.9999 are far apart: search the logit.
+            logit = maximise(lambda logit: likelihood(at(_logistic(logit))), -5, 13, rounds)
+            return max(map(at, [1.0, _logistic(logit), 0.0]), key=likelihood)
+        if not isinstance(self.value, int | float) or not 0 <= self.value <= 1:
+            raise InputError(f"lambda's value must lie from 0 to 1, not {self.value!r}.")
+        return at(self.value)
 
 
 @attrs.frozen
 class OrnsteinUhlenbeck:
-    """A change made at time t has faded by exp(−α(T − t)) when it reaches the tips at time T.
+    """A pull to one optimum, at which the root stands: a change fades by exp(−αt) in a time t.
+
+    Branches are scaled to what is left of their changes at the present. A node from before then
+    has faded less, which its scale puts back; so only `rescale` needs all tips to be living.
 
     Attributes:
         alpha: The pull, per unit of branch length; fitted if not given.
@@ -56,48 +80,43 @@ class OrnsteinUhlenbeck:
 
     alpha: float | None = None
 
+    capabilities = frozenset({"maximise_likelihood"})
+
     def rescale(self, tree: Tree, values: Floats) -> tuple[Tree, dict[str, float]]:
         """The rescaled tree and its parameters, by restricted maximum likelihood."""
         if not tree.is_ultrametric:
             raise InputError(
-                "ou needs all tips equally far from the root, and in this tree they are not; "
+                "Here ou needs all tips equally far from the root, and in this tree they are not; "
                 "use --evolution lambda."
             )
-        ages: Floats = np.where(tree.is_tip, 0, tree.height - tree.depths)
+        level = tree.with_lengths(tree.lengths + tree.is_tip * (tree.height - tree.depths))
+        best = self.maximise_likelihood(level, _likelihood_of(tree, values), rounds=3)
+        return tree.with_lengths(best.lengths), {**best.parameters}
 
-        def lengths(alpha: float) -> Floats:
-            gained: Floats = -np.expm1(-2 * alpha * tree.lengths) / (2 * alpha)
-            return gained * np.exp(-2 * alpha * ages)
+    def maximise_likelihood(
+        self, tree: Tree, likelihood: Likelihood, rounds: int = _FINE
+    ) -> Rescaling:
+        """The model at the α for which a likelihood is greatest."""
+        height = tree.height
+        ages = height - tree.depths
 
-        def likelihood(power: float) -> float:
-            return log_likelihood(tree, values, lengths(math.exp(power) / tree.height))
+        def at(alpha: float) -> Rescaling:
+            gained = -np.expm1(-2 * alpha * tree.lengths) / (2 * alpha)
+            # Beyond this, nothing is left of a change and the scale would overflow.
+            scales = np.exp(np.minimum(alpha * ages, 150))
+            parameters = {"alpha": alpha, "half_life": math.log(2) / alpha}
+            return Rescaling(gained / scales**2, parameters, int(self.alpha is None), scales)
 
-        alpha = self.alpha
-        if alpha is None:
-            alpha = math.exp(maximise(likelihood, -5, 7)) / tree.height
-        elif not isinstance(alpha, int | float) or not alpha > 0:
-            raise InputError(f"ou's alpha must be a number above 0, not {alpha!r}.")
-        return tree.with_lengths(lengths(alpha)), {"alpha": alpha, "half_life": math.log(2) / alpha}
-
-
-def lambda_lengths(tree: Tree, value: float) -> Floats:
-    """The branch lengths under Pagel's λ."""
-    return value * tree.lengths + (1 - value) * tree.is_tip * tree.depths
-
-
-def best_lambda(tree: Tree, likelihood: Callable[[Floats], float], rounds: int = 3) -> float:
-    """The λ whose branch lengths have the greatest likelihood."""
-
-    def at(value: float) -> float:
-        return likelihood(lambda_lengths(tree, value))
-
-    # Beside short tip branches, 0.999 and 0.9999 are far apart: search the logit.
-    logit = maximise(lambda logit: at(1 / (1 + math.exp(-logit))), -5, 13, rounds)
-    return max([1.0, 1 / (1 + math.exp(-logit)), 0.0], key=at)
+        if self.alpha is None:
+            power = maximise(lambda power: likelihood(at(math.exp(power) / height)), -5, 7, rounds)
+            return at(math.exp(power) / height)
+        if not isinstance(self.alpha, int | float) or not self.alpha > 0:
+            raise InputError(f"ou's alpha must be a number above 0, not {self.alpha!r}.")
+        return at(self.alpha)
 
 
-def log_likelihood(tree: Tree, values: Floats, lengths: Floats, restricted: bool = True) -> float:
-    """The log-likelihood per trait, up to a constant, with one rate for all traits.
+def log_likelihood(tree: Tree, values: Floats, lengths: Floats) -> float:
+    """The restricted log-likelihood per trait, up to a constant, with one rate for all traits.
 
     One rate makes it the same however the traits are rotated, and defined for any number of them.
     """
@@ -105,6 +124,14 @@ def log_likelihood(tree: Tree, values: Floats, lengths: Floats, restricted: bool
         found = phylo.contrasts(tree, values, lengths)
     except InputError:
         return -np.inf
-    variances = found.variances if restricted else np.append(found.variances, found.root_variance)
     squares = np.vdot(found.values, found.values)
-    return -0.5 * float(len(variances) * np.log(squares) + np.log(variances).sum())
+    return -0.5 * float(len(found.variances) * np.log(squares) + np.log(found.variances).sum())
+
+
+def _likelihood_of(tree: Tree, values: Floats) -> Likelihood:
+    tips = phylo.tip_values(tree, values)
+    return lambda model: log_likelihood(tree, tips, model.lengths)
+
+
+def _logistic(logit: float) -> float:
+    return 1 / (1 + math.exp(-logit))

@@ -1,13 +1,15 @@
 """Phylogenetic signal: Blomberg's K and Pagel's λ, of one trait or of many together."""
 
-from functools import partial
+import math
 
 import attrs
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from traitwise import Floats, Tree, match_tree, phylo
-from traitwise_methods.comparative.evolution import best_lambda, log_likelihood
+from traitwise_methods.comparative.evolution import PagelLambda
+from traitwise_methods.comparative.gls import fit_gls
 
 #: Permutations go in batches of about this many numbers, which stay in the processor's cache.
 _BATCH_CELLS = 2**15
@@ -15,23 +17,59 @@ _BATCH_CELLS = 2**15
 
 @attrs.frozen
 class Signal:
-    """K and λ. Brownian motion gives 1 for both."""
+    """K and λ, which Brownian motion makes 1, each with a test against no signal.
+
+    Attributes:
+        k_p_value: From shuffling the tips; NaN without permutations.
+        lambda_p_value: From the likelihood ratio to λ = 0, on one degree of freedom, as in
+            phytools. It errs on the safe side, since 0 is λ's bound. NaN for several traits.
+        log_likelihood: Per trait, at λ.
+    """
 
     k: float
     lambda_: float
+    k_p_value: float
+    lambda_p_value: float
+    log_likelihood: float
 
 
-def signal(values: ArrayLike, tree: Tree) -> Signal:
-    """K, as `blomberg_k` defines it, and the λ of greatest likelihood.
+def signal(
+    values: ArrayLike,
+    tree: Tree,
+    *,
+    errors: pd.Series | None = None,
+    permutations: int = 999,
+    seed: int = 0,
+) -> Signal:
+    """K, as `blomberg_k` defines it, and the λ of greatest likelihood, from 0 to 1.
 
     ``values`` is a Series or DataFrame indexed by species. Tips without a value are left out.
+    ``errors`` are the standard errors of a Series, which λ allows for; K takes values as exact.
+
+    >>> tree = Tree([-1, 0, 1, 1, 0, 4, 4], [0, 1, 1, 1, 1, 1, 1], list("abcd"))
+    >>> found = signal(pd.Series({"a": 1.0, "b": 2, "c": 6, "d": 8}), tree)
+    >>> round(found.k, 2), found.lambda_
+    (1.56, 1.0)
     """
     if hasattr(values, "dropna"):
-        values = values.dropna()
-        tree, _ = match_tree(values.index, tree).pruned()  # type: ignore[union-attr]
-    tips = phylo.tip_values(tree, values)
-    likelihood = partial(log_likelihood, tree, tips, restricted=False)
-    return Signal(float(blomberg_k(tips, tree)[0]), best_lambda(tree, likelihood, rounds=6))
+        known = values.dropna()
+        tree, _ = match_tree(known.index, tree).pruned()
+        values, errors = known, None if errors is None else errors.loc[known.index]
+    tips, ones = phylo.tip_values(tree, values), np.ones((tree.n_tips, 1))
+    noise = None if errors is None else np.square(phylo.tip_values(tree, errors)[:, 0])
+    best, star = (
+        fit_gls(tips, ones, tree, PagelLambda(value, vary_rates=False), noise=noise)
+        for value in (None, 0)
+    )
+    gain = max(best.log_likelihood - star.log_likelihood, 0)
+    ks = blomberg_k(tips, tree, permutations, seed)
+    return Signal(
+        k=float(ks[0]),
+        lambda_=best.parameters["lambda"],
+        k_p_value=float(np.mean(ks >= ks[0] * (1 - 1e-9))) if permutations else math.nan,
+        lambda_p_value=math.erfc(math.sqrt(gain)) if tips.shape[1] == 1 else math.nan,
+        log_likelihood=best.log_likelihood,
+    )
 
 
 def blomberg_k(

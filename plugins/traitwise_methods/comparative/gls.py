@@ -1,0 +1,176 @@
+"""Generalised least squares, with the residuals following any model of evolution."""
+
+from collections.abc import Mapping
+from typing import cast
+
+import attrs
+import numpy as np
+from numpy.typing import ArrayLike
+
+from traitwise import Floats, InputError, Tree, offers, phylo
+from traitwise.contracts import EvolutionModel, MaximisesLikelihood, Rescaling
+from traitwise_methods.comparative.branch_rates import expected_rates, with_fitted_rates
+from traitwise_methods.comparative.evolution import PagelLambda
+from traitwise_methods.comparative.likelihood import Covariance, LinearLikelihood
+
+#: Turns taken by the coefficients and a model that can only rescale a tree to residuals.
+_TURNS = 4
+#: How closely the residuals' branch rates may follow the predictors', as powers of them.
+_POWERS = (0.5, 1.0, 1.5)
+#: The gain in log-likelihood without which they do not follow them at all.
+_EVIDENCE = 1.0
+
+
+@attrs.frozen(eq=False)
+class GlsFit:
+    """A linear model fitted on one tree.
+
+    Attributes:
+        coefficients: Predictors × responses.
+        covariance: That of a response's coefficients, with one rate for all responses.
+        residuals: Tips × responses.
+        model: The evolution model as fitted, with any branch rates in its lengths.
+        rate: The variance of the residuals per unit of those lengths.
+        tips: The tips' covariance, measurement error included, up to the factor ``dispersion``.
+        log_likelihood: Per response. Branch rates are no parameters, so it is taken without them.
+        n_parameters: The coefficients, the rate and those of the evolution model.
+        r2: The share of the whitened sum of squares about the mean that the predictors explain.
+    """
+
+    coefficients: Floats
+    covariance: Floats
+    residuals: Floats
+    model: Rescaling
+    rate: float
+    tips: Covariance
+    dispersion: float
+    log_likelihood: float
+    n_parameters: int
+    r2: float
+
+    @property
+    def tree(self) -> Tree:
+        """The tree on which the residuals are Brownian, but for the scales of any fossil tips."""
+        return self.tips.tree.with_lengths(self.tips.lengths)
+
+    @property
+    def parameters(self) -> Mapping[str, float]:
+        return self.model.parameters
+
+    @property
+    def aic(self) -> float:
+        return 2 * (self.n_parameters - self.log_likelihood)
+
+
+def fit_gls(
+    responses: ArrayLike,
+    predictors: ArrayLike,
+    tree: Tree,
+    evolution: EvolutionModel | None = None,
+    *,
+    noise: Floats | None = None,
+    reml: bool = False,
+    equal_rates: bool = False,
+) -> GlsFit:
+    """Fit ``Y = XB + E``, where ``B = (XᵀV⁻¹X)⁻¹ XᵀV⁻¹Y`` and V comes from a model of evolution.
+
+    Args:
+        responses: A row for each tip, matched as by `traitwise.phylo.tip_values`.
+        predictors: The same, with the intercept as its first column.
+        evolution: By default Pagel's λ, with branch rates if they vary.
+        noise: The known error variance of each tip, which is added to V.
+        reml: Maximise the restricted likelihood, not the full one.
+        equal_rates: Fit no branch rates, whatever the model asks for.
+
+    >>> tree = Tree([-1, 0, 1, 1, 0, 4, 4], [0, 1, 1, 1, 1, 1, 1], list("abcd"))
+    >>> predictors = [[1, 0], [1, 1], [1, 2], [1, 4]]
+    >>> fit_gls([1.0, 2, 4, 5], predictors, tree, PagelLambda(1)).coefficients.round(3).ravel()
+    array([1.473, 0.873])
+    """
+    y, x = phylo.tip_values(tree, responses), phylo.tip_values(tree, predictors)
+    count, width = x.shape
+    if count < width + 2:
+        raise InputError(
+            f"{width} coefficients need at least {width + 2} species, and there are {count}."
+        )
+    likelihood = LinearLikelihood(tree, x, y, noise, reml)
+    evolution = PagelLambda() if evolution is None else evolution
+    if offers(evolution, "maximise_likelihood"):
+        model = cast(MaximisesLikelihood, evolution).maximise_likelihood(tree, likelihood)
+    else:
+        model = _by_turns(evolution, likelihood, x, y)
+    peak = likelihood(model)
+    if model.vary_rates and not equal_rates:
+        model = _with_rates(model, likelihood, peak, x, y)
+
+    rate = likelihood.rate(model)
+    tips = likelihood.covariance(model, rate)
+    rows, _ = tips.whiten(np.hstack([x, y]))
+    white_x, white_y = rows[:, :width], rows[:, width:]
+    inverse = np.linalg.pinv(white_x, rcond=0)
+    coefficients = inverse @ white_y
+    squares = np.square(white_y - white_x @ coefficients).sum()
+    ones = white_x[:, :1]
+    total = np.square(white_y - ones @ (ones.T @ white_y) / np.vdot(ones, ones)).sum()
+    # Whatever the likelihood, errors rest on the unbiased variance, as in phylolm and nlme.
+    dispersion = squares / y.shape[1] if noise is None else likelihood.count
+    dispersion /= count - width
+    return GlsFit(
+        coefficients=coefficients,
+        covariance=dispersion * inverse @ inverse.T,
+        residuals=y - x @ coefficients,
+        model=model,
+        rate=float(rate * dispersion),
+        tips=tips,
+        dispersion=float(dispersion),
+        log_likelihood=peak,
+        n_parameters=width + 1 + model.estimated,
+        r2=float(1 - squares / total),
+    )
+
+
+def _residuals(tips: Covariance, x: Floats, y: Floats) -> Floats:
+    residuals: Floats = y - x @ np.linalg.lstsq(tips.whiten(x)[0], tips.whiten(y)[0])[0]
+    return residuals
+
+
+def _by_turns(
+    evolution: EvolutionModel, likelihood: LinearLikelihood, x: Floats, y: Floats
+) -> Rescaling:
+    tree = likelihood.tree
+    residuals, model = y - x @ np.linalg.lstsq(x, y)[0], None
+    for _ in range(_TURNS):
+        scaled, parameters = evolution.rescale(tree, residuals)
+        if model is not None and np.allclose(scaled.lengths, model.lengths):
+            break
+        model = Rescaling(scaled.lengths, parameters, len(parameters))
+        residuals = _residuals(likelihood.covariance(model, likelihood.rate(model)), x, y)
+    return cast(Rescaling, model)
+
+
+def _with_rates(
+    model: Rescaling, likelihood: LinearLikelihood, peak: float, x: Floats, y: Floats
+) -> Rescaling:
+    """Lengthen the branches on which the predictors changed fast, then those the residuals did.
+
+    A burst that a predictor shares with the response has great leverage, so the fit passes through
+    it and the residuals alone would hide it.
+    """
+    tips = likelihood.covariance(model, likelihood.rate(model))
+    power, lengths = 0.0, model.lengths
+    is_indicator = ((x == 0) | (x == 1)).all(axis=0)
+    if not is_indicator.all():
+        rates = expected_rates(tips.tree, tips.unscaled(x[:, ~is_indicator]), tips.lengths)
+        for trial in _POWERS:
+            trying = attrs.evolve(model, lengths=model.lengths * rates**trial)
+            gain = (likelihood(trying) - peak) - _EVIDENCE * (not power)
+            if gain > 0:
+                power, lengths, peak = trial, trying.lengths, likelihood(trying)
+    model = attrs.evolve(model, lengths=lengths)
+    tips = likelihood.covariance(model, likelihood.rate(model)) if power else tips
+    before = tips.tree.with_lengths(tips.lengths)
+    after, spread = with_fitted_rates(before, tips.unscaled(_residuals(tips, x, y)))
+    if spread:
+        lengths = lengths * after.lengths / np.where(before.lengths > 0, before.lengths, 1)
+    parameters = {**model.parameters, "rate_spread": spread, "shared_rates": power}
+    return attrs.evolve(model, lengths=lengths, parameters=parameters)

@@ -1,0 +1,119 @@
+"""The likelihood of a linear model on a tree, in time linear in the tips."""
+
+import math
+
+import attrs
+import numpy as np
+
+from traitwise import Floats, InputError, Tree, kernel, phylo
+from traitwise.contracts import Rescaling
+from traitwise_methods.search import maximise
+
+
+@attrs.frozen(eq=False)
+class Covariance:
+    """V among the tips: Brownian motion from a fixed root on ``lengths``, times any scales."""
+
+    tree: Tree
+    lengths: Floats
+    scales: Floats | None = None
+
+    def unscaled(self, columns: Floats) -> Floats:
+        """Tips × columns, as they would be under Brownian motion on ``lengths``."""
+        return columns if self.scales is None else columns / self.scales[self.tree.tips, None]
+
+    def whiten(self, columns: Floats) -> tuple[Floats, float]:
+        """The contrasts and then the root, as rows whose cross-product is ``AᵀV⁻¹A``; log |V|."""
+        found = phylo.contrasts(self.tree, self.unscaled(columns), self.lengths)
+        if not found.root_variance > 0:
+            raise InputError("A tip is at distance zero from the root; give its branch a length.")
+        rows = np.concatenate([found.values, found.root[None] / math.sqrt(found.root_variance)])
+        determinant = float(np.log(found.variances).sum()) + math.log(found.root_variance)
+        if self.scales is not None:
+            determinant += 2 * float(np.log(self.scales[self.tree.tips]).sum())
+        return rows, determinant
+
+
+class LinearLikelihood:
+    """The log-likelihood per response of ``Y = XB + E``, at the best B and rate for a model.
+
+    With ``noise``, the tips' known error variances, V is the rate times the model's covariance,
+    plus those; the rate is then searched for. Without, it has a closed form.
+    """
+
+    def __init__(
+        self, tree: Tree, predictors: Floats, responses: Floats, noise: Floats | None, reml: bool
+    ) -> None:
+        self.tree, self.noise, self.reml = tree, noise, reml
+        self.width, self.responses = predictors.shape[1], responses.shape[1]
+        self.count = tree.n_tips - reml * self.width
+        # An orthonormal basis and its residuals give the same fit, with no cancellation.
+        basis, triangle = np.linalg.qr(predictors)
+        residuals = responses - basis @ (basis.T @ responses)
+        self.columns = np.hstack([basis, residuals])
+        self.basis_term = 2 * float(np.log(np.abs(np.diag(triangle))).sum())
+        self.spread = float(np.vdot(residuals, residuals)) / residuals.size
+        if not self.spread > 1e-20 * np.square(responses).mean():
+            raise InputError(
+                "The response does not vary, or follows exactly from the predictors, so there is "
+                "nothing to estimate; check that no predictor was computed from it."
+            )
+
+    def __call__(self, model: Rescaling) -> float:
+        return self._at(model, self.rate(model))
+
+    def rate(self, model: Rescaling) -> float:
+        """The multiple of the model's lengths that goes best with the noise; 1 without noise."""
+        if self.noise is None:
+            return 1.0
+        whole = math.log(self.spread / (model.lengths.sum() / self.tree.n_tips))
+        return math.exp(maximise(lambda log: self._at(model, math.exp(log)), whole - 9, whole + 3))
+
+    def covariance(self, model: Rescaling, rate: float) -> Covariance:
+        """The tips' covariance under a model, with any noise added to their branches."""
+        if self.noise is None:
+            return Covariance(self.tree, model.lengths, model.scales)
+        lengths, tips = rate * model.lengths, self.tree.tips
+        lengths[tips] += (
+            self.noise if model.scales is None else self.noise / model.scales[tips] ** 2
+        )
+        return Covariance(self.tree, lengths, model.scales)
+
+    def _at(self, model: Rescaling, rate: float) -> float:
+        try:
+            rows, determinant = self.covariance(model, rate).whiten(self.columns)
+        except InputError:
+            return -math.inf
+        squares, information = _eliminate(rows, np.zeros((self.width, rows.shape[1])))
+        if not squares > 0:
+            return -math.inf
+        squares /= self.responses
+        if self.noise is None:
+            squares = self.count * (1 + math.log(squares / self.count))
+        determinant += (information + self.basis_term) * self.reml
+        return -0.5 * (self.count * math.log(2 * math.pi) + determinant + squares)
+
+
+@kernel
+def _eliminate(rows: Floats, products: Floats) -> tuple[float, float]:
+    """The residual sum of squares of the later columns on the first few, and their log |XᵀX|.
+
+    ``products`` is zeroed work space, with a row for each of those first columns.
+    """
+    width, size = products.shape
+    squares, information = 0.0, 0.0
+    for row in range(len(rows)):
+        for i in range(width):
+            for j in range(i, size):
+                products[i, j] += rows[row, i] * rows[row, j]
+        for j in range(width, size):
+            squares += rows[row, j] * rows[row, j]
+    for i in range(width):
+        information += np.log(products[i, i])
+        for k in range(i + 1, width):
+            factor = products[i, k] / products[i, i]
+            for j in range(k, size):
+                products[k, j] -= factor * products[i, j]
+        for j in range(width, size):
+            squares -= products[i, j] * products[i, j] / products[i, i]
+    return squares, information

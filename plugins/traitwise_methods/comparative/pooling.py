@@ -1,0 +1,110 @@
+"""Rubin's rules, over draws of a table's gaps and over a sample of trees."""
+
+from collections.abc import Sequence
+
+import attrs
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from traitwise import Floats
+
+#: Degrees of freedom that stand for a normal distribution.
+_NORMAL = 1e9
+
+
+@attrs.frozen(eq=False)
+class Pooled:
+    """Estimates that allow for the differences among several fits.
+
+    Attributes:
+        variances: The total variance of each estimate.
+        covariance: Their whole covariance matrix, if the fits gave theirs.
+        df: The degrees of freedom of each.
+        gap_share: The share of each variance that comes from differences among draws.
+        tree_share: The share that comes from differences among trees.
+    """
+
+    estimates: Floats
+    variances: Floats
+    covariance: Floats | None
+    df: Floats
+    gap_share: Floats
+    tree_share: Floats
+
+    def table(self, names: Sequence[str] | None = None, level: float = 0.95) -> pd.DataFrame:
+        """``term`` if named, then ``estimate``, ``se``, ``lower``, ``upper`` and ``p_value``."""
+        from scipy import special
+
+        errors = np.sqrt(self.variances)
+        reach = special.stdtrit(self.df, (1 + level) / 2) * errors
+        with np.errstate(all="ignore"):
+            p_values = 2 * special.stdtr(self.df, -np.abs(self.estimates) / errors)
+        columns = {
+            "estimate": self.estimates,
+            "se": errors,
+            "lower": self.estimates - reach,
+            "upper": self.estimates + reach,
+            "p_value": p_values,
+            "df": np.where(self.df > _NORMAL / 2, np.inf, self.df),
+            "gap_share": self.gap_share,
+            "tree_share": self.tree_share,
+        }
+        return pd.DataFrame(columns if names is None else {"term": names} | columns)
+
+    def test(self, tested: Sequence[int], absent: Sequence[int] = ()) -> tuple[float, float]:
+        """Wald's F and P for some estimates all being zero, in a model without ``absent``."""
+        from scipy import special
+
+        if self.covariance is None:
+            raise ValueError("A joint test needs the fits' covariance matrices.")
+
+        def squares(places: list[int]) -> float:
+            values, block = self.estimates[places], covariance[np.ix_(places, places)]
+            return float(values @ np.linalg.solve(block, values))
+
+        covariance = self.covariance
+        ratio = max(squares([*tested, *absent]) - squares([*absent]), 0) / len(tested)
+        return ratio, float(special.fdtrc(len(tested), self.df[list(tested)].mean(), ratio))
+
+
+def pool(
+    estimates: ArrayLike,
+    covariances: ArrayLike,
+    df: ArrayLike = np.inf,
+    trees: ArrayLike | None = None,
+) -> Pooled:
+    """Combine m fits, each to one draw of the gaps on one tree.
+
+    The estimate is the fits' mean, and its variance is ``U + (1 + 1/m) B``, with U their mean
+    variance and B the variance among them (Rubin 1987). Degrees of freedom follow Barnard and
+    Rubin (1999), but are those of the single fits if all agree. One fit is returned as it is.
+
+    Args:
+        estimates: Fits × quantities.
+        covariances: Fits × quantities × quantities or, for variances alone, fits × quantities.
+        df: The degrees of freedom of one fit, or of each of its quantities.
+        trees: A number for each fit's tree; without it, all are draws on one tree.
+
+    >>> pooled = pool([[1.0], [2.0], [3.0]], [[1.0], [1.0], [1.0]])
+    >>> pooled.estimates, pooled.variances.round(3), pooled.gap_share.round(3)
+    (array([2.]), array([2.333]), array([0.571]))
+    """
+    values, within = np.asarray(estimates, dtype=np.float64), np.mean(covariances, axis=0)
+    count, departures = len(values), values - values.mean(axis=0)
+    factor = (1 + 1 / count) / max(count - 1, 1)
+    between = factor * np.square(departures).sum(axis=0)
+    covariance = within + factor * departures.T @ departures if within.ndim == 2 else None
+    variances = within + between if covariance is None else np.diag(covariance)
+    share = between / np.where(variances > 0, variances, 1)
+
+    labels = np.zeros(count) if trees is None else np.asarray(trees)
+    on_one_tree = values - pd.DataFrame(values).groupby(labels).transform("mean").to_numpy()
+    freedom = max(count - len(np.unique(labels)), 1)
+    gaps = np.minimum((1 + 1 / count) * np.square(on_one_tree).sum(axis=0) / freedom, between)
+    gap_share = gaps / np.where(variances > 0, variances, 1)
+
+    observed = np.minimum(df, _NORMAL) * (1 - share).clip(1e-9)
+    pooled_df = (1 / (share**2 / max(count - 1, 1) + 1 / observed)).clip(1)
+    mean = values.mean(axis=0)
+    return Pooled(mean, variances, covariance, pooled_df, gap_share, share - gap_share)
