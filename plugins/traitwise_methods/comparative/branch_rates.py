@@ -31,11 +31,14 @@ def with_fitted_rates(tree: Tree, values: Floats) -> tuple[Tree, float]:
     return tree.with_lengths(tree.lengths * np.exp(_DAMPING * log_rates)), float(_SPREADS[best])
 
 
-def expected_rates(tree: Tree, values: Floats, lengths: Floats) -> Floats:
-    """Each branch's mean rate given some traits, were log rates to have a spread of 1."""
+def expected_rates(tree: Tree, values: Floats, lengths: Floats) -> tuple[Floats, float]:
+    """Each branch's mean rate, were log rates to spread by 1, and the evidence that rates vary."""
     sizes = np.linalg.norm(phylo.contrasts(tree, values, lengths).values, axis=0)
-    posterior = _rate_likelihoods(tree, values / sizes, lengths) * _PRIORS[_SPREADS == 1]
-    return np.append(1, posterior @ np.exp(_LOG_RATES) / posterior.sum(axis=1))
+    likelihoods = _rate_likelihoods(tree, values / sizes, lengths)
+    support = np.log(likelihoods @ _PRIORS.T).sum(axis=0)
+    [prior] = _PRIORS[_SPREADS == 1]
+    rates = likelihoods @ (prior * np.exp(_LOG_RATES)) / (likelihoods @ prior)
+    return np.append(1, rates), float(support.max() - support[0])
 
 
 def _rate_likelihoods(tree: Tree, values: Floats, lengths: Floats) -> Floats:

@@ -16,9 +16,10 @@ from traitwise_methods.comparative.likelihood import Covariance, LinearLikelihoo
 #: Turns taken by the coefficients and a model that can only rescale a tree to residuals.
 _TURNS = 4
 #: How closely the residuals' branch rates may follow the predictors', as powers of them.
-_POWERS = (0.5, 1.0, 1.5)
-#: The gain in log-likelihood without which they do not follow them at all.
-_EVIDENCE = 1.0
+_POWERS = (1.0, 1.5)
+#: The gain in log-likelihood without which they do not follow them at all, and how much of it
+#: may come from the predictors' own rates being uneven.
+_EVIDENCE, _MOST_FROM_PREDICTORS = 1.0, 4.0
 
 
 @attrs.frozen(eq=False)
@@ -160,12 +161,12 @@ def _with_rates(
     power, lengths = 0.0, model.lengths
     is_indicator = ((x == 0) | (x == 1)).all(axis=0)
     if not is_indicator.all():
-        rates = expected_rates(tips.tree, tips.unscaled(x[:, ~is_indicator]), tips.lengths)
-        for trial in _POWERS:
-            trying = attrs.evolve(model, lengths=model.lengths * rates**trial)
-            gain = (likelihood(trying) - peak) - _EVIDENCE * (not power)
-            if gain > 0:
-                power, lengths, peak = trial, trying.lengths, likelihood(trying)
+        numbers = tips.unscaled(x[:, ~is_indicator])
+        rates, evidence = expected_rates(tips.tree, numbers, tips.lengths)
+        heights = [likelihood(attrs.evolve(model, lengths=lengths * rates**p)) for p in _POWERS]
+        if max(heights) - peak + min(evidence, _MOST_FROM_PREDICTORS) > _EVIDENCE:
+            power = _POWERS[int(np.argmax(heights))]
+            lengths = lengths * rates**power
     model = attrs.evolve(model, lengths=lengths)
     tips = likelihood.covariance(model, likelihood.rate(model)) if power else tips
     before = tips.tree.with_lengths(tips.lengths)
