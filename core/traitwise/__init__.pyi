@@ -67,3 +67,4 @@ from .taxonomy import Taxonomy as Taxonomy
 from .taxonomy import lineages as lineages
 from .taxonomy import taxonomy_of as taxonomy_of
 from .taxonomy import taxonomy_tree as taxonomy_tree
+from .tree_samples import match_clades as match_clades

@@ -14,6 +14,7 @@ from traitwise.option import Source
 from traitwise.options import Options
 from traitwise.reading import read
 from traitwise.registry import Registry
+from traitwise.tree_samples import posterior
 
 if TYPE_CHECKING:
     from traitwise.running.runner import FoldRunner
@@ -49,17 +50,17 @@ class Context:
         return result
 
     def trees(self, source: Source) -> Trees:
-        """Every tree of a file; from Python, also a `Tree` or a list of them."""
+        """The trees of a file that are past its burn-in, with their ``reference`` first.
+
+        From Python, the source may also be a `Tree` or a list of them.
+        """
         if isinstance(source, Tree | list | tuple):
             source = Trees([source] if isinstance(source, Tree) else source)
-        return self.read(Trees, source)
+        return self.read(Trees, posterior(self.read(Trees, source), self.options.burn_in))
 
     def tree(self, source: Source) -> Tree:
-        """The first tree of a file, with a finding if it has more."""
-        trees = self.trees(source)
-        if len(trees) > 1:
-            self.note(f"The tree file holds {len(trees):,} trees; the first was used.")
-        return trees[0]
+        """The tree of a file; of a sample, the maximum clade credibility tree."""
+        return self.trees(source)[0]
 
     def choose(self, role: str, spec: object) -> Choice:
         """Check a component's spec, and cite the component in the report."""

@@ -28,6 +28,10 @@ class Options:
     jobs: Annotated[
         int | None, option.Integer("Cores to use; all of them if not given.", 1, 1024, local=True)
     ] = None
+    burn_in: Annotated[
+        float | None,
+        option.Number("The share of a sample of trees to drop; of a trace, 0.25.", 0, 0.99),
+    ] = None
     plugin: Annotated[
         Sequence[str | Path],
         option.File("A Python file that defines components.", many=True, local=True),

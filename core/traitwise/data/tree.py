@@ -1,9 +1,10 @@
 """Rooted trees as arrays in preorder."""
 
+import hashlib
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, ClassVar, Self
 
 import attrs
@@ -114,6 +115,13 @@ class Tree:
         """For each node, the start and stop of its tips within `tip_names`."""
         bounds = np.column_stack([np.arange(self.n_nodes), self.ends])
         return _indices(np.searchsorted(self.tips, bounds))
+
+    @cached_property
+    def clades(self) -> Ints:
+        """For each node, a key that is the same in every tree that has a node with those tips."""
+        # Sums of random 64-bit numbers, which wrap around, are as good as never equal by chance.
+        sums = np.array([0, *map(_tip_key, self.tip_names)], dtype=np.int64).cumsum()
+        return _indices(sums[self.tip_ranges[:, 1]] - sums[self.tip_ranges[:, 0]])
 
     @property
     def height(self) -> float:
@@ -231,6 +239,12 @@ class Tree:
         return type(self), (self.parents, self.lengths, self.tip_names)
 
 
+@lru_cache(maxsize=2**17)
+def _tip_key(name: str) -> int:
+    digest = hashlib.blake2b(name_key(name).encode(), digest_size=8).digest()
+    return int.from_bytes(digest, "big", signed=True)
+
+
 def _quoted(name: str) -> str:
     return "'" + name.replace("'", "''") + "'"
 
@@ -252,6 +266,30 @@ class Trees:
 
     def __iter__(self) -> Iterator[Tree]:
         return iter(self.trees)
+
+    @cached_property
+    def reference(self) -> Tree:
+        """The maximum clade credibility tree: that whose clades' frequencies multiply to the most.
+
+        Only trees with the usual tips compete. Among equals, it is the one of middling length.
+        """
+        if len(self) == 1:
+            return self[0]
+        [(tips, _)] = Counter(int(tree.clades[0]) for tree in self).most_common(1)
+        rivals = [tree for tree in self if tree.clades[0] == tips]
+        clades = [np.unique(tree.clades) for tree in rivals]
+        _, which, counts = np.unique(
+            np.concatenate(clades), return_inverse=True, return_counts=True
+        )
+        owners = np.repeat(np.arange(len(rivals)), list(map(len, clades)))
+        scores = np.bincount(owners, np.log(counts / len(rivals))[which]).round(8)
+        lengths = np.array([tree.lengths.sum() for tree in rivals])
+        return rivals[np.lexsort((lengths, np.abs(lengths - np.median(lengths)), -scores))[0]]
+
+    def spaced(self, most: int) -> "Trees":
+        """At most so many of the trees, evenly spaced from the first to the last."""
+        places = np.linspace(0, len(self) - 1, min(most, len(self))).round().astype(int)
+        return Trees([self[place] for place in places], self.findings)
 
     def describe(self) -> list[str]:
         first = self[0]
