@@ -255,8 +255,15 @@ class Trees:
 
     trees: tuple[Tree, ...] = attrs.field(converter=tuple[Tree, ...])
     findings: tuple[str, ...] = ()
+    #: Each tree's generation, if the file is the trace of a Markov chain.
+    generations: tuple[int, ...] = attrs.field(default=(), kw_only=True)
 
     suffix: ClassVar[str] = ".nwk"
+
+    @property
+    def is_trace(self) -> bool:
+        """Whether the trees are a chain's log from its start, and so still have their burn-in."""
+        return bool(self.generations) and self.generations[0] <= 1
 
     def __len__(self) -> int:
         return len(self.trees)
