@@ -19,6 +19,11 @@ settings.register_profile(
 settings.load_profile("quick")
 
 
+def pytest_runtest_setup(item):
+    if "catboost" in item.name:
+        pytest.importorskip("catboost", reason="CatBoost has no wheel for this Python")
+
+
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
     """Finished folds are kept in the user's cache, which tests must not touch."""

@@ -127,7 +127,12 @@ class _Instances:
         try:
             if isinstance(form, str):
                 raise Unstorable(form)
-            return text if form is None else self.unpacker.unpack(form)
+            if form is None:
+                return text
+            instance = self.unpacker.unpack(form)
+            if type(instance).__name__ not in text:
+                raise Unstorable(f"the file holds a {type(instance).__name__} in its place")
+            return instance
         except (*_DAMAGE, ImportError) as error:
             raise InputError(
                 f"The model's {name[:80]} cannot be built again ({error}); make it a plugin, give "

@@ -61,3 +61,13 @@ def test_a_failure_in_drawing_never_costs_the_tables(broken, tmp_path):
         attrs.evolve(result, **broken).save(tmp_path / "out")
     assert len(pd.read_csv(tmp_path / "out" / "pairs.csv")) == 1
     assert "<html" in (tmp_path / "out" / "report.html").read_text("utf-8")
+
+
+def test_a_mac_without_openmp_is_told_what_to_install(tmp_path, monkeypatch):
+    booster = traitwise.Registry.installed().choose("regressor", "lightgbm").build()
+    (tmp_path / "lightgbm.py").write_text("raise OSError('Library not loaded: libomp.dylib')")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delitem(sys.modules, "lightgbm", raising=False)
+    monkeypatch.setattr(sys, "platform", "darwin")
+    with pytest.raises(traitwise.InputError, match="brew install libomp"):
+        booster.fit([[1.0], [2.0]], [1.0, 2.0])

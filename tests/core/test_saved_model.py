@@ -123,6 +123,12 @@ def test_classes_of_unregistered_plugins_are_not_trusted(reread, path):
         SavedModel.read(path, Registry()).component("Mine(weights=[1, 2])")
 
 
+def test_the_wrong_estimator_is_named(reread):
+    forged = replacing(b'"sklearn.linear_model._ridge","Ridge"', b'"sklearn.svm._classes","SVC"')
+    with pytest.raises(InputError, match="holds a SVC in its place"):
+        reread(linear_model.Ridge(), {"model.json": forged}).component("Ridge()")
+
+
 def test_a_later_format_is_refused(reread):
     with pytest.raises(InputError, match="later traitwise"):
         reread("ridge", {"model.json": replacing(b'"format":2', b'"format":3')})

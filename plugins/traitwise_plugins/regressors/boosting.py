@@ -1,13 +1,25 @@
 """Boosted trees from their own libraries, each on one thread and writing no files."""
 
+import importlib
+import sys
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from traitwise import Floats
+from traitwise import Floats, InputError
 from traitwise_methods.learning.limits import check_limits
+
+
+def _library(name: str) -> Any:
+    try:
+        return importlib.import_module(name)
+    except (ImportError, OSError, ValueError) as error:  # XGBoost's own error is a ValueError.
+        cure = f"install it with: pip install {name}"
+        if sys.platform == "darwin" and not isinstance(error, ModuleNotFoundError):
+            cure = "on macOS it needs OpenMP, so run: brew install libomp"
+        raise InputError(f"{name} could not be loaded; {cure}.") from error
 
 
 class _Booster(RegressorMixin, BaseEstimator):
@@ -64,10 +76,10 @@ class XGBoost(_Booster):
         self.random_state = random_state
 
     def _unfitted(self, seed: int) -> Any:
-        from xgboost import XGBRegressor
-
         settings = self.get_params() | {"random_state": seed}
-        return XGBRegressor(**settings, tree_method="hist", max_bin=500, n_jobs=1)
+        return _library("xgboost").XGBRegressor(
+            **settings, tree_method="hist", max_bin=500, n_jobs=1
+        )
 
 
 class LightGBM(_Booster):
@@ -88,11 +100,9 @@ class LightGBM(_Booster):
         self.random_state = random_state
 
     def _unfitted(self, seed: int) -> Any:
-        from lightgbm import LGBMRegressor
-
         settings = self.get_params() | {"random_state": seed}
         settings["min_child_samples"] = settings.pop("min_samples_leaf")
-        return LGBMRegressor(**settings, n_jobs=1, verbose=-1)
+        return _library("lightgbm").LGBMRegressor(**settings, n_jobs=1, verbose=-1)
 
 
 class CatBoost(_Booster):
@@ -111,9 +121,7 @@ class CatBoost(_Booster):
         self.random_state = random_state
 
     def _unfitted(self, seed: int) -> Any:
-        from catboost import CatBoostRegressor
-
         settings = self.get_params() | {"random_state": seed}
-        return CatBoostRegressor(
+        return _library("catboost").CatBoostRegressor(
             **settings, thread_count=1, verbose=False, allow_writing_files=False
         )

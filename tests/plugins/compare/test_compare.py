@@ -251,7 +251,7 @@ AWKWARD = {
 def test_awkward_tables_with_more_traits_than_species(change):
     table = change(simulate(12, predictors=20)[0])
     models = ["ols", "ridge", "elastic-net", "pls", "svr(C=1)", "knn", "stack(base=[ridge])"]
-    models += [f"{name}(n_estimators=2)" for name in ("random-forest", "catboost", "missforest")]
+    models += [f"{name}(n_estimators=2)" for name in ("random-forest", "lightgbm", "missforest")]
     result = compare(table, targets="related", model=models, splitter="random(folds=2)")
     assert result.metrics.error.tolist() == [""] * len(models)
     assert result.make_report().sections
