@@ -8,6 +8,7 @@ A kind converts and checks the value, whether it came from the command line, Pyt
 import csv
 import math
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -31,12 +32,14 @@ class Kind:
         help: One sentence, for ``--help`` and the reference.
         many: The option can be repeated; its value is a tuple.
         positional: It is an argument on the command line, without a flag.
+        usual: Most users set it, so the app shows it at once, as it does the required ones.
         local: It belongs to this run only, and is neither written to nor read from a study file.
     """
 
     help: str
     many: bool = attrs.field(default=False, kw_only=True)
     positional: bool = attrs.field(default=False, kw_only=True)
+    usual: bool = attrs.field(default=False, kw_only=True)
     local: bool = attrs.field(default=False, kw_only=True)
 
     def convert(self, value: Any) -> Any:
@@ -80,6 +83,16 @@ class Names(Kind):
         if not hasattr(value, "__iter__"):
             raise InputError(f"expected a list of names, got {value!r}.")
         return tuple(dict.fromkeys(filter(None, (str(name).strip() for name in value))))
+
+
+@attrs.frozen
+class Column(Text):
+    """A column of the study's table, which the app offers in a list."""
+
+
+@attrs.frozen
+class Columns(Names):
+    """Several such columns."""
 
 
 @attrs.frozen
@@ -174,6 +187,17 @@ class File(Location):
         if not path.exists():
             raise InputError(f"there is no file {path}; check the path.")
         return path
+
+
+@attrs.frozen
+class FileOrName(File):
+    """A file, or the name of a component in a role that stands for one."""
+
+    role: str
+
+    def one(self, value: Any) -> Source:
+        is_name = isinstance(value, str) and re.fullmatch(r"[\w-]+", value)
+        return value if is_name else super().one(value)
 
 
 @attrs.frozen

@@ -77,7 +77,7 @@ def _settings(field: Declared) -> dict[str, Any]:
         return {"action": argparse.BooleanOptionalAction if field.default else "store_true"}
     settings: dict[str, Any] = {
         "action": "append",
-        "metavar": _PLACEHOLDERS.get(type(kind), "TEXT"),
+        "metavar": next((text for k, text in _PLACEHOLDERS.items() if isinstance(kind, k)), "TEXT"),
     }
     if isinstance(kind, option.OneOf):
         settings["metavar"] = "|".join(kind.choices)
