@@ -13,6 +13,7 @@ from .calls import phenome as phenome
 from .calls import predict as predict
 from .components import Choice as Choice
 from .components import Component as Component
+from .components import Input as Input
 from .components import Reader as Reader
 from .components import Study as Study
 from .components import load as load

@@ -95,11 +95,23 @@ class Study(Component):
         options: The subclass of `Options` behind the command, the Python call and the study file.
         demo: ``(folder, seed) -> options as a dict``, after writing simulated inputs to the folder.
         apply: ``(saved model, options, context) -> Result``, if the study saves a model.
+        inputs: ``(saved model) -> list of Input``: what that model asks of one specimen.
     """
 
     options: Lazy
     demo: Lazy | None = None
     apply: Lazy | None = None
+    inputs: Lazy | None = None
+
+
+@attrs.frozen
+class Input:
+    """A value that a saved model asks for: a number in its usual range, or one of some choices."""
+
+    name: str
+    unit: str = ""
+    usual: tuple[float, float] | None = None
+    choices: Sequence[str] = ()
 
 
 @attrs.frozen
