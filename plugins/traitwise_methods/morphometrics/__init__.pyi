@@ -19,6 +19,8 @@ from .projections import Pca as Pca
 from .projections import RemoveEffect as RemoveEffect
 from .projections import SizeResiduals as SizeResiduals
 from .significance import NullDistribution as NullDistribution
+from .sizes import detached_sizes as detached_sizes
+from .sizes import unit_factors as unit_factors
 from .sliding import Sliders as Sliders
 from .splines import bending_energy as bending_energy
 from .splines import warp as warp

@@ -10,6 +10,7 @@ from traitwise import (
     InputError,
     Shapes,
     describe_unmatched,
+    find_name,
     listing,
     match_names,
     name_key,
@@ -35,7 +36,7 @@ def id_columns(header: Sequence[str]) -> list[str]:
 
 
 def describe_specimens(
-    context: Context, shapes: Shapes, table: Source
+    context: Context, shapes: Shapes, table: Source, id_column: str | None = None
 ) -> tuple[tuple[str, ...], "pd.DataFrame"]:
     """The specimens' names, and as text the labels of their file and their rows of any table."""
     import pandas as pd
@@ -43,7 +44,7 @@ def describe_specimens(
     labels = pd.DataFrame(dict(shapes.labels), index=range(len(shapes)), dtype=str)
     if table is None:
         return shapes.distinct_names(), labels
-    names, rows = matched_rows(context, shapes.namings(), table)
+    names, rows = matched_rows(context, shapes.namings(), table, id_column)
     if names == shapes.ids and shapes.ids_are_counters and len(set(names)) < len(names):
         raise InputError(
             "The specimens' ids are counters that start again, so they cannot be matched to "
@@ -55,14 +56,23 @@ def describe_specimens(
 
 
 def matched_rows(
-    context: Context, namings: Sequence[tuple[str, ...]], table: Source
+    context: Context,
+    namings: Sequence[tuple[str, ...]],
+    table: Source,
+    id_column: str | None = None,
 ) -> tuple[tuple[str, ...], "pd.DataFrame"]:
     """Each specimen's row, through whichever of its names and the id columns match best."""
     from traitwise_plugins.readers.tables.cells import read_cells
 
     cells = read_cells(getattr(table, "frame", table), note=context.note)
     columns = dict.fromkeys([*id_columns(list(cells)), *cells.columns[:1]])
+    if id_column is not None:
+        columns = {find_name(id_column, list(cells), "column for --id-column"): None}
     trials = [(n, c, _match_ids(n, list(cells[c]))) for n in namings for c in columns]
+    if id_column is None and all(-1 in rows for _, _, rows in trials):
+        # A column of whole numbers could match counted ids by chance, so needs a usual name.
+        others = [c for c in cells if c not in columns and not all(map(str.isdecimal, cells[c]))]
+        trials += [(n, c, _match_ids(n, list(cells[c]))) for n in namings for c in others]
     names, column, rows = max(trials, key=lambda trial: len(set(trial[2]) - {-1}))
     known, place = list(cells[column]), f"{origin(table)} (column {column!r})"
     spelt = [name if row < 0 else known[row] for name, row in zip(names, rows, strict=True)]
@@ -70,7 +80,8 @@ def matched_rows(
     if -1 in rows:
         raise InputError(
             f"Some specimens are absent from {place}; give each a row under its id, with empty "
-            f"cells for what is not known. {' '.join(unmatched)}"
+            f"cells for what is not known, or name another column with --id-column. "
+            f"{' '.join(unmatched)}"
         )
     counts = Counter(known)
     if twice := sorted({known[row] for row in rows if counts[known[row]] > 1}):
@@ -78,6 +89,8 @@ def matched_rows(
     pairs = dict.fromkeys(zip(names, spelt, strict=True))
     if loose := [f"{a} to {b}" for a, b in pairs if a != b and name_key(a) != name_key(b)]:
         context.note(f"Ids matched in spite of punctuation or leading zeros: {listing(loose)}.")
+    if column not in columns:
+        context.note(f"The specimens' ids were found in the column {column!r}.")
     context.note(*unmatched)
     return names, cells.iloc[rows].reset_index(drop=True)
 

@@ -28,6 +28,16 @@ class LandmarkOptions(TableOptions):
     specimens: Annotated[
         option.Source, option.File("A table with each specimen's id and what is known of it.")
     ] = None
+    id_column: Annotated[
+        str | None, option.Text("That table's column of ids; if not given, the best match.")
+    ] = None
+    links: Annotated[
+        option.Source, option.File("Pairs of landmarks to join in the figures' wireframes.")
+    ] = attrs.field(default=None, converter=as_table)
+    magnify: Annotated[
+        float | None,
+        option.Number("Magnify drawn changes so many times; if not given, until seen.", 0.01, 1000),
+    ] = None
     pairs: Annotated[
         option.Source, option.File("Left and right landmarks, to fill gaps by symmetry.")
     ] = attrs.field(default=None, converter=as_table)
@@ -44,6 +54,13 @@ class LandmarkOptions(TableOptions):
     mirrored: Annotated[
         str, option.OneOf("What to do with mirror-image specimens.", ("reflect", "keep"))
     ] = "reflect"
+    odd_sizes: Annotated[
+        str,
+        option.OneOf(
+            "Mend sizes that are 1,000 times off and refuse other odd ones, or trust them all.",
+            ("mend", "keep"),
+        ),
+    ] = "mend"
     fill: Annotated[
         option.ComponentSpec, option.Component("What estimates missing landmarks.", "transformer")
     ] = "fill-landmarks"

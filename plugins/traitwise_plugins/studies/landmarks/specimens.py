@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from traitwise import Context, Floats, InputError, Ints, Shapes, option
+from traitwise_methods.morphometrics import detached_sizes, unit_factors
 from traitwise_methods.morphometrics.filling import fill_by_symmetry
 from traitwise_plugins.readers.landmarks.base import origin
 from traitwise_plugins.readers.landmarks.joining import joined
@@ -49,8 +50,10 @@ def read_specimens(
     }
     shapes = joined(parts) if len(parts) > 1 else next(iter(parts.values()))
     shapes = prepared(context, shapes, options.mirrored)
+    if options.odd_sizes == "mend" and shapes.sizes_comparable:
+        shapes = _in_one_unit(context, shapes)
     aligner = Aligner.chosen(context, options, shapes)
-    names, described = describe_specimens(context, shapes, options.specimens)
+    names, described = describe_specimens(context, shapes, options.specimens, options.id_column)
     points = completed_by_symmetry(shapes, aligner.pairs)
     return Specimens(shapes, points, names, described, aligner)
 
@@ -65,3 +68,27 @@ def completed_by_symmetry(shapes: Shapes, pairs: Ints) -> Floats:
             f"Too few distinct landmarks are left on {shapes.naming(bare)}; remove those specimens."
         )
     return fill_by_symmetry(points, pairs)
+
+
+def log_sizes(options: LandmarkOptions, shapes: Shapes, sizes: Floats, purpose: str) -> Floats:
+    """The logarithms of centroid sizes, if they can serve a purpose such as ``"--allometry"``."""
+    shapes.require_sizes(purpose)
+    if options.odd_sizes == "mend" and (odd := detached_sizes(sizes)).any():
+        raise InputError(
+            f"{purpose} needs sizes, but those of {shapes.naming(odd)} are 8 or more times beyond "
+            "all the rest, as from a wrong scale; correct them or, if they are real, add "
+            "--odd-sizes keep."
+        )
+    return np.log(sizes)
+
+
+def _in_one_unit(context: Context, shapes: Shapes) -> Shapes:
+    points = np.ma.masked_invalid(shapes.coordinates)
+    spreads = np.sqrt(points.var(axis=1).sum(axis=1).filled(0))
+    if not spreads.all() or not (mended := (factors := unit_factors(spreads)) != 1).any():
+        return shapes
+    context.note(
+        f"The sizes of {shapes.naming(mended)} were off by a power of 1,000, as from another "
+        "unit, and were brought to the unit of the rest. To leave them, add --odd-sizes keep."
+    )
+    return attrs.evolve(shapes, coordinates=shapes.coordinates * factors[:, None, None])
