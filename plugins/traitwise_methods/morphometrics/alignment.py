@@ -149,7 +149,7 @@ def fill_landmarks(shapes: Shapes | ArrayLike, pairs: ArrayLike | None = None) -
 def positions(numbers: ArrayLike | None, landmarks: int, columns: int) -> Ints:
     """A table of landmark numbers from 1, checked and counted from 0."""
     given = np.asarray([] if numbers is None else numbers)
-    if given.size % columns or not np.isin(given, np.arange(1, landmarks + 1)).all():
+    if given.size % columns or not set(given.ravel().tolist()) <= set(range(1, landmarks + 1)):
         raise InputError(f"Give rows of {columns} landmarks, numbered from 1 to {landmarks}.")
     return given.astype(np.int64).reshape(-1, columns) - 1
 

@@ -1,8 +1,12 @@
 """Thin-plate splines (Bookstein 1989)."""
 
+from contextlib import suppress
+
 import numpy as np
 
 from traitwise import Floats
+
+_WELL_CONDITIONED = 1e8
 
 
 def warp(points: Floats, source: Floats, target: Floats) -> Floats:
@@ -15,8 +19,7 @@ def warp(points: Floats, source: Floats, target: Floats) -> Floats:
     >>> warp(np.array([[0.5, 0.5]]), square, square * [2, 1]).round(6).tolist()
     [[1.0, 0.5]]
     """
-    terms = np.hstack([_kernel(points, source), np.ones((len(points), 1)), points])
-    carried: Floats = terms @ _inverse(source)[:, : len(source)] @ target
+    carried: Floats = _terms(points, source) @ _inverse(source)[:, : len(source)] @ target
     return carried
 
 
@@ -39,8 +42,17 @@ def _kernel(points: Floats, landmarks: Floats) -> Floats:
 
 
 def _inverse(landmarks: Floats) -> Floats:
-    affine = np.column_stack([np.ones(len(landmarks)), landmarks])
-    corner = np.zeros((affine.shape[1],) * 2)
-    system = np.block([[_kernel(landmarks, landmarks), affine], [affine.T, corner]])
+    count, dimensions = landmarks.shape
+    system = np.zeros((count + 1 + dimensions,) * 2)
+    system[:count] = _terms(landmarks, landmarks)
+    system[count:, :count] = system[:count, count:].T
+    with suppress(np.linalg.LinAlgError):
+        inverse: Floats = np.linalg.inv(system)
+        if np.abs(inverse).max() * np.abs(system).max() < _WELL_CONDITIONED:
+            return inverse
     # Landmarks that coincide, or lie in a plane, make the system singular.
     return np.linalg.pinv(system, rcond=1e-12, hermitian=True)
+
+
+def _terms(points: Floats, landmarks: Floats) -> Floats:
+    return np.hstack([_kernel(points, landmarks), np.ones((len(points), 1)), points])

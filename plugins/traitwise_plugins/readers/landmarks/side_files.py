@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from traitwise import InputError, Ints, find_name, match_names, option
+from traitwise_methods.morphometrics.alignment import positions
 from traitwise_methods.morphometrics.sliding import CRITERIA, Sliders
 from traitwise_plugins.readers.tables.cells import read_cells
 
@@ -40,6 +41,8 @@ def read_numbers(source: option.Source, landmarks: int, columns: tuple[str, ...]
     """A table of landmark numbers with some columns; None is a table without rows."""
     if source is None:
         return np.empty((0, len(columns)), dtype=np.int64)
+    if isinstance(source, np.ndarray) and (*source.shape, 1)[1:2] == (len(columns),):
+        return positions(source, landmarks, len(columns))
     cells = _cells(source, columns)
     if cells.shape[1] != len(columns):
         raise InputError(
