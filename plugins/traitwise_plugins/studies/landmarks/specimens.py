@@ -25,6 +25,7 @@ class Specimens:
         shapes: As read, with mirror images reflected.
         points: Their coordinates, completed by symmetry where that was possible.
         described: The labels of their file and their rows of the specimen table, as text.
+        as_read: Before any was reflected or had its size mended.
     """
 
     shapes: Shapes
@@ -32,12 +33,14 @@ class Specimens:
     names: tuple[str, ...]
     described: pd.DataFrame
     aligner: Aligner
+    as_read: Shapes
 
     def take(self, rows: Ints) -> "Specimens":
         """Some of the specimens."""
         names = tuple(self.names[row] for row in rows)
         described = self.described.iloc[rows].reset_index(drop=True)
-        return Specimens(self.shapes.take(rows), self.points[rows], names, described, self.aligner)
+        shapes, as_read = self.shapes.take(rows), self.as_read.take(rows)
+        return Specimens(shapes, self.points[rows], names, described, self.aligner, as_read)
 
 
 def read_specimens(
@@ -48,14 +51,14 @@ def read_specimens(
         f"{origin(source)} (input {number})": context.read(Shapes, source, screen=False)
         for number, source in enumerate(sources, 1)
     }
-    shapes = joined(parts) if len(parts) > 1 else next(iter(parts.values()))
-    shapes = prepared(context, shapes, options.mirrored)
+    as_read = joined(parts) if len(parts) > 1 else next(iter(parts.values()))
+    shapes = prepared(context, as_read, options.mirrored)
     if options.odd_sizes == "mend" and shapes.sizes_comparable:
         shapes = _in_one_unit(context, shapes)
     aligner = Aligner.chosen(context, options, shapes)
     names, described = describe_specimens(context, shapes, options.specimens, options.id_column)
     points = completed_by_symmetry(shapes, aligner.pairs)
-    return Specimens(shapes, points, names, described, aligner)
+    return Specimens(shapes, points, names, described, aligner, as_read)
 
 
 def completed_by_symmetry(shapes: Shapes, pairs: Ints) -> Floats:

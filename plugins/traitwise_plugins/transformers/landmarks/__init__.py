@@ -8,14 +8,14 @@ def traitwise_transformers() -> list[Component]:
     return [
         Component(
             "procrustes",
-            "Generalised Procrustes superimposition, with sliding semilandmarks.",
+            "Generalised Procrustes superimposition.",
             f"{__name__}.procrustes:Procrustes",
             "Rohlf FJ, Slice D (1990). Extensions of the Procrustes method for the optimal "
             "superimposition of landmarks. Systematic Zoology 39: 40–59.",
         ),
         Component(
             "fill-landmarks",
-            "Missing landmarks from bilateral symmetry and a thin-plate spline.",
+            "Thin-plate-spline estimation of missing landmarks.",
             f"{__name__}.fill:FillLandmarks",
             "Gunz P, Mitteroecker P, Neubauer S, Weber GW, Bookstein FL (2009). Principles for "
             "the virtual reconstruction of hominin crania. Journal of Human Evolution 57: 48–62.",
