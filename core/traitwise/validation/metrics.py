@@ -4,25 +4,30 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 
-def scores(observed: ArrayLike, predicted: ArrayLike, baseline: ArrayLike) -> dict[str, float]:
+def scores(
+    observed: ArrayLike, predicted: ArrayLike, baseline: ArrayLike, weights: ArrayLike | None = None
+) -> dict[str, float]:
     """``n``, ``r2``, ``skill``, ``r``, ``rmse`` and ``mae``; NaN where one is undefined.
 
     ``r2`` is 1 − SSE over the observations' own sum of squares. ``skill`` is 1 − SSE over the SSE
-    of the baseline, which is the mean of the training fold behind each prediction.
+    of the baseline, which is the mean of the training fold behind each prediction. With
+    ``weights``, such as one over an individual's number of copies, ``n`` is their sum.
     """
     truth, estimate = np.asarray(observed, dtype=float), np.asarray(predicted, dtype=float)
+    mass = np.ones(len(truth)) if weights is None else np.asarray(weights, dtype=float)
     errors, naive = estimate - truth, np.asarray(baseline) - truth
-    count, squared = len(truth), errors @ errors
-    spread, estimate_spread = (v - v.sum() / max(count, 1) for v in (truth, estimate))
+    total, squared = mass.sum(), mass @ errors**2
+    spread, estimate_spread = (v - _ratio(mass @ v, total) for v in (truth, estimate))
+    variation = mass @ spread**2 if np.ptp(truth if len(truth) else 0) else 0
     return {
-        "n": count,
-        "r2": 1 - _ratio(squared, spread @ spread),
-        "skill": 1 - _ratio(squared, naive @ naive),
+        "n": round(total),
+        "r2": 1 - _ratio(squared, variation),
+        "skill": 1 - _ratio(squared, mass @ naive**2),
         "r": _ratio(
-            spread @ estimate_spread, np.linalg.norm(spread) * np.linalg.norm(estimate_spread)
+            mass @ (spread * estimate_spread), np.sqrt(variation * (mass @ estimate_spread**2))
         ),
-        "rmse": _ratio(squared, count) ** 0.5,
-        "mae": _ratio(np.abs(errors).sum(), count),
+        "rmse": _ratio(squared, total) ** 0.5,
+        "mae": _ratio(mass @ np.abs(errors), total),
     }
 
 

@@ -1,4 +1,5 @@
 from .calibration import Calibration as Calibration
+from .derived import reproducing as reproducing
 from .estimator import Estimator as Estimator
 from .forest import ExtraTrees as ExtraTrees
 from .forest import GradientBoosting as GradientBoosting
@@ -7,6 +8,8 @@ from .gap_patterns import borrow_gaps as borrow_gaps
 from .gap_patterns import gap_lenders as gap_lenders
 from .gap_patterns import in_unmeasured_species as in_unmeasured_species
 from .growing import Rules as Rules
+from .selection import fit_line as fit_line
+from .selection import gains as gains
 from .trees import Forest as Forest
 from .trees import Grower as Grower
 from .trees import out_of_bag as out_of_bag

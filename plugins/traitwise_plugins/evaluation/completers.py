@@ -11,7 +11,7 @@ import attrs
 import numpy as np
 import pandas as pd
 
-from traitwise import Floats, Ints, Tree, species_codes
+from traitwise import Floats, Ints, Tree, offers, species_codes
 from traitwise_plugins.evaluation.features import Features, Filling
 from traitwise_plugins.evaluation.steps import Answer as Answer
 from traitwise_plugins.evaluation.steps import Step
@@ -50,6 +50,10 @@ class Completer:
 
     def errors(self, targets: Sequence[str], rng: np.random.Generator) -> Iterator[Floats] | None:
         """Endless joint draws of the training table's errors, if the model can make them."""
+        return None
+
+    def draws(self, targets: Sequence[str], rng: np.random.Generator) -> Iterator[Floats] | None:
+        """Endless complete training tables, each under parameters of its own, if it offers them."""
         return None
 
 
@@ -141,6 +145,18 @@ class ByDistribution(Completer):
     def errors(self, targets: Sequence[str], rng: np.random.Generator) -> Iterator[Floats]:
         columns = self._numeric.get_indexer(targets)
         return (table[:, columns] for table in self.imputer.errors(rng))
+
+    def draws(self, targets: Sequence[str], rng: np.random.Generator) -> Iterator[Floats] | None:
+        if not offers(self.imputer, "draws"):
+            return None
+        columns = self._numeric.get_indexer(targets)
+        return (table[:, columns] for table in self.imputer.draws(rng))
+
+    def answer(self, rows: pd.DataFrame, target: str) -> Answer:
+        if not offers(self.imputer, "complete_trait"):
+            return super().answer(rows, target)
+        means, spreads = self.imputer.complete_trait(rows, target)
+        return {"predicted": means, "spread": np.where(spreads > 0, spreads, 1)}
 
 
 def inner_groups(X: pd.DataFrame, clades: Tree | None) -> Ints:

@@ -107,13 +107,18 @@ class Encoded:
         return self.numbers[:, self.names.get_loc(name)]
 
     def matrices(
-        self, target: str, training: Bools, known: Ints, tested: Ints, shown: Bools
+        self, target: str, training: Bools, known: Ints, tested: Ints, shown: Bools, gaps: bool
     ) -> tuple[Floats, Floats] | None:
-        """What `Features` makes of the known and the tested rows; None if they have gaps."""
+        """What `Features` makes of the known and the tested rows, or None if that takes work.
+
+        With ``gaps``, they are passed on and not imputed.
+        """
         others = np.arange(len(self.names)) != self.names.get_loc(target)
         X, new = (self.numbers.take(rows, axis=0)[:, others] for rows in (known, tested))
-        is_gapless = shown[:, self.is_numeric][:, others].all() and np.isfinite(X.sum() + new.sum())
-        if not (others.any() and is_gapless):
+        new[~shown[:, self.is_numeric][:, others]] = np.nan
+        if not others.any() or (
+            np.isnan(X).all(axis=0).any() if gaps else np.isnan(X.sum() + new.sum())
+        ):
             return None
         for at, codes in self.codes.items():
             levels = np.flatnonzero(np.bincount(codes[training] + 1)[1:])

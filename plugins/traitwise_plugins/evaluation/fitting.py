@@ -17,7 +17,7 @@ from traitwise_plugins.evaluation.folds import Fold
 from traitwise_plugins.evaluation.hiding import Hiding
 from traitwise_plugins.evaluation.pipeline import Pipeline
 from traitwise_plugins.evaluation.schemes import describe_error
-from traitwise_plugins.evaluation.task import Task
+from traitwise_plugins.evaluation.task import Task, case_of
 
 T = TypeVar("T")
 
@@ -38,14 +38,14 @@ class Answers:
 
     Attributes:
         rows: The rows that are scored.
-        unmeasured: Whether each one's species lacks the target in training.
+        cases: The kind of gap that each one stands for.
         baseline: The training mean.
         by_pipeline: Each pipeline's answer, or why it failed.
         seconds: The processor time that each would have taken alone.
     """
 
     rows: Ints
-    unmeasured: Bools
+    cases: np.ndarray
     baseline: float
     by_pipeline: list[Answer | str]
     seconds: list[float]
@@ -93,7 +93,10 @@ class _Fit:
 
     def __init__(self, fitter: Fitter, job: Job) -> None:
         self.fitter, self.job, self.task, self.training = fitter, job, fitter.task, job.training
-        self.supplies: dict[str, Any] = {"tree": self.task.tree, "random_state": fitter.seed}
+        moves = job.holds_out == "species" and fitter.hiding.moved(job.tested)
+        self.off_tree = self.task.off_tree[job.tested] | moves
+        tree = fitter.hiding.tree(job.tested) if np.any(moves) else self.task.tree
+        self.supplies: dict[str, Any] = {"tree": tree, "random_state": fitter.seed}
         self.clades = self.task.tree if job.holds_out == "clades" else None
         self.for_all_targets = _Cache()
         #: For each target: which tested rows are scored, and which of those are in new species.
@@ -136,7 +139,13 @@ class _Fit:
                 found.append(describe_error(error))
             seconds.append(clock() - start)
         baseline = float(self.fitter.encoded.values(target)[known].mean())
-        return Answers(self.job.tested[kept], unmeasured, baseline, found, seconds)
+        return Answers(
+            self.job.tested[kept],
+            case_of(unmeasured, self.off_tree[kept]),
+            baseline,
+            found,
+            seconds,
+        )
 
     def completer(self, at: int) -> Completer:
         def fitted() -> Completer:
@@ -160,7 +169,7 @@ class _Fit:
         self, pipeline: Pipeline, target: str, known: Ints, shown: Bools, cache: _Cache
     ) -> Answer:
         def without_imputing() -> Any:
-            return encoded.matrices(target, self.training, known, self.job.tested, shown)
+            return encoded.matrices(target, self.training, known, self.job.tested, shown, gaps)
 
         def through_features() -> Any:
             features = pipeline.features(**self.supplies)
@@ -175,8 +184,9 @@ class _Fit:
 
         regressor, encoded = pipeline.regressor(**self.supplies), self.fitter.encoded
         is_plain = not (pipeline.transforms or regressor.takes_frame)
-        matrices = cache.once("plain", without_imputing) if is_plain else None
-        key = "plain" if matrices else pipeline.features_key
+        gaps = pipeline.imputer is None
+        matrices = cache.once(gaps, without_imputing) if is_plain else None
+        key = gaps if matrices else pipeline.features_key
         X, new = matrices or cache.once(key, through_features)
         y = encoded.values(target)[known]
 

@@ -1,46 +1,122 @@
-"""Hiding a tested row's other cells as the table's real gaps hide them."""
+"""Making each tested cell as hard to predict as a real gap."""
 
 from typing import Self
 
 import attrs
 import numpy as np
+import pandas as pd
 
-from traitwise import Bools, Ints
-from traitwise_methods.learning import gap_lenders
+from traitwise import Bools, Ints, Tree, name_key
+from traitwise_methods.learning import gap_lenders, in_unmeasured_species
 from traitwise_plugins.evaluation.task import Task
+
+_SWAPS = 30
+#: If any real gap is off the tree, at least this share of tested species are, to learn from.
+_LEAST_OFF_TREE = 0.1
 
 
 @attrs.frozen(eq=False)
 class Hiding:
-    """Each row borrows the pattern of a row that really lacks the target.
+    """Each row borrows the description of a row that really lacks the target.
 
-    So traits that go missing together are hidden together. The patterns depend on the table and
+    So cells that go missing together are hidden together. The descriptions depend on the table and
     the seed alone, and are the same for every model and fold.
 
     Attributes:
         patterns: Rows by columns: the cells that each row has.
         lenders: By target, and by whether whole species are held out: each row's lender.
+        novel: By target and column, the rows whose category has no measurement of that target.
+        ranks: Each row's rank of placement while its species is held out; None if it keeps its tip.
     """
 
+    task: Task
     patterns: Bools
-    columns: dict[str, int]
     lenders: dict[tuple[str, bool], Ints]
+    novel: dict[str, dict[int, Bools]]
+    ranks: np.ndarray
 
     @classmethod
     def of(cls, task: Task, seed: int) -> Self:
-        patterns = task.data.notna().to_numpy() | ~task.data.columns.isin(task.targets)
-        columns = {target: task.data.columns.get_loc(target) for target in task.targets}
-        lenders = {
-            (target, whole): gap_lenders(
-                task.measured[target], np.random.default_rng([seed, column]), task.species, whole
-            )
-            for target, column in columns.items()
-            for whole in (False, True)
+        patterns, lenders = task.data.notna().to_numpy(), {}
+        packed = np.packbits(patterns[:, ~patterns.all(axis=0)], axis=1)
+        for place, (target, measured) in enumerate(task.measured.items()):
+            for whole in (False, True):
+                rng = np.random.default_rng([seed, place])
+                drawn = gap_lenders(measured, rng, task.species, whole)
+                units = task.species if whole else np.arange(len(measured))
+                lenders[target, whole] = _suited(drawn, packed, units, measured, rng)
+        text = np.flatnonzero([dtype.kind != "f" for dtype in task.data.dtypes]).tolist()
+        codes = {at: pd.factorize(task.data.iloc[:, at])[0] + 1 for at in text}
+        novel = {
+            target: {
+                at: (np.bincount(levels, measured) == 0)[levels] for at, levels in codes.items()
+            }
+            for target, measured in task.measured.items()
         }
-        return cls(patterns, columns, lenders)
+        return cls(task, patterns, lenders, novel, _ranks(task, np.random.default_rng(seed)))
 
     def shown(self, target: str, rows: Ints, whole_species: bool) -> Bools:
         """Rows by columns: the cells that may stay in view while a target is tested."""
-        shown = self.patterns[self.lenders[target, whole_species][rows]]
-        shown[:, self.columns[target]] = False
+        lenders = self.lenders[target, whole_species][rows]
+        shown = self.patterns[lenders]
+        for column, is_novel in self.novel[target].items():
+            shown[:, column] &= ~is_novel[lenders]
+        shown[:, self.task.data.columns.get_loc(target)] = False
         return shown
+
+    def moved(self, rows: Ints) -> Bools:
+        """Which of some rows lose their place on the tree while their species is held out."""
+        return np.asarray(pd.notna(self.ranks[rows]))
+
+    def tree(self, rows: Ints) -> Tree | None:
+        """The tree while some rows' species are held out."""
+        moved = rows[self.moved(rows)]
+        ranks = dict(zip(self.task.data.index[moved], self.ranks[moved], strict=True))
+        if self.task.tree is None or not 0 < len(ranks) < self.task.tree.n_tips - 1:
+            return self.task.tree
+        return self.task.placement.placing_anew(list(ranks), list(ranks.values()))
+
+
+def _suited(
+    lenders: Ints, packed: np.ndarray, units: Ints, measured: Bools, rng: np.random.Generator
+) -> Ints:
+    """The same lenders, swapped among the measured rows or species so as to suit their own gaps.
+
+    A row cannot show what it lacks. Paired at random, it would end with the gaps of two rows.
+    """
+    rows = np.flatnonzero(measured)[np.argsort(units[measured], kind="stable")]
+    _, starts, sizes = np.unique(units[rows], return_index=True, return_counts=True)
+    lacks, has = ~packed[rows[starts]], packed[lenders[rows[starts]]]
+    if not (has & np.bitwise_or.reduce(lacks)).any():
+        return lenders
+    partners, half = np.arange(len(starts)), len(starts) // 2
+
+    def lost(own: Ints, other: Ints) -> Ints:
+        return np.asarray(np.bitwise_count(lacks[own] & has[partners[other]]).sum(axis=1))
+
+    for _ in range(_SWAPS):
+        one, two = rng.permutation(len(starts))[: 2 * half].reshape(2, half)
+        better = lost(one, two) + lost(two, one) < lost(one, one) + lost(two, two)
+        one, two = one[better], two[better]
+        partners[one], partners[two] = partners[two], partners[one]
+    partner, turn = np.repeat(partners, sizes), np.arange(len(rows)) - np.repeat(starts, sizes)
+    suited = lenders.copy()
+    suited[rows] = lenders[rows[starts[partner] + turn % sizes[partner]]]
+    return suited
+
+
+def _ranks(task: Task, rng: np.random.Generator) -> np.ndarray:
+    """As large a share of species lose their tips as the gaps in unmeasured species lack them."""
+    ranks, count = np.full(len(task.data), None), task.species.max() + 1
+    gaps = np.concatenate(
+        [np.flatnonzero(in_unmeasured_species(m, task.species)) for m in task.measured.values()]
+    )
+    if len(lenders := gaps[task.off_tree[gaps]]):
+        chosen = rng.permutation(count) < max(len(lenders) / len(gaps), _LEAST_OFF_TREE) * count
+        names = task.data.index[rng.choice(lenders, count)]
+        borrowed = np.array(
+            [task.placement.ranks.get(name_key(name), "") for name in names], object
+        )
+        moved = chosen[task.species] & ~task.off_tree
+        ranks[moved] = borrowed[task.species[moved]]
+    return ranks

@@ -34,5 +34,5 @@ class ValidationOptions(PredictionOptions):
     """A prediction problem that is only scored."""
 
     drop_unmatched: Annotated[
-        bool, option.Flag("Leave out the species that the tree lacks, and do not stop.")
+        bool, option.Flag("Leave out the species that the tree lacks, and do not place them.")
     ] = False

@@ -2,39 +2,51 @@
 
 from collections.abc import Sequence
 
+import attrs
 import numpy as np
 import pandas as pd
 
 from traitwise import (
     Bools,
     Context,
+    Individuals,
     InputError,
-    Policy,
     TraitTable,
     Tree,
+    find_individuals,
     listing,
     match_tree,
+    taxonomy_of,
 )
+from traitwise_plugins.evaluation.copies import Copies
+from traitwise_plugins.evaluation.derived import derived_columns
 from traitwise_plugins.evaluation.options import PredictionOptions
+from traitwise_plugins.evaluation.placement import Placement
 from traitwise_plugins.evaluation.scales import is_size_like, stray_zeros, to_model_scale
 from traitwise_plugins.evaluation.task import Task
 
 #: With fewer measured values, a trait cannot be both fitted and validated.
 FEWEST_MEASURED = 5
-_MOST_CATEGORIES = 500
 
 
 def pose(
-    options: PredictionOptions, context: Context, tree: Tree | None, policy: Policy | None = None
+    options: PredictionOptions, context: Context, tree: Tree | None, drop_unmatched: bool = False
 ) -> Task:
-    """Read the table, and choose its targets, predictors and scales.
-
-    Without a policy, species that the tree lacks keep their rows.
-    """
+    """Read the table; choose its targets, predictors and scales; find individuals and relatives."""
     table = context.read(TraitTable, options.table)
+    if tree is not None and table.species is None:
+        raise InputError("A tree needs a species column in the table; name it with --species.")
+    individuals = individuals_of(table, options.individual)
+    context.note(*individuals.findings)
+    if individuals.column is not None:
+        table = attrs.evolve(table, labels=(*table.labels, individuals.column))
     targets = _targets(table, options.targets, context)
     predictors = [c for c in _predictors(table, options.predictors, context) if c not in targets]
-    traits = table.traits([*predictors, *targets])
+    traits, named = (
+        table.traits([*predictors, *targets]),
+        set(map(table.column, options.predictors)),
+    )
+    traits = traits.drop(columns=derived_columns(traits, targets, named, context))
     forced, spared = ({table.column(name) for name in o} for o in (options.log, options.raw))
     if both := forced & spared:
         raise InputError(f"{listing(both)} is under both --log and --raw; choose one.")
@@ -47,14 +59,21 @@ def pose(
         for name in traits.select_dtypes("number")
         if name in forced or (name not in spared and is_size_like(traits[name].dropna().to_numpy()))
     ]
-    rows = np.arange(len(traits))
-    if tree is not None:
-        if table.species is None:
-            raise InputError("A tree needs a species column in the table; name it with --species.")
-        matching = match_tree(table.species, tree, policy or "drop")
+    copies = Copies.of(to_model_scale(traits, logged), targets, individuals.codes)
+    if tree is not None and drop_unmatched:
+        matching = match_tree(traits.index, tree, "drop")
         context.note(*matching.findings)
-        tree, rows = matching.tree, matching.rows if policy else rows
-    return Task(table, to_model_scale(traits, logged).iloc[rows], rows, targets, logged, tree)
+        return Task(table, copies.take(matching.rows), logged, Placement(tree, None, tree))
+    placement = Placement.of(
+        traits.index, tree, taxonomy_of(table.frame, table.species) if table.species else {}
+    )
+    context.note(*placement.findings)
+    return Task(table, copies, logged, placement)
+
+
+def individuals_of(table: TraitTable, column: str | None) -> Individuals:
+    """Which of a table's rows are copies."""
+    return find_individuals(table.frame, table.frame[table.numeric], table.species, column)
 
 
 def _about_strays(trait: pd.Series, strays: Bools, is_target: bool) -> str:
@@ -95,11 +114,13 @@ def _targets(table: TraitTable, named: Sequence[str], context: Context) -> list[
 
 
 def _predictors(table: TraitTable, named: Sequence[str], context: Context) -> list[str]:
-    traits = [name for name in table.frame if name not in table.labels]
+    traits = table.frame.columns.intersection(
+        [*table.numeric, *table.categorical], sort=False
+    ).tolist()
     candidates = list(dict.fromkeys(map(table.column, named))) or traits
     distinct, measured = table.frame[candidates].nunique(), table.frame[candidates].count()
     is_text = ~distinct.index.isin(table.frame.select_dtypes("number").columns)
-    too_varied = is_text & (distinct > np.clip(0.8 * measured, 10, _MOST_CATEGORIES))
+    too_varied = is_text & (distinct > (0.8 * measured).clip(lower=10))
     reasons = {"they do not vary": distinct < 2, "they have too many categories": too_varied}
     for reason, applies in reasons.items():
         if applies.any():

@@ -41,16 +41,16 @@ def resample(held_out: HeldOut, seed: int) -> Resamples:
     codes = np.unique(labels, return_inverse=True)[1]
     observed = held_out.observed
     squared = [(answer["predicted"] - observed) ** 2 for answer in held_out.answers.values()]
-    centred = observed - observed.mean()
+    centred = observed - np.average(observed, weights=held_out.weights)
     terms = np.ones(len(codes)), centred, centred**2, *squared
-    sums = np.column_stack([np.bincount(codes, term) for term in terms])
+    sums = np.column_stack([np.bincount(codes, term * held_out.weights) for term in terms])
     rng, units = np.random.default_rng(seed), len(sums)
     draws = (rng.integers(units, size=units) for _ in range(RESAMPLES))
     totals = np.array([np.bincount(draw, minlength=units) @ sums for draw in draws])
     count, total, squares, errors = *totals.T[:3, :, None], totals[:, 3:]
     # R² is taken to first order, since a resample of one narrow clade would send it to -inf.
-    variance = float(centred.var()) or np.nan
-    unexplained = sums[:, 3:].sum(axis=0) / len(codes) / variance
+    variance = float(sums[:, 2].sum() / sums[:, 0].sum()) or np.nan
+    unexplained = sums[:, 3:].sum(axis=0) / sums[:, 0].sum() / variance
     variances = squares / count - (total / count) ** 2
     r2 = 1 - unexplained - (errors / count - unexplained * variances) / variance
     # Few units, or very unequal ones, understate the spread; Student's t makes up for it.

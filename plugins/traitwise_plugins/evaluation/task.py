@@ -7,9 +7,12 @@ import numpy as np
 import pandas as pd
 
 from traitwise import Bools, Ints, TraitTable, Tree, species_codes
+from traitwise_plugins.evaluation.copies import Copies
+from traitwise_plugins.evaluation.placement import Placement
 
 #: The kinds of gap, by where the nearest measurement of the trait is.
-MEASURED_SPECIES, UNMEASURED_SPECIES = CASES = "measured species", "unmeasured species"
+CASES = "measured individuals", "measured species", "unmeasured species", "species off the tree"
+MEASURED_INDIVIDUAL, MEASURED_SPECIES, UNMEASURED_SPECIES, OFF_TREE = CASES
 
 
 @attrs.frozen(eq=False)
@@ -18,19 +21,35 @@ class Task:
 
     Attributes:
         table: The table as read.
-        data: Its predictors, then its targets, on the modelling scale and indexed by species.
-        rows: The table's row behind each row of ``data``.
-        targets: The columns to predict.
-        logged: The columns of ``data`` that are logarithms.
-        tree: The whole tree, which may lack some species and hold others.
+        copies: Its predictors, then its targets, on the modelling scale and indexed by species.
+        logged: The columns that are logarithms.
     """
 
     table: TraitTable
-    data: pd.DataFrame
-    rows: Ints
-    targets: list[str]
+    copies: Copies
     logged: list[str]
-    tree: Tree | None
+    placement: Placement
+
+    @property
+    def data(self) -> pd.DataFrame:
+        """A row for each individual: what models are given, and what folds divide."""
+        return self.copies.merged
+
+    @property
+    def targets(self) -> list[str]:
+        return self.copies.targets
+
+    @property
+    def tree(self) -> Tree | None:
+        return self.placement.tree
+
+    @cached_property
+    def tips(self) -> Ints:
+        return self.placement.tips(self.data.index)
+
+    @cached_property
+    def off_tree(self) -> Bools:
+        return self.placement.off_tree(self.data.index)
 
     @property
     def has_species(self) -> bool:
@@ -53,3 +72,8 @@ def species_of(data: pd.DataFrame) -> Ints:
     """Each row's species as a number; a table without species is of one."""
     coded = species_codes(data)
     return np.zeros(len(data), dtype=np.int64) if coded is None else coded[0]
+
+
+def case_of(unmeasured_species: Bools, off_tree: Bools) -> np.ndarray:
+    """The kind of each gap in an unmeasured individual."""
+    return np.take(np.array(CASES, dtype=object), 1 + unmeasured_species * (1 + off_tree))

@@ -8,7 +8,7 @@ import attrs
 import numpy as np
 import pandas as pd
 
-from traitwise import Bools, Context, Floats, Ints
+from traitwise import Context, Floats, Ints
 from traitwise.validation import scores
 from traitwise_plugins.evaluation.completers import Answer, Completer
 from traitwise_plugins.evaluation.features import Encoded
@@ -17,7 +17,7 @@ from traitwise_plugins.evaluation.folds import Fold, cross_predict
 from traitwise_plugins.evaluation.hiding import Hiding
 from traitwise_plugins.evaluation.pipeline import Pipeline
 from traitwise_plugins.evaluation.schemes import Scheme
-from traitwise_plugins.evaluation.task import CASES, Task
+from traitwise_plugins.evaluation.task import Task
 
 
 @attrs.frozen(eq=False)
@@ -25,8 +25,10 @@ class HeldOut:
     """One target under one scheme. Each array has an entry for each row scored in each fold.
 
     Attributes:
-        rows: Positions in the task's data.
-        unmeasured: Whether the row's species lacked the target in training.
+        rows: Individuals, as positions in the task's data.
+        copies: Positions among the task's copies. Each measured copy is scored.
+        weights: The copies of an individual share its weight of 1.
+        cases: The kind of gap that each stands for.
         baseline: The training mean.
         answers: By each pipeline's position, for those that worked in every fold.
         errors: Why each of the others failed.
@@ -37,8 +39,10 @@ class HeldOut:
     scheme: Scheme
     target: str
     rows: Ints
+    copies: Ints
+    weights: Floats
     folds: Ints
-    unmeasured: Bools
+    cases: np.ndarray
     baseline: Floats
     answers: dict[int, Answer]
     errors: dict[int, str]
@@ -46,11 +50,11 @@ class HeldOut:
 
     @property
     def observed(self) -> Any:
-        return self.task.data[self.target].to_numpy()[self.rows]
+        return self.task.copies.table[self.target].to_numpy()[self.copies]
 
     def scores(self, at: int) -> dict[str, float]:
         """One pipeline's pooled scores."""
-        return scores(self.observed, self.answers[at]["predicted"], self.baseline)
+        return scores(self.observed, self.answers[at]["predicted"], self.baseline, self.weights)
 
     def frame(self, at: int, label: str) -> pd.DataFrame:
         """One pipeline's predictions, a line each."""
@@ -59,12 +63,14 @@ class HeldOut:
             "trait": self.target,
             "scale": task.scale(self.target),
             "fold": self.folds + 1,
-            "row": task.rows[self.rows] + 1,
+            "row": task.copies.rows[self.copies] + 1,
             "species": task.data.index[self.rows] if task.has_species else "",
-            "case": np.array(CASES)[self.unmeasured.astype(int)],
+            "case": self.cases,
             "observed": self.observed,
         }
-        return pd.DataFrame(names | cells | self.answers[at] | {"baseline": self.baseline})
+        return pd.DataFrame(
+            names | cells | self.answers[at] | {"baseline": self.baseline, "weight": self.weights}
+        )
 
 
 @attrs.frozen(eq=False)
@@ -131,15 +137,17 @@ def _pooled(
     parts = [done[number][target] for number in numbers]
     if not parts:
         reason = scheme.error or f"No fold has {target} both to train on and to test."
-        errors, none = dict.fromkeys(range(pipelines), reason), np.zeros(0, np.int64)
-        return HeldOut(
-            task, scheme, target, none, none, none > 0, np.zeros(0), {}, errors, np.zeros(pipelines)
-        )
+        errors, none, nothing = dict.fromkeys(range(pipelines), reason), np.arange(0), np.zeros(0)
+        arrays = none, none, nothing, none, none, nothing
+        return HeldOut(task, scheme, target, *arrays, {}, errors, np.zeros(pipelines))
     sizes = [len(part.rows) for part in parts]
     rows, folds = np.concatenate([part.rows for part in parts]), np.repeat(numbers, sizes)
     # A job also answers for the rows that other schemes test on its training set.
     asked = [number * len(task.data) + scheme.folds[number].tested for number in numbers]
-    own = np.isin(folds * len(task.data) + rows, np.concatenate(asked))
+    own = np.flatnonzero(np.isin(folds * len(task.data) + rows, np.concatenate(asked)))
+    copies, whose = task.copies.measured_copies(target, rows[own])
+    own = own[whose]
+    rows, folds = rows[own], folds[own]
     answers, errors = {}, {}
     for at in range(pipelines):
         found: list[Any] = [part.by_pipeline[at] for part in parts]
@@ -147,9 +155,14 @@ def _pooled(
             errors[at] = failure
         else:
             answers[at] = {name: np.concatenate([f[name] for f in found])[own] for name in found[0]}
-    unmeasured = np.concatenate([part.unmeasured for part in parts])[own]
+    if task.copies.repeated and task.copies.conditions.shape[1] and target in task.table.numeric:
+        for number in numbers:
+            slopes = task.copies.slopes(target, scheme.folds[number].training)
+            offsets = task.copies.offsets(target, slopes, from_measured=False)
+            for answer in answers.values():
+                answer["predicted"][folds == number] += offsets[copies[folds == number]]
+    cases = np.concatenate([part.cases for part in parts])[own]
     baseline = np.repeat([part.baseline for part in parts], sizes)[own]
     seconds = np.sum([part.seconds for part in parts], axis=0)
-    return HeldOut(
-        task, scheme, target, rows[own], folds[own], unmeasured, baseline, answers, errors, seconds
-    )
+    arrays = rows, copies, 1 / task.copies.counts(target)[rows], folds, cases, baseline
+    return HeldOut(task, scheme, target, *arrays, answers, errors, seconds)

@@ -22,6 +22,12 @@ def _linear() -> list[Component]:
         ),
         Component("ols", "Ordinary least squares.", f"{__name__}.linear:LeastSquares"),
         Component(
+            "stepwise",
+            "Least squares on the few best predictors that each row has.",
+            f"{__name__}.stepwise:Stepwise",
+            accepts={"missing"},
+        ),
+        Component(
             "ridge",
             "Ridge regression on standardised predictors.",
             f"{__name__}.linear:Ridge",

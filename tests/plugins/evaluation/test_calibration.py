@@ -9,7 +9,7 @@ from traitwise_methods.learning import Calibration
 def test_intervals_hold_nine_in_ten_new_errors(count):
     rng = np.random.default_rng(0)
     samples = rng.standard_t(5, (400, count))
-    widths = np.array([Calibration.from_errors(errors, count).half_width for errors in samples])
+    widths = np.array([Calibration.from_errors(errors, count).half_width() for errors in samples])
     assert 0.87 < np.mean(np.abs(rng.standard_t(5, (200, 400))) < widths) < 0.93
 
 

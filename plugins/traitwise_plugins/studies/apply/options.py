@@ -29,3 +29,9 @@ class ApplyOptions(TableOptions):
     specimens: Annotated[
         option.Source, option.File("A table about the specimens of a landmark file, such as sex.")
     ] = None
+    level: Annotated[
+        float | None,
+        option.Number(
+            "The share of true values that intervals should hold, if not the model's.", 0.5, 0.999
+        ),
+    ] = None

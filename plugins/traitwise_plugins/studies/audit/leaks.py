@@ -73,6 +73,7 @@ def leaky_scores(
         numbers, own = np.unique(held_out.folds, return_inverse=True)
         folds = rng.permutation(len(data)) % (count := len(numbers))
         folds[measured] = own
+        measured = np.unique(measured)
         y = table[target].to_numpy(float)
         completed = _Completed(stack.view(table.drop(columns=target)), y, folds, stack)
         unsort = np.argsort(np.argsort(folds, kind="stable"))

@@ -24,7 +24,10 @@ MOST_MODELS = 200
 def run(options: CompareOptions, context: Context) -> Result:
     models = _models(options, context)
     tree = None if options.tree is None else context.tree(options.tree)
-    task = pose(options, context, tree, "drop" if options.drop_unmatched else "stop")
+    task = pose(options, context, tree, options.drop_unmatched)
+    for choice in (choice for model in models for choice in model.choices):
+        if task.tree is None and any("tree" in part.needs for part in choice.components()):
+            raise InputError(f"{choice.label} needs a tree; give one with --tree.")
     schemes = plan(task, options.splitter or usual_splitters(task), context)
     context.note(*_inverted_buffers(schemes))
     controls = [control for s in schemes if options.control and (control := control_of(task, s))]
@@ -66,9 +69,6 @@ def _models(options: CompareOptions, context: Context) -> list[Pipeline]:
             # Two instances from Python can print alike.
             model = attrs.evolve(model, label=f"{model.label} #{len(models) + 1}")
         models.setdefault(model.label, model)
-        for choice in model.choices:
-            if options.tree is None and any("tree" in part.needs for part in choice.components()):
-                raise InputError(f"{choice.label} needs a tree; give one with --tree.")
     return list(models.values())
 
 

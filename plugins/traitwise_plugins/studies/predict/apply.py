@@ -17,12 +17,16 @@ from traitwise import (
     find_name,
     listing,
     match_names,
+    taxonomy_of,
 )
 from traitwise.report import Report, Section, Table
 from traitwise_plugins.evaluation.completers import Completer
+from traitwise_plugins.evaluation.copies import Copies
 from traitwise_plugins.evaluation.pipeline import Pipeline
+from traitwise_plugins.evaluation.placement import Placement
+from traitwise_plugins.evaluation.posing import individuals_of
 from traitwise_plugins.evaluation.scales import to_model_scale
-from traitwise_plugins.studies.predict.estimates import Calibrator, filled, flag_counts
+from traitwise_plugins.studies.predict.estimates import Calibrator, filled, flag_counts, percent
 from traitwise_plugins.studies.predict.saved import Recipe, unpack
 
 if TYPE_CHECKING:
@@ -33,33 +37,60 @@ _MOST_SPOKEN = 20
 
 def apply(saved: SavedModel, options: "ApplyOptions", context: Context) -> Result:
     recipe, calibrator = unpack(saved)
-    if options.tree is not None:
-        calibrator = _on_tree(calibrator, context.tree(options.tree), context)
     table = _read(options, recipe, calibrator, context)
     rows, spellings = _as_in_training(table, calibrator, context)
-    _note_new_species(rows, calibrator, context)
-    fitted = _fitted(saved, recipe, calibrator, context)
-    predictions = calibrator.predictions(rows, fitted.complete(rows, calibrator.targets))
+    given = calibrator.placement.given
+    if options.tree is not None:
+        given = _larger_tree(calibrator, context.tree(options.tree), context)
+    _note_new_species(rows, calibrator.training, given, context)
+    placement = _placed(calibrator, given, table, rows.index)
+    calibrator = attrs.evolve(
+        calibrator, placement=placement, level=options.level or calibrator.level
+    )
+    asked = Copies.of(rows, calibrator.targets)
+    if calibrator.copies.repeated:
+        column = options.individual or (
+            recipe.individual_column if recipe.individual_column in table.frame else None
+        )
+        individuals = individuals_of(table, column)
+        context.note(*individuals.findings)
+        asked = Copies.of(rows, calibrator.targets, individuals.codes)
+    completion = _fitted(saved, recipe, calibrator, context).complete(asked.merged, asked.targets)
+    predictions = calibrator.predictions(asked, calibrator.gaps(asked, completion))
     predictions["species"] = np.array(table.species or [""] * len(rows))[predictions["row"] - 1]
     as_spelt = predictions.assign(trait=predictions["trait"].replace(spellings))
     tables = {"filled": filled(table.frame, as_spelt), "predictions": predictions}
     methods = (
         f"Traits were predicted by the saved {recipe.model} model, trained on "
-        f"{len(calibrator.training):,} rows. Estimates are predictive medians, and their 90% "
-        "intervals were calibrated on the training table's held-out errors."
+        f"{len(calibrator.training):,} rows. Estimates are predictive medians, and their "
+        f"{percent(calibrator.level)} intervals were calibrated on held-out errors in those rows."
     )
     sections = [Section("Estimates", [Table(predictions), *flag_counts(predictions)])]
     summary = {"model": recipe.model, "rows": len(rows), "filled_cells": len(predictions)}
     return Result(
-        tables, summary, _verdicts(predictions), lambda: Report("New animals", sections, methods)
+        tables,
+        summary,
+        _verdicts(predictions, calibrator.level),
+        lambda: Report("New animals", sections, methods),
     )
 
 
-def _on_tree(calibrator: Calibrator, tree: Tree, context: Context) -> Calibrator:
-    if calibrator.tree is None:
+def _placed(
+    calibrator: Calibrator, given: Tree | None, table: TraitTable, species: pd.Index
+) -> Placement:
+    """The training species and the new ones, on one tree."""
+    taxonomy = calibrator.placement.taxonomy
+    if taxonomy is not None and table.species:
+        stated = taxonomy_of(table.frame, table.species)
+        taxonomy = {r: {**stated.get(r, {}), **taxonomy.get(r, {})} for r in {*stated, *taxonomy}}
+    return Placement.of(calibrator.training.index.append(species), given, taxonomy)
+
+
+def _larger_tree(calibrator: Calibrator, tree: Tree, context: Context) -> Tree:
+    if calibrator.placement.given is None:
         raise InputError("The model was fitted without a tree; leave out --tree, or fit it again.")
     names = calibrator.training.index.unique()
-    placed = names[calibrator.tree.locate(names) >= 0]
+    placed = names[calibrator.placement.given.locate(names) >= 0]
     lost = placed[tree.locate(placed) < 0]
     if len(lost) > len(placed) / 2:
         raise InputError(
@@ -68,7 +99,7 @@ def _on_tree(calibrator: Calibrator, tree: Tree, context: Context) -> Calibrator
         )
     if len(lost):
         context.note(f"Training species that this tree lacks: {listing(lost)}.")
-    return attrs.evolve(calibrator, tree=tree)
+    return tree
 
 
 def _read(
@@ -114,11 +145,13 @@ def _as_in_training(
     return to_model_scale(rows, calibrator.logged), spellings
 
 
-def _note_new_species(rows: pd.DataFrame, calibrator: Calibrator, context: Context) -> None:
+def _note_new_species(
+    rows: pd.DataFrame, training: pd.DataFrame, tree: Tree | None, context: Context
+) -> None:
     """A misspelt species would pass for a new one."""
     if rows.index.name == "species":
-        tips = calibrator.tree.tip_names if calibrator.tree else ()
-        known = [*filter(None, calibrator.training.index.unique())]
+        tips = tree.tip_names if tree else ()
+        known = [*filter(None, training.index.unique())]
         known += [tip for tip, at in zip(tips, match_names(tips, known), strict=True) if at < 0]
         given = [*filter(None, rows.index.unique())]
         if min(match_names(given, known), default=0) < 0:
@@ -154,18 +187,19 @@ def _fitted(
     transforms = list(map(saved.component, recipe.transforms))
     model = Pipeline.of(context, saved.component(recipe.model), imputer, transforms)
     unfitted = model.build(
-        tree=calibrator.tree, targets=calibrator.targets, random_state=recipe.seed
+        tree=calibrator.placement.tree, targets=calibrator.targets, random_state=recipe.seed
     )
     return unfitted.fit(calibrator.training)
 
 
-def _verdicts(predictions: pd.DataFrame) -> list[str]:
+def _verdicts(predictions: pd.DataFrame, level: float) -> list[str]:
     if not 0 < len(predictions) <= _MOST_SPOKEN:
         return [f"{len(predictions):,} gaps filled.", *flag_counts(predictions)]
     several = bool(predictions["row"].max() > 1)
     return [
         f"Row {line.row}, " * several
-        + f"{line.trait} = {line.estimate:.4g} (90% interval {line.lower:.4g} to {line.upper:.4g})"
+        + f"{line.trait} = {line.estimate:.4g} "
+        + f"({percent(level)} interval {line.lower:.4g} to {line.upper:.4g})"
         + f" [{line.flags}]" * bool(line.flags)
         for line in predictions.itertuples()
     ]

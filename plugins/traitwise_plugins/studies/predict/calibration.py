@@ -1,21 +1,27 @@
 """What validation says about one kind of gap in one trait."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any, Self
 
 import attrs
 import numpy as np
 import pandas as pd
 
-from traitwise import Ints
-from traitwise.validation import scores
 from traitwise_methods.learning import Calibration
-from traitwise_plugins.evaluation.task import CASES
+from traitwise_plugins.evaluation.copies import Copies
+from traitwise_plugins.evaluation.task import (
+    CASES,
+    MEASURED_INDIVIDUAL,
+    OFF_TREE,
+    UNMEASURED_SPECIES,
+)
 
 #: Below this skill, a model counts as no better than the mean.
 LEAST_SKILL = 0.05
 #: Fewer held-out errors than this say nothing.
 FEWEST_ERRORS = 5
+#: With fewer species off the tree than this, the other unmeasured species help to calibrate them.
+_ENOUGH_ALONE = 15
 
 
 @attrs.frozen
@@ -25,30 +31,41 @@ class GapCalibration:
     Attributes:
         calibration: Of the errors divided by the model's own spread.
         shared: The share of the errors' variance that the rows of a species have in common.
-        validated: False if no such gap could be simulated, so that the other kind stands in.
+        validated: False if no such gap could be simulated, so that other kinds stand in.
+        farthest: The greatest distance from a tested species to a measured one, if that is known.
     """
 
     calibration: Calibration
     skill: float
     shared: float
     validated: bool
+    farthest: float | None = None
 
     @classmethod
-    def of(cls, cells: pd.DataFrame, species: Ints, unmeasured: bool) -> Self:
-        """From one trait's held-out cells."""
-        own = cells[cells["case"] == CASES[unmeasured]]
-        validated = len(own) >= FEWEST_ERRORS
-        cells = own if validated else cells
+    def of(cls, cells: pd.DataFrame, case: str) -> Self:
+        """From held-out cells with their ``individual``, species ``code`` and ``weight``."""
+        own = cells[cells["case"] == case]
+        validated = own["individual"].nunique() >= FEWEST_ERRORS
+        cells = like(cells, case)
         errors = ((cells["observed"] - cells["predicted"]) / cells["spread"]).to_numpy()
-        codes = np.unique(species[cells["row"] - 1], return_inverse=True)[1]
-        independent = codes.max() + 1 if unmeasured and validated else cells["row"].nunique()
+        weights, codes = cells["weight"].to_numpy(), pd.factorize(cells["code"])[0]
+        by_species = case in (UNMEASURED_SPECIES, OFF_TREE) and validated
         counts, squares = np.bincount(codes), errors @ errors
         pairs, products = counts @ (counts - 1), np.sum(np.bincount(codes, errors) ** 2) - squares
         shared = products / pairs / (squares / len(errors)) if pairs and squares else 0.0
-        skill = scores(cells["observed"], cells["predicted"], cells["baseline"])["skill"]
-        calibration = Calibration.from_errors(errors, int(independent))
+        # Kish's effective number, of species or of individuals.
+        likeness = cells["likeness"].groupby(cells["code" if by_species else "individual"]).mean()
+        independent = round(likeness.sum() ** 2 / (likeness @ likeness))
+        own_error, naive = (
+            weights @ (cells[c] - cells["observed"]) ** 2 for c in ("predicted", "baseline")
+        )
+        farthest = cells["distance"].max() if case == UNMEASURED_SPECIES else np.nan
         return cls(
-            calibration, float(np.nan_to_num(skill)), float(np.clip(shared, 0, 1)), validated
+            Calibration.from_errors(errors, independent, weights),
+            float(1 - own_error / naive) if naive > 0 else 0.0,
+            float(np.clip(shared, 0, 1)),
+            bool(validated),
+            float(farthest) if np.isfinite(farthest) else None,
         )
 
     @classmethod
@@ -56,5 +73,50 @@ class GapCalibration:
         return cls(**{**saved, "calibration": Calibration(**saved["calibration"])})
 
 
-#: For each trait, the calibration of its gaps in measured and in unmeasured species, in that order.
-Calibrations = Mapping[str, Sequence[GapCalibration]]
+#: By trait, and then by kind of gap.
+Calibrations = Mapping[str, Mapping[str, GapCalibration]]
+
+
+def calibrate(cells: pd.DataFrame) -> dict[str, GapCalibration]:
+    """From one trait's held-out cells."""
+    return {case: GapCalibration.of(cells, case) for case in CASES}
+
+
+def like(cells: pd.DataFrame, case: str) -> pd.DataFrame:
+    """The held-out cells that stand for a kind of gap: its own or, if too few, the most alike."""
+    kinds, individuals = cells["case"].to_numpy(), cells["individual"].to_numpy()
+    own, others = kinds == case, kinds != MEASURED_INDIVIDUAL
+    if case in (UNMEASURED_SPECIES, OFF_TREE) and len(set(cells["code"][own])) < _ENOUGH_ALONE:
+        own = np.isin(kinds, [UNMEASURED_SPECIES, OFF_TREE])
+    if len(set(individuals[own])) >= FEWEST_ERRORS:
+        return cells[own]
+    # No model's spread applies to another trial of a measured individual.
+    return cells[others].assign(spread=1.0) if case == MEASURED_INDIVIDUAL else cells[others]
+
+
+def held_out_copies(copies: Copies, trait: str) -> pd.DataFrame:
+    """Each measured copy, predicted from the others of its individual as a gap would be."""
+    values, individuals = copies.table[trait].to_numpy(), copies.individuals
+    counts = copies.counts(trait)[individuals]
+    means = copies.merged[trait].to_numpy()[individuals]
+    residuals = values - means - copies.offsets(trait, copies.slopes(trait))
+    # A row that was merely entered twice says nothing about another trial.
+    varies = np.bincount(individuals, np.abs(np.nan_to_num(values - means)) > 1e-12) > 0
+    kept = (
+        ~np.isnan(values)
+        & (counts > 1)
+        & (varies.any() | (len(set(individuals[counts > 1])) > _ENOUGH_ALONE))
+    )
+    inflation = counts[kept] / (counts[kept] - 1)
+    return pd.DataFrame(
+        {
+            "trait": trait,
+            "case": MEASURED_INDIVIDUAL,
+            "individual": individuals[kept],
+            "observed": values[kept],
+            "predicted": values[kept] - inflation * residuals[kept],
+            "spread": inflation**0.5,
+            "baseline": np.nanmean(means),
+            "weight": 1 / counts[kept],
+        }
+    )

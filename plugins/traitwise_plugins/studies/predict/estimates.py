@@ -1,19 +1,32 @@
 """From a model's completion to estimates in the traits' units, with intervals and flags."""
 
+from functools import cached_property
+
 import attrs
 import numpy as np
 import pandas as pd
 
-from traitwise import Bools, Floats, Ints, Tree, name_key, phylo
+from traitwise import Bools, Floats, Ints, name_key, phylo
 from traitwise_methods.learning import in_unmeasured_species
 from traitwise_plugins.evaluation.completers import Completion
-from traitwise_plugins.evaluation.task import CASES, species_of
+from traitwise_plugins.evaluation.copies import Copies
+from traitwise_plugins.evaluation.placement import Placement
+from traitwise_plugins.evaluation.task import (
+    CASES,
+    MEASURED_INDIVIDUAL,
+    OFF_TREE,
+    UNMEASURED_SPECIES,
+    case_of,
+    species_of,
+)
 from traitwise_plugins.studies.predict.calibration import LEAST_SKILL, Calibrations
 
+#: A gap this many times farther from a measurement than any tested species was not validated.
+_BEYOND = 1.25
 FLAGS = {
     "outside_range": "a measurement of the row, or the estimate, is outside the training range",
     "no_close_relative": "the nearest measured species split off more than halfway to the root",
-    "not_in_tree": "the species is not in the tree, so it was predicted without relatives",
+    "not_in_tree": "the species is not in the tree, so it was placed by its taxonomy, if at all",
     "no_better_than_mean": "held out, the model did no better than the mean on such gaps",
     "not_validated": "no such gap could be simulated, so the interval may be too narrow",
 }
@@ -24,14 +37,24 @@ class Calibrator:
     """All that turns completions into estimates, besides the model.
 
     Attributes:
-        training: The training table, on the modelling scale.
+        copies: The training table, on the modelling scale.
+        level: The share of true values that intervals should hold.
     """
 
-    training: pd.DataFrame
-    targets: list[str]
+    copies: Copies
     logged: list[str]
-    tree: Tree | None
+    placement: Placement
     calibrations: Calibrations
+    level: float
+
+    @property
+    def training(self) -> pd.DataFrame:
+        """A row for each individual."""
+        return self.copies.merged
+
+    @property
+    def targets(self) -> list[str]:
+        return self.copies.targets
 
     def in_units(self, trait: str, values: Floats) -> Floats:
         """Back from the modelling scale. A trait that is never negative, or zero, stays so."""
@@ -40,78 +63,106 @@ class Calibrator:
         least = self.training[trait].min()
         return np.maximum(values, least / 10) if least >= 0 else values
 
-    def unmeasured(self, rows: pd.DataFrame) -> Bools:
-        """Rows by targets: whether the species has the trait neither here nor in training."""
+    def cases(self, rows: pd.DataFrame) -> np.ndarray:
+        """Individuals by targets: the kind of gap, given these rows and the training table."""
         both = self.training[self.targets]
         if rows is not self.training:
             both = pd.concat([both, rows[self.targets]])
             if self.training.index.name == "species":
                 both.index = both.index.map({name: name_key(name) for name in both.index.unique()})
         species, measured = species_of(both), both.notna().to_numpy().T
-        return np.array([in_unmeasured_species(m, species) for m in measured]).T[-len(rows) :]
+        unmeasured = np.array([in_unmeasured_species(m, species) for m in measured]).T[-len(rows) :]
+        cases = case_of(unmeasured, self.placement.off_tree(rows.index)[:, None])
+        return np.where(rows[self.targets].isna(), cases, MEASURED_INDIVIDUAL)
 
-    def predictions(self, rows: pd.DataFrame, completion: Completion) -> pd.DataFrame:
-        """A line for each gap in the targets."""
-        unmeasured, lines = self.unmeasured(rows), []
-        has_species = rows.index.name == "species"
-        tips, training_tips = self._tips(rows), self._tips(self.training)
+    def offsets(self, asked: Copies, trait: str) -> Floats:
+        """How far each copy should lie from its individual's estimate."""
+        if not (asked.repeated and self.copies.repeated):
+            return np.zeros(len(asked.rows))
+        return asked.offsets(trait, self.copies.slopes(trait))
+
+    def gaps(self, asked: Copies, completion: Completion) -> pd.DataFrame:
+        """A line for each gap in the targets, on the modelling scale."""
+        cases, lines = self.cases(asked.merged), []
         for column, trait in enumerate(self.targets):
-            gaps = np.flatnonzero(rows[trait].isna())
-            cases, calibrations = unmeasured[gaps, column].astype(int), self.calibrations[trait]
-            centres = completion.estimates[gaps, column]
-            reach = np.array([case.calibration.half_width for case in calibrations])[cases]
-            reach *= completion.spreads[gaps, column]
-            known = self.training[trait].notna().to_numpy()
+            gaps = np.flatnonzero(asked.table[trait].isna())
+            whose = asked.individuals[gaps]
+            counts = asked.counts(trait)[whose]
+            spreads = np.where(
+                counts, (1 + 1 / counts.clip(1)) ** 0.5, completion.spreads[whose, column]
+            )
+            centres = completion.estimates[whose, column] + self.offsets(asked, trait)[gaps]
+            cells = {"copy": gaps, "trait": trait, "case": cases[whose, column]}
+            lines.append(pd.DataFrame(cells | {"centre": centres, "spread": spreads}))
+        return pd.concat(lines, ignore_index=True)
+
+    def predictions(self, asked: Copies, gaps: pd.DataFrame) -> pd.DataFrame:
+        """The gaps in the traits' units, with their intervals and flags."""
+        species, lines = asked.table.index, []
+        tips, off_tree = self.placement.tips(species), self.placement.off_tree(species)
+        for trait in self.targets:
+            cells = gaps[gaps["trait"] == trait]
+            at, centres, spreads, cases = (
+                cells[c].to_numpy() for c in ("copy", "centre", "spread", "case")
+            )
+            learnt = [self.calibrations[trait][case] for case in CASES]
+            kinds, known = (
+                pd.Index(CASES).get_indexer(cases),
+                self.training[trait].notna().to_numpy(),
+            )
+            reach = (
+                np.array([c.calibration.half_width(self.level) for c in learnt])[kinds] * spreads
+            )
+            distances = self._distances(tips[at], known) * np.isin(
+                cases, [UNMEASURED_SPECIES, OFF_TREE]
+            )
+            too_far = distances > _BEYOND * np.array([c.farthest or np.inf for c in learnt])[kinds]
             flags = {
-                "outside_range": self._outside(rows.iloc[gaps].assign(**{trait: centres}), known),
-                "no_close_relative": self._lonely(tips[gaps], training_tips, known) & (cases == 1),
-                "not_in_tree": (tips[gaps] < 0) & (self.tree is not None),
-                "no_better_than_mean": np.array([t.skill < LEAST_SKILL for t in calibrations])[
-                    cases
-                ],
-                "not_validated": np.array([not case.validated for case in calibrations])[cases],
+                "outside_range": self._outside(asked.table.iloc[at], trait, centres),
+                "no_close_relative": distances > self._height,
+                "not_in_tree": off_tree[at],
+                "no_better_than_mean": np.array([c.skill < LEAST_SKILL for c in learnt])[kinds],
+                "not_validated": np.array([not c.validated for c in learnt])[kinds] | too_far,
             }
             ends = {"estimate": centres, "lower": centres - reach, "upper": centres + reach}
             lines.append(
                 pd.DataFrame(
                     {
-                        "row": gaps + 1,
-                        "species": rows.index[gaps] if has_species else "",
+                        "row": asked.rows[at] + 1,
+                        "species": species[at] if species.name == "species" else "",
                         "trait": trait,
                         **{end: rounded(self.in_units(trait, v)) for end, v in ends.items()},
                         "flags": _joined(flags),
-                        "case": np.array(CASES)[cases],
+                        "case": cases,
                     }
                 )
             )
         return pd.concat(lines).sort_values("row", kind="stable", ignore_index=True)
 
-    def _tips(self, rows: pd.DataFrame) -> Ints:
-        if self.tree is None:
-            return np.full(len(rows), -1)
-        codes, names = pd.factorize(rows.index)
-        tips: Ints = self.tree.locate(names)[codes]
-        return tips
+    def _outside(self, rows: pd.DataFrame, trait: str, centres: Floats) -> Bools:
+        numbers, slack = self.copies.table.select_dtypes("number"), 1e-9
+        seen = numbers.to_numpy()[numbers[trait].notna()]
+        values = rows[numbers.columns].to_numpy(copy=True)
+        values[:, numbers.columns.get_loc(trait)] = centres
+        low, high = np.fmin.reduce(seen) - slack, np.fmax.reduce(seen) + slack
+        return np.asarray(((values < low) | (values > high)).any(axis=1))
 
-    def _outside(self, rows: pd.DataFrame, known: Bools) -> Bools:
-        seen = self.training.select_dtypes("number")[known]
-        values, slack = rows[seen.columns].to_numpy(), 1e-9
-        below, above = (
-            values < seen.min().to_numpy() - slack,
-            values > seen.max().to_numpy() + slack,
-        )
-        outside: Bools = (below | above).any(axis=1)
-        return outside
+    @cached_property
+    def _tips(self) -> Ints:
+        return self.placement.tips(self.training.index)
 
-    def _lonely(self, tips: Ints, training_tips: Ints, known: Bools) -> Bools:
-        placed = training_tips >= 0
-        if self.tree is None or not placed.any():
-            return np.zeros(len(tips), dtype=bool)
-        distances = phylo.nearest_marked(self.tree, training_tips[placed & known])
-        lonely: Bools = (tips >= 0) & (
-            distances[tips] > self.tree.prune(training_tips[placed]).height
-        )
-        return lonely
+    @cached_property
+    def _height(self) -> float:
+        """That of the training species' part of the tree."""
+        tree, tips = self.placement.tree, self._tips[self._tips >= 0]
+        return np.inf if tree is None or not len(tips) else tree.prune(tips).height
+
+    def _distances(self, tips: Ints, known: Bools) -> Floats:
+        """From some tips to the nearest measured species; 0 for those that have none."""
+        tree, marked = self.placement.tree, self._tips[known & (self._tips >= 0)]
+        if tree is None or not len(marked):
+            return np.zeros(len(tips))
+        return phylo.nearest_marked(tree, marked)[tips] * (tips >= 0)
 
 
 def rounded(values: Floats) -> Floats:
@@ -148,3 +199,7 @@ def flag_counts(predictions: pd.DataFrame) -> list[str]:
         for flag, count in counts.items()
         if count
     ]
+
+
+def percent(level: float) -> str:
+    return f"{100 * level:g}%"

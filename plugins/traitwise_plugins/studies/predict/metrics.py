@@ -19,7 +19,7 @@ _BY_SPECIES = ["r2", "r", "rmse", "mae", "proportional_error"]
 def score(held_out: pd.DataFrame, task: Task) -> tuple[pd.DataFrame, pd.DataFrame]:
     """A line per splitter, trait and model; and the same for each species."""
     pooled, by_species = [], []
-    species = task.species
+    species = task.species[task.copies.individuals]
     for keys, cells in _groups(held_out, task):
         rows = cells["row"].to_numpy() - 1
         observed, predicted = cells["observed"].to_numpy(), cells["predicted"].to_numpy()
@@ -28,13 +28,13 @@ def score(held_out: pd.DataFrame, task: Task) -> tuple[pd.DataFrame, pd.DataFram
         own = _species_scores(observed, predicted, proportional, codes)
         pooled.append(
             keys
-            | scores(observed, predicted, cells["baseline"])
+            | scores(observed, predicted, cells["baseline"], cells["weight"])
             | {"proportional_error": proportional.mean(), "species": len(own)}
             | _within_and_between(observed, predicted, cells["baseline"].to_numpy(), codes)
             | own[_BY_SPECIES].mean().add_prefix("species_average_").to_dict()
             | {"case": " and ".join(sorted(cells["case"].unique()))}
         )
-        names = "" if not task.has_species else task.data.index[rows[first]]
+        names = "" if not task.has_species else task.copies.table.index[rows[first]]
         by_species.append(pd.DataFrame({**keys, "species": names, **own}))
     return pd.DataFrame(pooled), pd.concat(by_species, ignore_index=True)
 

@@ -33,3 +33,6 @@ class PredictOptions(PredictionOptions):
     draws: Annotated[
         int, option.Integer("Complete tables to draw, for multiple imputation.", 0, 1000)
     ] = 0
+    level: Annotated[
+        float, option.Number("The share of true values that intervals should hold.", 0.5, 0.999)
+    ] = 0.9

@@ -1,16 +1,15 @@
 """Validate, fit, fill."""
 
-from collections.abc import Iterator
 from functools import partial
-from itertools import chain, islice
+from itertools import chain
 from typing import Any
 
 import attrs
 import numpy as np
 import pandas as pd
 
-from traitwise import Context, Floats, InputError, Ints, Result, Trees, listing
-from traitwise_plugins.evaluation.completers import Completer
+from traitwise import Context, InputError, Ints, Result, Trees, listing
+from traitwise_plugins.evaluation.completers import Completer, Completion
 from traitwise_plugins.evaluation.folds import Fold
 from traitwise_plugins.evaluation.pipeline import Pipeline, choose_pipeline
 from traitwise_plugins.evaluation.posing import pose
@@ -18,9 +17,9 @@ from traitwise_plugins.evaluation.schemes import plan
 from traitwise_plugins.evaluation.task import Task
 from traitwise_plugins.evaluation.validation import HeldOut, validate
 from traitwise_plugins.studies.predict import draws, importance, metrics, saved, verdicts
-from traitwise_plugins.studies.predict.calibration import GapCalibration
+from traitwise_plugins.studies.predict.calibration import calibrate
 from traitwise_plugins.studies.predict.estimates import Calibrator, filled
-from traitwise_plugins.studies.predict.folds import like_the_gaps
+from traitwise_plugins.studies.predict.folds import like_the_gaps, weighted_cells
 from traitwise_plugins.studies.predict.options import PredictOptions
 
 _MOST_DRAWN_CELLS = 200_000_000
@@ -34,10 +33,10 @@ def run(options: PredictOptions, context: Context) -> Result:
         raise InputError(f"--draws would write over {_MOST_DRAWN_CELLS:,} cells; ask for fewer.")
     if trees and len(trees) > 1:
         context.note(
-            f"The file holds {len(trees):,} trees: estimates and scores use the first, and any "
-            "--draws are spread over them all."
+            f"The file holds {len(trees):,} trees: estimates and scores use the reference tree, "
+            "and any --draws are spread over them all."
         )
-    baseline = attrs.evolve(Pipeline.of(context.registry, "ols", "species-mean"), label="ols")
+    baseline = attrs.evolve(Pipeline.of(context.registry, "stepwise"), label="ols")
     models = [model] if model.label == baseline.label else [model, baseline]
     schemes = plan(task, options.splitter, context) or like_the_gaps(task, context)
     everything = Fold.of(np.arange(len(task.data)), np.arange(0), len(task.data))
@@ -47,25 +46,27 @@ def run(options: PredictOptions, context: Context) -> Result:
     (fitted, completion), *shuffled = validation.inspections
     held_out = _held_out(task, models, validation.held_out)
     own = held_out[held_out["model"] == model.label]
-    calibrations = {
-        trait: [GapCalibration.of(cells, task.species, unmeasured) for unmeasured in (False, True)]
-        for trait, cells in own.groupby("trait")
-    }
-    calibrator = Calibrator(task.data, task.targets, task.logged, task.tree, calibrations)
-    predictions = calibrator.predictions(task.data, completion)
+    scored = [each for each in validation.held_out if each.answers]
+    cells = {t: weighted_cells(task, t, [e for e in scored if e.target == t]) for t in task.targets}
+    calibrations = {trait: calibrate(cells[trait]) for trait in task.targets}
+    calibrator = Calibrator(task.copies, task.logged, task.placement, calibrations, options.level)
+    gaps = calibrator.gaps(task.copies, completion)
+    predictions = calibrator.predictions(task.copies, gaps)
+    accuracy = verdicts.accuracy(calibrator, cells, gaps)
     scores, by_species = metrics.score(held_out, task)
     stream = draws.draw(calibrator, fitted, completion, np.random.default_rng(options.seed))
     tables = {
         "filled": filled(task.table.frame, predictions),
         "predictions": predictions,
+        "accuracy": accuracy,
         "metrics": scores,
         "species_means": draws.species_means(calibrator, completion, stream),
         "species_metrics": by_species[by_species["model"] == model.label].reset_index(drop=True),
         "held_out": own.drop(columns=["model", "spread"]).reset_index(drop=True),
         "importance": importance.importance(task, shuffled),
     }
-    for number, values in enumerate(_draws(options, context, model, calibrator, trees, stream), 1):
-        tables[f"draws/draw_{number:03}"] = draws.drawn_table(calibrator, task.table.frame, values)
+    if options.draws:
+        tables |= _draws(options, context, task, trees, model, calibrator, fitted, completion)
 
     def make_report() -> Any:
         from traitwise_plugins.studies.predict.report import report
@@ -74,15 +75,18 @@ def run(options: PredictOptions, context: Context) -> Result:
 
     summary = {
         "model": model.label,
-        "rows": len(task.data),
+        "rows": len(task.table.frame),
+        "individuals": len(task.data),
         "targets": task.targets,
         "predictors": list(task.data.columns.drop(task.targets)),
         "log_scale": task.logged,
         "filled_cells": len(predictions),
+        "level": options.level,
+        "expected_rmse": verdicts.expected_rmse(accuracy),
     }
-    sentences = verdicts.verdicts(task, model.label, scores, predictions)
+    sentences = list(verdicts.verdicts(task, accuracy))
     sentences.append("The saved model, model.traitwise, contains the training data.")
-    packed = saved.pack(options, calibrator)
+    packed = saved.pack(options, calibrator, task.table.units)
     return Result(tables, summary, sentences, make_report, {"model.traitwise": packed.write})
 
 
@@ -114,26 +118,32 @@ def _held_out(task: Task, models: list[Pipeline], held_out: list[HeldOut]) -> pd
 def _draws(
     options: PredictOptions,
     context: Context,
+    task: Task,
+    trees: Trees | None,
     model: Pipeline,
     calibrator: Calibrator,
-    trees: Trees | None,
-    on_first_tree: Iterator[Floats],
-) -> Iterator[Floats]:
-    """The draws asked for, dealt evenly over the trees."""
-    if trees is None or len(trees) == 1:
-        return islice(on_first_tree, options.draws)
-    dealt = np.arange(options.draws) * len(trees) // max(options.draws, 1)
-    counts = np.bincount(dealt, minlength=1).tolist()
-    tasks = [
-        (trees[at], count, options.seed, at) for at, count in enumerate(counts) if at and count
-    ]
-    names = calibrator.training.index.unique()
-    placed = names[trees[0].locate(names) >= 0]
-    for tree, *_, at in tasks:
-        if len(lost := placed[tree.locate(placed) < 0]):
-            raise InputError(
-                f"Tree {at + 1:,} lacks species that the first has ({listing(lost)}); give trees "
-                "of the same species."
-            )
-    others = context.run_folds(partial(draws.draw_on_tree, model, calibrator), tasks, "Trees")
-    return chain(islice(on_first_tree, counts[0]), *others)
+    fitted: Completer,
+    completion: Completion,
+) -> dict[str, pd.DataFrame]:
+    """The draws asked for, dealt evenly over the trees, and which tree each is from."""
+    dealt = np.arange(options.draws) * len(trees or [None]) // options.draws
+    counts, tables = np.bincount(dealt).tolist(), {}
+    drawn = draws.proper_draws(calibrator, fitted, completion, counts[0], [options.seed, 0])
+    if trees is not None:
+        tables["draw_trees"] = pd.DataFrame({"draw": np.arange(len(dealt)), "tree": dealt}) + 1
+        others = [(trees[at], count, at) for at, count in enumerate(counts) if at and count]
+        names = task.data.index[~task.off_tree].unique()
+        for tree, _, at in others:
+            if len(lost := names[tree.locate(names) < 0]):
+                raise InputError(
+                    f"Tree {at + 1:,} lacks species that the reference tree has ({listing(lost)}); "
+                    "give trees of the same species."
+                )
+        work = partial(draws.draw_on_tree, model, calibrator, options.seed)
+        drawn += chain(*context.run_folds(work, others, "Trees"))
+    rng = np.random.default_rng(options.seed)
+    for number, values in enumerate(drawn, 1):
+        tables[f"draws/draw_{number:03}"] = draws.drawn_table(
+            calibrator, task.table.frame, values, rng
+        )
+    return tables

@@ -1,13 +1,18 @@
 """What ``predict`` keeps in a model file."""
 
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import attrs
+import numpy as np
 import pandas as pd
 
 from traitwise import InputError, SavedModel, Tree, read_trees
+from traitwise_plugins.evaluation.copies import Copies
+from traitwise_plugins.evaluation.placement import Placement
+from traitwise_plugins.evaluation.task import CASES
 from traitwise_plugins.studies.predict.calibration import GapCalibration
 from traitwise_plugins.studies.predict.estimates import Calibrator
 from traitwise_plugins.studies.predict.options import PredictOptions
@@ -15,30 +20,45 @@ from traitwise_plugins.studies.predict.options import PredictOptions
 
 @attrs.frozen
 class Recipe:
-    """How to fit the model again."""
+    """How to fit the model again, and to read a table as its own was read."""
 
     model: str
     imputer: str | None
     transforms: Sequence[str]
     seed: int
     species_column: str | None
+    individual_column: str | None = None
+    units: Mapping[str, str] = attrs.Factory(dict)
 
 
-def pack(options: PredictOptions, calibrator: Calibrator) -> SavedModel:
+def pack(options: PredictOptions, calibrator: Calibrator, units: Mapping[str, str]) -> SavedModel:
+    stated = {name: units.get(name, "") for name in calibrator.training}
     imputer = None if options.imputer is None else str(options.imputer)
     transforms = list(map(str, options.transform))
-    recipe = Recipe(str(options.model), imputer, transforms, options.seed, options.species)
-    training = calibrator.training
-    tables = {"training": training.reset_index(drop=True)}
-    if training.index.name == "species":
-        tables["species"] = training.index.to_frame(index=False)
+    recipe = Recipe(
+        str(options.model),
+        imputer,
+        transforms,
+        options.seed,
+        options.species,
+        options.individual,
+        stated,
+    )
+    copies, placement = calibrator.copies, calibrator.placement
+    tables = {"training": copies.table.reset_index(drop=True)}
+    if copies.table.index.name == "species":
+        tables["species"] = copies.table.index.to_frame(index=False)
     facts = {
         "fit": attrs.asdict(recipe),
         "targets": calibrator.targets,
         "logged": calibrator.logged,
-        "tree": calibrator.tree and calibrator.tree.newick(),
-        "trust": {
-            k: [attrs.asdict(t) for t in pair] for k, pair in calibrator.calibrations.items()
+        "individuals": copies.individuals if copies.repeated else None,
+        "tree": placement.given and placement.given.newick(),
+        "taxonomy": placement.taxonomy,
+        "level": calibrator.level,
+        "calibrations": {
+            trait: {case: attrs.asdict(learnt) for case, learnt in by_case.items()}
+            for trait, by_case in calibrator.calibrations.items()
         },
     }
     return SavedModel(
@@ -47,20 +67,43 @@ def pack(options: PredictOptions, calibrator: Calibrator) -> SavedModel:
 
 
 def unpack(saved: SavedModel) -> tuple[Recipe, Calibrator]:
-    facts = saved.recipe
     try:
+        facts = _from_format_1(saved.recipe) if saved.format == 1 else saved.recipe
         training = saved.tables["training"]
         if "species" in saved.tables:
             training = training.set_axis(pd.Index(saved.tables["species"]["species"]))
         targets, logged = (list(training[facts[key]]) for key in ("targets", "logged"))
         calibrations = {
-            k: [GapCalibration.from_dict(facts["trust"][k][case]) for case in (0, 1)]
-            for k in targets
+            trait: {
+                case: GapCalibration.from_dict(facts["calibrations"][trait][case]) for case in CASES
+            }
+            for trait in targets
         }
+        individuals = (
+            facts["individuals"]
+            and pd.factorize(np.reshape(facts["individuals"], len(training)))[0]
+        )
         tree = _tree(facts["tree"]) if facts["tree"] else None
-        return Recipe(**facts["fit"]), Calibrator(training, targets, logged, tree, calibrations)
+        placement = Placement(tree, facts["taxonomy"], tree)
+        copies, level = Copies.of(training, targets, individuals), float(facts["level"])
+        return Recipe(**facts["fit"]), Calibrator(copies, logged, placement, calibrations, level)
     except (LookupError, TypeError, ValueError):
         raise InputError("The model file is damaged; run traitwise predict again.") from None
+
+
+def _from_format_1(facts: Mapping[str, Any]) -> dict[str, Any]:
+    """Those models knew two kinds of gap, and neither taxonomy nor individuals."""
+    calibrations = {
+        trait: dict(zip(CASES, [measured, measured, unmeasured, unmeasured], strict=True))
+        for trait, (measured, unmeasured) in facts["trust"].items()
+    }
+    return {
+        **facts,
+        "calibrations": calibrations,
+        "individuals": None,
+        "taxonomy": None,
+        "level": 0.9,
+    }
 
 
 def _tree(newick: str) -> Tree:

@@ -1,45 +1,99 @@
-"""The outcome for each trait, in plain words."""
+"""The accuracy to expect of the cells that were filled, as a table and in plain words."""
 
+from collections.abc import Iterator, Mapping
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from traitwise import listing
 from traitwise_plugins.evaluation.task import CASES, Task
-from traitwise_plugins.studies.predict.calibration import FEWEST_ERRORS, LEAST_SKILL
+from traitwise_plugins.studies.predict.calibration import LEAST_SKILL, like
+from traitwise_plugins.studies.predict.estimates import Calibrator
 
 _GRADES = [(0.8, "predicted well"), (0.5, "predicted fairly"), (LEAST_SKILL, "predicted poorly")]
-_WHERE = {CASES[False]: "in measured species", CASES[True]: "in unmeasured species"}
+_UNKNOWN = "accuracy unknown"
 
 
-def verdicts(task: Task, model: str, metrics: pd.DataFrame, predictions: pd.DataFrame) -> list[str]:
+def accuracy(
+    calibrator: Calibrator, cells: Mapping[str, pd.DataFrame], gaps: pd.DataFrame
+) -> pd.DataFrame:
+    """A line for each trait and kind of its gaps or, if it has none, of its held-out cells."""
+    spreads = dict(iter(gaps.groupby(["trait", "case"])["spread"]))
+    gappy, lines = set(gaps["trait"]), []
+    for trait, own in cells.items():
+        tested = set(own["case"])
+        for case in CASES:
+            if (trait, case) in spreads if trait in gappy else case in tested:
+                line = _expected(
+                    like(own, case), spreads.get((trait, case)), trait in calibrator.logged
+                )
+                if not calibrator.calibrations[trait][case].validated:
+                    line |= {"r2": np.nan, "typical_error": np.nan, "verdict": _UNKNOWN}
+                lines.append({"trait": trait, "case": case, **line})
+    return pd.DataFrame(lines)
+
+
+def _expected(cells: pd.DataFrame, spreads: pd.Series | None, logged: bool) -> dict[str, Any]:
+    """Held-out errors, rescaled to how unsure the model is of the real gaps."""
+
+    def mean(values: Any) -> float:
+        return float(np.average(values, weights=cells["weight"]))
+
+    errors = (cells["predicted"] - cells["observed"]).to_numpy()
+    if spreads is not None:
+        errors = errors / cells["spread"].to_numpy() * np.mean(spreads**2) ** 0.5
+    # A training mean can be far off under a buffer, so the score against it alone would flatter.
+    variance, naive = (
+        mean((cells["observed"] - c) ** 2) for c in (mean(cells["observed"]), cells["baseline"])
+    )
+    r2, skill = (1 - mean(errors**2) / v if v > 0 else np.nan for v in (variance, naive))
+    grades = (words for least, words in _GRADES if min(r2, skill) >= least)
+    return {
+        "gaps": 0 if spreads is None else len(spreads),
+        "tested": cells["individual"].nunique(),
+        "expected_rmse": mean(errors**2) ** 0.5,
+        "r2": r2,
+        "typical_error": mean(np.abs(np.expm1(errors.clip(max=50)) if logged else errors)),
+        "verdict": next(grades, "no better than the mean"),
+    }
+
+
+def expected_rmse(accuracy: pd.DataFrame) -> dict[str, float]:
+    """For each trait, over all its filled cells."""
+    weights, traits = accuracy["gaps"].clip(lower=1), accuracy["trait"]
+    sums = (weights * accuracy["expected_rmse"] ** 2).groupby(traits, sort=False).sum()
+    return dict((sums / weights.groupby(traits, sort=False).sum()).pow(0.5).items())
+
+
+def verdicts(task: Task, accuracy: pd.DataFrame) -> Iterator[str]:
     """A sentence or two for each target."""
-    sentences, gaps = [], predictions["trait"].value_counts()
-    is_unchecked = predictions["flags"].astype(str).str.contains("not_validated")
-    for trait, lines in metrics[metrics["model"] == model].groupby("trait", sort=False):
-        is_clear = lines["case"].is_unique and lines["case"].isin(_WHERE).all()
+    for trait, lines in accuracy.groupby("trait", sort=False):
+        known, unknown = (lines[(lines["verdict"] == _UNKNOWN) == way] for way in (False, True))
         outcomes = [
-            _outcome(line, _WHERE[line.case] if is_clear else f"under {line.splitter}", task)
-            for line in lines.itertuples()
+            f"{line.verdict}{_where(task, [line.case])} (R² {r2_text(line.r2)}, typically off by "
+            f"{error_text(task, trait, line.typical_error)})"
+            for line in known.itertuples()
         ]
-        count = int(gaps.get(trait, 0))
-        done = f"{count:,} gap{'s' * (count != 1)} filled" if count else "No gaps to fill"
-        unchecked = predictions["case"][is_unchecked & (predictions["trait"] == trait)]
-        if len(unchecked):
-            kinds = "" if not task.has_species else f" in {listing(unchecked.unique())}"
-            done += f", {len(unchecked):,} of them{kinds} with accuracy unknown"
-        sentences.append(f"{trait}: {'; '.join(outcomes)}. {done}.")
-    return sentences
+        count = lines["gaps"].sum()
+        done = f"{count:,} gap{'s' * int(count != 1)} filled" if count else "No gaps to fill"
+        if unchecked := unknown["gaps"].sum():
+            done += f", {unchecked:,} of them{_where(task, unknown['case'])} with {_UNKNOWN}"
+        yield f"{trait}: {'; '.join(outcomes) or 'too few values to judge'}. {done}."
 
 
-def _outcome(line: Any, where: str, task: Task) -> str:
-    place = "" if not task.has_species and where in _WHERE.values() else f" {where}"
-    if line.n < FEWEST_ERRORS:
-        return f"too few values to judge{place}"
-    # A training mean can be far off under a buffer, so skill alone would flatter.
-    score = min(line.skill, line.r2)
-    grade = next((words for least, words in _GRADES if score >= least), "no better than the mean")
-    off = f"{line.proportional_error:.0%}" if line.scale == "log" else f"{line.mae:.3g}"
-    unit = "" if line.scale == "log" else task.table.units.get(line.trait, "")
-    r2 = f"{line.r2:.3f}" if line.r2 >= 0.995 else f"{line.r2:.2f}"
-    return f"{grade}{place} (R² {r2}, typically off by {f'{off} {unit}'.strip()})"
+def r2_text(r2: float) -> str:
+    return "" if np.isnan(r2) else f"{r2:.3f}" if r2 >= 0.995 else f"{r2:z.2f}"
+
+
+def error_text(task: Task, trait: str, error: float) -> str:
+    """A typical error, as a percentage on the log scale and else in the trait's unit."""
+    if np.isnan(error):
+        return ""
+    if task.scale(trait) == "log":
+        return f"{error:.0%}" if error >= 0.01 else f"{error:.2%}"
+    return f"{error:.3g} {task.table.units.get(trait, '')}".strip()
+
+
+def _where(task: Task, cases: Any) -> str:
+    return f" in {listing(cases)}" if task.has_species or task.copies.repeated else ""

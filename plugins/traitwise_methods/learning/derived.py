@@ -1,0 +1,99 @@
+"""Finding the columns that were computed from a trait: its logarithm, a ratio, a mean of two."""
+
+import numpy as np
+
+from traitwise import Floats
+from traitwise_methods.learning.selection import Line, fit_line, gains
+
+_MOST_ROWS, _MOST_COLUMNS, _MOST_TERMS = 200, 30, 5
+#: Rows beyond the number of terms; with fewer, a fit can be exact by chance.
+_FEWEST_SPARE_ROWS = 7
+#: Distinct values that must all be in one order before that says anything.
+_FEWEST_IN_ORDER = 30
+
+
+def reproducing(X: Floats, y: Floats) -> list[int]:
+    """The fewest columns of ``X`` that give ``y`` to within their rounding, or none.
+
+    The relation is a sum of multiples of the columns or their logarithms, which covers changes
+    of unit, powers, ratios and means; or one column that orders the rows exactly as ``y`` does.
+    Gaps are allowed, and so are slips in a tenth of the rows.
+
+    >>> length, mass, other = np.random.default_rng(0).lognormal(size=(3, 40))
+    >>> reproducing(np.column_stack([other, length, mass / length**2]), mass)
+    [1, 2]
+    >>> reproducing(np.column_stack([other, length]), mass)
+    []
+    """
+    rows = np.flatnonzero(~np.isnan(y))
+    rows = rows[:: -(-len(rows) // _MOST_ROWS)]
+    if len(rows) <= _FEWEST_SPARE_ROWS or not X.shape[1] or np.ptp(y[rows]) == 0:
+        return []
+    candidates = _candidates(X, y, rows)
+    X, y = X[np.ix_(rows, candidates)], y[rows]
+    if in_order := [at for at, column in enumerate(X.T) if _in_order(column, y)]:
+        return [candidates[in_order[0]]]
+    (terms, blurs), (answers, own_blurs) = _forms(X), _forms(y[:, None])
+    for answer, own_blur in zip(answers.T, own_blurs, strict=True):
+        if found := _exact_terms(terms, blurs, answer, own_blur):
+            return sorted({candidates[term % X.shape[1]] for term in found})
+    return []
+
+
+def _candidates(X: Floats, y: Floats, rows: np.ndarray) -> list[int]:
+    """Of a wide table, the columns that follow ``y`` best, and those with gaps most like its."""
+    if X.shape[1] <= 2 * _MOST_COLUMNS:
+        return list(range(X.shape[1]))
+    by_value = np.argsort(-gains(X[rows], y[rows], []), kind="stable")
+    unlike = (np.isnan(X) != np.isnan(y)[:, None]).sum(axis=0)
+    by_gaps = by_value[np.argsort(unlike[by_value], kind="stable")]
+    return sorted({*by_value[:_MOST_COLUMNS].tolist(), *by_gaps[:_MOST_COLUMNS].tolist()})
+
+
+def _in_order(x: Floats, y: Floats) -> bool:
+    known = ~np.isnan(x)
+    if min(len(np.unique(v[known])) for v in (x, y)) < _FEWEST_IN_ORDER:
+        return False
+    steps = (np.diff(y[known][np.lexsort((y[known], sign * x[known]))]) for sign in (1, -1))
+    return any((each >= 0).all() for each in steps)
+
+
+def _forms(X: Floats) -> tuple[Floats, Floats]:
+    """The columns and then their logarithms, with the standard deviation of each one's rounding."""
+    positive = np.where(X > 0, X, np.nan)
+    positive[:, (X <= 0).any(axis=0)] = np.nan
+    steps = np.zeros(X.shape[1])
+    for step in 10.0 ** np.arange(-6, 1):
+        steps[~(np.abs(X / step - np.round(X / step)) > 1e-4).any(axis=0)] = step
+    relative = np.nansum(1 / positive, axis=0) / (X > 0).sum(axis=0).clip(1)
+    return np.hstack([X, np.log(positive)]), np.append(steps, steps * relative) / 12**0.5
+
+
+def _exact_terms(terms: Floats, blurs: Floats, y: Floats, own_blur: float) -> list[int]:
+    """Add the best terms until the fit is exact, and then drop those that it can do without."""
+
+    def is_exact(columns: list[int]) -> bool:
+        line = fit_line(terms, y, columns)
+        if line.rows.sum() < len(columns) + _FEWEST_SPARE_ROWS:
+            return False
+        errors = _errors(line, terms, y)
+        line = fit_line(terms, np.where(errors <= np.nanquantile(errors, 0.9), y, np.nan), columns)
+        error, spread = _errors(line, terms, y)[line.rows].mean(), y[line.rows].std()
+        rounding = np.hypot(own_blur, np.linalg.norm(line.slopes * blurs[columns]))
+        return bool(error < min(rounding + 1e-3 * spread, 0.03 * spread))
+
+    chosen: list[int] = []
+    while not np.isnan(y).any() and len(chosen) < _MOST_TERMS:
+        if (gained := gains(terms, y, chosen)).max() <= 0:
+            break
+        chosen.append(int(gained.argmax()))
+        if is_exact(chosen):
+            for term in chosen[:-1]:
+                if is_exact(fewer := [other for other in chosen if other != term]):
+                    chosen = fewer
+            return chosen
+    return []
+
+
+def _errors(line: Line, terms: Floats, y: Floats) -> Floats:
+    return np.abs(y - line.predict(terms))

@@ -1,0 +1,67 @@
+"""Choosing a few predictors for a linear model, from a table with gaps."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from traitwise import Bools, Floats
+
+#: Residual degrees of freedom that a fit must keep.
+_FEWEST_SPARE_ROWS = 3
+
+
+class Line(NamedTuple):
+    """A least-squares fit to some columns, on the ``rows`` that have them all."""
+
+    columns: list[int]
+    intercept: float
+    slopes: Floats
+    rows: Bools
+
+    def predict(self, X: Floats) -> Floats:
+        """NaN for a row that lacks one of the columns."""
+        return self.intercept + X[:, self.columns] @ self.slopes
+
+
+def fit_line(X: Floats, y: Floats, columns: list[int]) -> Line:
+    """Regress ``y`` on some columns of ``X``, leaving out the rows with a gap in any.
+
+    >>> X = np.array([[0.0], [1.0], [2.0], [np.nan]])
+    >>> fit_line(X, np.array([1.0, 3.0, 5.0, 9.0]), [0]).slopes.round(6)
+    array([2.])
+    """
+    rows = ~np.isnan(X[:, columns]).any(axis=1) & ~np.isnan(y)
+    known, answers = X[:, columns][rows], y[rows]
+    centres = known.mean(axis=0)
+    scales = np.abs(known - centres).max(axis=0, initial=1e-300)
+    slopes = np.linalg.lstsq((known - centres) / scales, answers - answers.mean())[0] / scales
+    return Line(columns, float(answers.mean() - centres @ slopes), slopes, rows)
+
+
+def gains(X: Floats, y: Floats, chosen: list[int]) -> Floats:
+    """For each column, twice the log-likelihood that it adds to a line on the chosen ones.
+
+    That is ``−n log(1 − r²)``, with ``r`` its partial correlation with ``y`` over the ``n`` rows
+    that have it and all the chosen. It is 0 where it cannot be told.
+
+    >>> X = np.array([[0, 1], [1, 0], [2, 0], [3, 1], [4, 0], [5, 1.0]])
+    >>> int(gains(X, X[:, 0] + [0, 0.1, 0, 0, 0.1, 0], []).argmax())
+    0
+    """
+    line = fit_line(X, y, chosen)
+    X, residuals = X[line.rows], (y - line.predict(X))[line.rows]
+    has = ~np.isnan(X)
+    counts = has.sum(axis=0)
+    x = np.where(has, X - np.where(has, X, 0).sum(axis=0) / counts.clip(1), 0)
+    x /= np.abs(x).max(axis=0, initial=1e-300)
+    basis = np.column_stack([np.ones(len(x)), x[:, chosen]])
+    # Each column has rows of its own, so each has its own cross-products with the basis.
+    pairs = (basis[:, :, None] * basis[:, None]).reshape(len(x), -1)
+    gram = (has.T @ pairs).reshape(-1, len(chosen) + 1, len(chosen) + 1)
+    moments = np.stack([x.T @ basis, has.T @ (basis * residuals[:, None])], axis=2)
+    explained = moments.mT @ np.linalg.solve(gram + 1e-10 * np.eye(len(chosen) + 1), moments)
+    xx = np.square(x).sum(axis=0) - explained[:, 0, 0]
+    xy, yy = residuals @ x - explained[:, 0, 1], residuals**2 @ has - explained[:, 1, 1]
+    usable = (xx > 1e-8) & (yy > 0) & (counts >= len(chosen) + 2 + _FEWEST_SPARE_ROWS)
+    shares = np.divide(xy**2, xx * yy, out=np.zeros(len(xx)), where=usable)
+    return np.asarray(-counts * np.log1p(-shares.clip(0, 1 - 1e-12)))
