@@ -30,7 +30,7 @@ def reproducing(X: Floats, y: Floats) -> list[int]:
     if len(rows) <= _FEWEST_SPARE_ROWS or not X.shape[1] or np.ptp(y[rows]) == 0:
         return []
     candidates = _candidates(X, y, rows)
-    X, y = X[np.ix_(rows, candidates)], y[rows]
+    X, y = X[rows][:, candidates], y[rows]
     if in_order := [at for at, column in enumerate(X.T) if _in_order(column, y)]:
         return [candidates[in_order[0]]]
     (terms, blurs), (answers, own_blurs) = _forms(X), _forms(y[:, None])

@@ -29,7 +29,7 @@ def gap_lenders(
     lenders = lenders[np.argsort(species[lenders], kind="stable")]
     lending = rng.choice(species[lenders], species.max() + 1)[species]
     first, stop = np.searchsorted(species[lenders], [lending, lending + 1])
-    return np.take(lenders, rng.integers(first, stop))
+    return np.asarray(lenders[rng.integers(first, stop)])
 
 
 def borrow_gaps(

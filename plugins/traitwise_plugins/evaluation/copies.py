@@ -104,4 +104,5 @@ class Copies:
             @ slopes.to_numpy()
         )
         sums = np.bincount(self.individuals, offsets * self.table[target].notna().to_numpy())
-        return offsets - from_measured * (sums / self.counts(target).clip(1))[self.individuals]
+        means: Floats = (sums / self.counts(target).clip(1))[self.individuals]
+        return offsets - means if from_measured else offsets

@@ -74,4 +74,4 @@ def _tips(tree: Tree | None, species: pd.Index) -> Ints:
     if tree is None:
         return np.full(len(species), -1)
     codes, names = pd.factorize(species)
-    return np.take(tree.locate(names), codes)
+    return np.asarray(tree.locate(names)[codes])

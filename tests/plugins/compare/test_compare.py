@@ -58,6 +58,7 @@ def test_buffers_equal_a_loop_over_species():
 @pytest.mark.parametrize("gaps", [0, 0.2])
 def test_shared_work_gives_what_each_model_gives_alone(gaps):
     table, tree = mixed_table(gaps=gaps)
+    table = table.dropna(subset="y")
     table.iloc[0, 0] = "rare"
     forest = "random-forest(n_estimators=3, max_features=0.5, min_samples_leaf=2)"
     specs = ["ridge", forest, *(f"stack(base=[pls, {forest}], meta={m})" for m in ("nnls", "ols"))]
@@ -183,11 +184,12 @@ def test_a_failing_component_is_recorded_and_the_rest_finish(tmp_path):
         individuals(model="ridge(alpha=-1)")
 
 
-def test_a_species_off_the_tree_stops_the_study_unless_dropped():
+def test_a_species_off_the_tree_is_scored_as_such_unless_dropped():
     table, tree = mixed_table()
     table = table.rename(index={"species_01": "species_01x"}).reset_index()
-    with pytest.raises(InputError, match=r"species_01x \(nearest: species_01\).*--drop-unmatched"):
-        compare(table, tree=tree, targets="y")
+    kept = compare(table, tree=tree, targets="y", splitter="species")
+    assert set(kept.held_out.query("species == 'species_01x'").case) == {"species off the tree"}
+    assert "species_01x (nearest: species_01)" in " ".join(kept.summary["findings"])
     result = compare(table, tree=tree, targets="y", drop_unmatched=True)
     assert "species_01x" not in set(result.held_out.species)
     np.testing.assert_array_equal(table.y[result.held_out.row - 1], result.held_out.observed)

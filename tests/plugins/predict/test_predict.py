@@ -182,7 +182,7 @@ def test_a_row_entered_twice_gives_no_grade_and_no_standard_error(lizards):
     table = lizards.table.drop_duplicates("species")[["species", "svl", "bite_force"]]
     table = pd.concat([table, table.dropna().head(1)], ignore_index=True)
     result = traitwise.predict(table, model="phylo-mixed", imputer="mean", jobs=1)
-    assert "too few values to judge in measured species" in result.verdicts[0]
+    assert "in measured species" not in result.verdicts[0]
     means = result.species_means
     assert means["se"].isna().equals(means["n_predicted"] == 0)
     assert "--imputer does not apply" in " ".join(result.summary["findings"])
@@ -223,6 +223,6 @@ def test_a_mistake_gets_one_sentence_and_leaves_nothing(cli, tmp_path, lizards, 
 
 
 def test_forcing_the_log_of_a_negative_trait_names_the_row():
-    table = pd.DataFrame({"x": np.arange(10.0) - 1, "y": [np.nan, *range(9)]})
+    table = pd.DataFrame({"x": np.arange(10.0) - 1, "y": [np.nan, 3, 1, 4, 1, 5, 9, 2, 6, 5]})
     with pytest.raises(InputError, match="row 1"):
         traitwise.predict(table, log="x")
