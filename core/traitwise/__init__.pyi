@@ -11,6 +11,8 @@ from .calls import compare as compare
 from .calls import integrate as integrate
 from .calls import phenome as phenome
 from .calls import predict as predict
+from .checking import Checked as Checked
+from .checking import check as check
 from .components import Choice as Choice
 from .components import Component as Component
 from .components import Input as Input
@@ -28,7 +30,9 @@ from .data.characters import Characters as Characters
 from .data.histories import Histories as Histories
 from .data.histories import Maps as Maps
 from .data.shapes import Shapes as Shapes
+from .data.table import BadCell as BadCell
 from .data.table import TraitTable as TraitTable
+from .data.table import Uncertainty as Uncertainty
 from .data.table import species_codes as species_codes
 from .data.tree import Tree as Tree
 from .data.tree import Trees as Trees
@@ -45,7 +49,6 @@ from .jit import kernel as kernel
 from .matching import Matching as Matching
 from .matching import Policy as Policy
 from .matching import match_tree as match_tree
-from .names import describe_unmatched as describe_unmatched
 from .names import find_name as find_name
 from .names import listing as listing
 from .names import match_names as match_names
@@ -62,6 +65,11 @@ from .result import Result as Result
 from .saved_model import SavedModel as SavedModel
 from .signatures import known_format as known_format
 from .study import run as run
+from .suggestions import NameFinding as NameFinding
+from .suggestions import Suggestion as Suggestion
+from .suggestions import UnmatchedNames as UnmatchedNames
+from .suggestions import describe_unmatched as describe_unmatched
+from .suggestions import suggest as suggest
 from .table_options import MatchingOptions as MatchingOptions
 from .table_options import TableOptions as TableOptions
 from .taxonomy import Taxonomy as Taxonomy
@@ -69,3 +77,4 @@ from .taxonomy import lineages as lineages
 from .taxonomy import taxonomy_of as taxonomy_of
 from .taxonomy import taxonomy_tree as taxonomy_tree
 from .tree_samples import match_clades as match_clades
+from .units import split_unit as split_unit

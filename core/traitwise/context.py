@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import attrs
@@ -38,16 +39,38 @@ class Context:
     findings: list[str] = attrs.Factory(list)
     used: list[Component] = attrs.Factory(list)
     cleanup: ExitStack = attrs.Factory(ExitStack)
+    _trees: dict[Path, Trees] = attrs.field(factory=dict, init=False)
 
     def read(self, data_type: type[T], source: Source, **parameters: object) -> T:
         """Read a source as a data type, giving its reader those parameters that it names."""
         if isinstance(source, data_type):
             data: Any = source
         else:
-            data = read(self.registry, self.options, source, data_type.__name__, **parameters)
+            data = self._read(data_type.__name__, source, **parameters)
+        if data_type.__name__ == "TraitTable":
+            data = self._named_for_tree(data)
         self.note(*data.findings)
         result: T = data
         return result
+
+    def _read(self, produces: str, source: Source, **parameters: object) -> Any:
+        if produces != "Trees" or not isinstance(source, Path):
+            return read(self.registry, self.options, source, produces, **parameters)
+        if source not in self._trees:
+            self._trees[source] = read(self.registry, self.options, source, produces)
+        return self._trees[source]
+
+    def _named_for_tree(self, table: Any) -> Any:
+        """In a study with a ``tree``, a table's species are those of the column that fits it."""
+        from traitwise.matching import named_as_on
+
+        tree: Any = getattr(self.options, "tree", None)
+        tree = self._read("Trees", tree) if isinstance(tree, Path) else tree
+        tree = tree[0] if isinstance(tree, Trees | list | tuple) and len(tree) else tree
+        is_chosen = any(
+            getattr(self.options, name, None) is not None for name in ("species", "synonyms")
+        )
+        return named_as_on(tree, table, is_chosen) if isinstance(tree, Tree) else table
 
     def trees(self, source: Source) -> Trees:
         """The trees of a file that are past its burn-in, with their ``reference`` first.

@@ -35,20 +35,6 @@ def nearest(name: str, known: Collection[str], limit: int = 3) -> list[str]:
     return [match for match, score, _ in found if score >= found[0][1] - 5]
 
 
-def _near_match(name: str, known: Sequence[str]) -> str | None:
-    """The name with a slip, a suffix or another genus; never a mere congener."""
-    from rapidfuzz import fuzz, process
-
-    words = name_key(name).split()
-    for other, score, _ in process.extract(name, known, scorer=fuzz.ratio, processor=name_key):
-        pairs = list(zip(words, name_key(other).split(), strict=False))
-        is_slip = all(fuzz.ratio(*pair) >= (75 if score >= 85 else 100) for pair in pairs)
-        is_moved = len(pairs) > 1 and pairs[1][0] == pairs[1][1] and pairs[1][0].isalpha()
-        if is_slip or is_moved or score >= 93:
-            return other
-    return None
-
-
 def find_name(name: str, known: Collection[str], what: str) -> str:
     """The known name that a name stands for; an error with suggestions if there is none."""
     candidates = list(known)
@@ -68,24 +54,3 @@ def listing(items: Iterable[object], most: int = 8) -> str:
     if len(words) > most:
         words[most:] = [f"{len(words) - most:,} more"]
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
-
-
-def describe_unmatched(
-    names: Iterable[str], known: Sequence[str], here: str, there: str
-) -> list[str]:
-    """Sentences that list the names found on one side only, with near matches."""
-    distinct = list(dict.fromkeys(names))
-    positions = match_names(distinct, known)
-    found = set(positions)
-    only_here = [name for name, at in zip(distinct, positions, strict=True) if at < 0]
-    only_there = [name for at, name in enumerate(known) if at not in found]
-    shown = 20
-    for at, name in enumerate(only_here[:shown]):
-        if near := _near_match(name, only_there):
-            only_here[at] = f"{name} (nearest: {near})"
-    sides = [(here, there, only_here, shown), (there, here, only_there, 8)]
-    return [
-        f"In {inside} but not in {outside} ({len(missing):,}): {listing(missing, most)}."
-        for inside, outside, missing, most in sides
-        if missing
-    ]

@@ -12,6 +12,7 @@ from traitwise.names import listing
 from traitwise.option import Source
 from traitwise.options import Options
 from traitwise.registry import Registry
+from traitwise.signatures import known_format
 
 
 def read(
@@ -37,6 +38,8 @@ def read(
         except ImportError as error:
             broken += f" The reader {choice.label} failed to load: {error}."
     formats = listing((choice.label for choice in candidates), 20)
+    if isinstance(source, Path) and (known := known_format(source)):
+        what = f"{source}, which looks like {known},"
     raise InputError(
         f"{what} is in none of the formats expected here ({formats}); check that it is the one."
         + broken

@@ -16,6 +16,7 @@ from traitwise.registry import Registry
 from traitwise.report.folder import refuse_unusable
 from traitwise.result import Result
 from traitwise.study_file import Provenance, StudyFile, digest
+from traitwise.suggestions import UnmatchedNames, advice, synonyms_table, write_synonyms
 
 
 def find_study(registry: Registry, name: str) -> Study:
@@ -40,13 +41,30 @@ def run_study(
     context.note(*findings)
     digests = {path: digest(path) for path in options.inputs()}
     with context.cleanup:
-        result: Result = load(study.factory)(options, context)
+        result: Result = _with_synonyms(study, context)
         provenance = Provenance(name, options, digests, context.findings, context.used, simulated)
         summary = result.summary | {"findings": context.findings, "simulated": simulated}
         result = attrs.evolve(result, summary=summary, provenance=provenance)
         if options.out is not None:
             result.save(options.out, options.overwrite)
     return result
+
+
+def _with_synonyms(study: Study, context: Context) -> Result:
+    """A study's result, with a table of its unmatched names, which is saved if they stop it."""
+    try:
+        result: Result = load(study.factory)(context.options, context)
+    except UnmatchedNames as error:
+        table, out = synonyms_table(context.findings, error.suggestions), context.options.out
+        if table is None or out is None:
+            raise
+        # The folder of the result stays free for the next try.
+        said = write_synonyms(table, Path(out).expanduser().parent)
+        raise UnmatchedNames(f"{error} {said}".strip(), error.suggestions) from None
+    if (table := synonyms_table(context.findings)) is None:
+        return result
+    context.note(advice("the result's synonyms.csv"))
+    return attrs.evolve(result, tables={**result.tables, "synonyms": table})
 
 
 def run(study_file: str | Path, **given: Any) -> Result:

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 
 from tests.support.mangling import mangled
 from traitwise import InputError, SavedModel
-from traitwise.cli.check import CheckOptions
+from traitwise.checking import CheckOptions
 from traitwise.study_file import StudyFile
 
 TABLE = "species,svl,sex\nAnolis sagrei,50,F\nanolis_cristatelus,,M\nAnolis equestris_2,140,F\n"
@@ -63,7 +63,7 @@ def test_other_kinds_of_input(cli):
     [
         (b"", "empty"),
         (gzip.compress(TABLE.encode(), mtime=0), "not plain text"),
-        (b"(A,B);", "lengths"),
+        (b"(A:1,B);", "no length"),
     ],
 )
 def test_an_unreadable_file_gets_one_sentence(cli, content, message):

@@ -29,6 +29,10 @@ class Characters:
             a cell without a state is `MISSING` or `INAPPLICABLE`.
         ordered: The characters that the file declares to change only between adjacent states.
         excluded: Those that it sets aside. They keep their places, so that numbers stay true.
+        irreversible: Those declared to change only to a later state.
+        dollo: Those declared to gain each later state only once.
+        coding: Which characters the file says could have been kept: "all", "variable" or
+            "informative"; None if it does not say.
     """
 
     species: tuple[str, ...] = attrs.field(converter=tuple[str, ...])
@@ -38,6 +42,9 @@ class Characters:
     ordered: tuple[str, ...] = ()
     findings: tuple[str, ...] = ()
     excluded: tuple[str, ...] = ()
+    irreversible: tuple[str, ...] = ()
+    dollo: tuple[str, ...] = ()
+    coding: str | None = None
 
     MISSING: ClassVar[int] = 0
     INAPPLICABLE: ClassVar[int] = -1
@@ -84,6 +91,7 @@ class Characters:
 
     def describe(self) -> list[str]:
         sizes = Counter(len(states) for states in self.states)
+        types = {"Ordered": self.ordered, "Irreversible": self.irreversible, "Dollo": self.dollo}
         several = (self.cells > 0) & (self.cells & (self.cells - 1) > 0)
         return [
             f"{len(self.species):,} species, {len(self.names):,} characters: "
@@ -91,6 +99,11 @@ class Characters:
             f"Cells: {(self.cells == self.MISSING).sum():,} missing, "
             f"{(self.cells == self.INAPPLICABLE).sum():,} inapplicable, "
             f"{several.sum():,} with several states.",
+            *(
+                f"{kind} ({len(names):,}): {listing(names)}."
+                for kind, names in types.items()
+                if names
+            ),
         ]
 
     def to_text(self) -> str:
@@ -112,13 +125,16 @@ class Characters:
             *(f"   {_quoted(name)} {''.join(map(texts.__getitem__, row))}" for name, row in rows),
             "  ;\nEND;",
         ]
-        sets = {"TYPESET * types = ord:": self.ordered, "EXSET * excluded =": self.excluded}
-        declared = [
-            f"  {command} {' '.join(str(self.names.index(name) + 1) for name in names)};"
-            for command, names in sets.items()
-            if names
-        ]
+
+        def numbers(names: Sequence[str]) -> str:
+            return " ".join(str(self.names.index(name) + 1) for name in names)
+
+        types = {"ord": self.ordered, "irrev": self.irreversible, "dollo": self.dollo}
+        typed = ", ".join(f"{kind}: {numbers(names)}" for kind, names in types.items() if names)
+        sets = {"TYPESET * types": typed, "EXSET * excluded": numbers(self.excluded)}
+        declared = [f"  {command} = {listed};" for command, listed in sets.items() if listed]
         lines += ["BEGIN ASSUMPTIONS;", *declared, "END;"] if declared else []
+        lines += [f"BEGIN MRBAYES;\n  LSET CODING={self.coding};\nEND;"] if self.coding else []
         return "\n".join(lines) + "\n"
 
     def __repr__(self) -> str:

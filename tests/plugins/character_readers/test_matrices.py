@@ -110,7 +110,6 @@ def test_ambiguous_tables_are_refused(tmp_path, old, new, message):
         ("nchar=2", "nchar=999999999", "NCHAR is 999,999,999"),
         ("standard", "dna", "it has dna"),
         ("format", "format transpose", "TRANSPOSE"),
-        ("; end;", "; exset * x (vector) = 01; end;", "VECTOR"),
     ],
 )
 def test_faulty_matrices_are_refused(old, new, message):
@@ -145,7 +144,13 @@ def test_a_range_of_symbols_and_mrbayes_s_ordered_characters():
         ("options deftype = ord; typeset * x = unord: 2;", ["tail"], []),
         ("ctype ord: all; ctype unord: 1;", ["colour"], []),
         ("exset * x = 1;", [], ["tail"]),
-        ("exclude all; include 1; exclude uninf;", [], ["colour"]),
+        ("exclude all; include 1;", [], ["colour"]),
+        ("exclude uninf;", [], ["tail", "colour"]),
+        ("exclude gapped;", [], ["colour"]),
+        ("exset * x (vector) = 01;", [], ["colour"]),
+        ("typeset * x (vector) = ord unord;", ["tail"], []),
+        ("typeset * x = unord: 1, ord: remainder;", ["colour"], []),
+        ("typeset x = ord: 1; exset y = 2; assume typeset=x exset=y;", ["tail"], ["colour"]),
     ],
 )
 def test_declarations_of_ordered_and_excluded_characters(declared, ordered, excluded):

@@ -14,4 +14,9 @@ def save(tmp_path):
 
 @pytest.fixture
 def read(save):
-    return lambda text, **options: TableReader(**options).read(save(text))
+    def table_of(text, **options):
+        table = TableReader(**options).read(save(text))
+        table.require(table.frame)
+        return table
+
+    return table_of

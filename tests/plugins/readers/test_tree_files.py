@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from tests.support.mangling import mangled
 from tests.support.trees import trees
-from traitwise import Context, InputError, Options, Registry, Tree, name_key
+from traitwise import Context, InputError, Options, Registry, Tree, name_key, read_trees
+from traitwise_plugins.readers.trees.mending import mended
 from traitwise_plugins.readers.trees.newick import parse_newick
 from traitwise_plugins.readers.trees.nexus import scan_nexus
 from traitwise_plugins.readers.trees.plain import scan_plain
@@ -34,10 +35,10 @@ def context():
 
 
 @pytest.fixture
-def read(tmp_path, context):
+def read(tmp_path):
     def trees_of(text, encoding="utf-8"):
         (tmp_path / "tree.txt").write_bytes(text.encode(encoding))
-        return context.trees(tmp_path / "tree.txt")
+        return read_trees(tmp_path / "tree.txt")
 
     return trees_of
 
@@ -67,7 +68,6 @@ def test_many_trees(read):
 def test_branch_text_and_comments_are_exposed():
     [raw] = scan_newick("(A[&x]:{0,1.5:1,0.2},B:[&y] 2 [z]);")
     assert (raw.branches, raw.comments) == (["", "{0,1.5:1,0.2}", "2"], ["", "[&x]", "[&y][z]"])
-    assert raw.tree([0, 1.7, 2]).height == 2
     assert [raw.name for raw in scan_nexus(NEXUS)] == ["STATE_0", "second; one"]
 
 
@@ -92,7 +92,6 @@ def test_polytomies_and_zero_branches_are_kept_and_zero_tips_named(read):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("((A,B),C);", "no branch lengths"),
         ("((A:1,B):1,C:1);", "above B has no length"),
         ("(A:1,B:-0.5);", "above B has length -0.5"),
         ("(A:1,B:nan);", "above B has length nan"),
@@ -109,7 +108,6 @@ def test_polytomies_and_zero_branches_are_kept_and_zero_tips_named(read):
         ("#NEXUS\nbegin trees; translate 1 A, 1 B; end;", "each key"),
         ("#NEXUS\nbegin trees; translate 1 A 2 B; tree t = (1:1,2:1);", "no name for 2"),
         ("(Aus_bus(2):1,B:1);", "a name needs quotes"),
-        ("(A,B);", "no branch lengths"),
         ("species,svl\nA,1\n", "none of the formats"),
         ("(Draft, do not cite)\nspecies,svl\nA,1\n", "none of the formats"),
     ],
@@ -128,7 +126,10 @@ def test_a_ladder_of_50_000_tips(read):
 LABELS = st.text("aB_ '(),:;[]é1", min_size=1, max_size=6).filter(name_key)
 
 
-@given(trees(zero_tips=True), st.lists(LABELS, min_size=12, max_size=12, unique_by=name_key))
+@given(
+    trees(zero_tips=True).filter(lambda tree: tree.height),
+    st.lists(LABELS, min_size=12, max_size=12, unique_by=name_key),
+)
 def test_what_we_write_reads_back_here_and_in_dendropy(tree, names):
     tree = Tree(tree.parents, tree.lengths, [f"x{name}" for name in names[: tree.n_tips]])
     [back] = parse_newick(tree.to_text())
@@ -136,10 +137,10 @@ def test_what_we_write_reads_back_here_and_in_dendropy(tree, names):
     np.testing.assert_array_equal([back.parents, back.lengths], [tree.parents, tree.lengths])
     oracle = dendropy.Tree.get(data=tree.to_text(), schema="newick", preserve_underscores=True)
     [raw] = scan_nexus(oracle.as_string("nexus", translate_tree_taxa=True))
-    assert raw.tree().locate(leaf.taxon.label for leaf in oracle.leaf_node_iter()).tolist() == [
+    assert mended(raw)[0].locate(leaf.taxon.label for leaf in oracle.leaf_node_iter()).tolist() == [
         *range(tree.n_tips)
     ]
-    assert raw.tree().lengths.tolist() == [node.edge_length or 0 for node in oracle]
+    assert mended(raw)[0].lengths.tolist() == [node.edge_length or 0 for node in oracle]
 
 
 @given(trees().map(lambda tree: tree.newick()[:-1]), st.data())

@@ -7,6 +7,7 @@ from traitwise import Reader, hookimpl
 def traitwise_readers() -> list[Reader]:
     formats = [
         ("nexus-characters", "A NEXUS character matrix.", "nexus:MatrixReader", "Characters"),
+        ("tnt", "A TNT or Hennig86 matrix.", "tnt:TntReader", "Characters"),
         ("simmap", "Stochastic maps from phytools.", "histories:SimmapReader", "Histories"),
         ("revbayes", "Stochastic maps from RevBayes.", "histories:RevBayesReader", "Histories"),
         ("obo", "An OBO ontology.", "ontologies:OboReader", "Anatomy"),

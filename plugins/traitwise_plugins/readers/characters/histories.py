@@ -21,6 +21,7 @@ import numpy as np
 from traitwise import Histories, InputError, Ints, Maps, Tree, read_head, read_text
 from traitwise_plugins.readers.tables.cells import naming
 from traitwise_plugins.readers.tokens import holds, is_nexus
+from traitwise_plugins.readers.trees.mending import mended
 from traitwise_plugins.readers.trees.nexus import scan_nexus
 from traitwise_plugins.readers.trees.syntax import RawTree, scan_newick
 
@@ -156,7 +157,8 @@ def _histories(name: str, raws: Iterable[RawTree]) -> Histories:
     tree, read, backward, forward = None, [], 0, 0
     for number, raw in enumerate(raws, 1):
         parents, stays = raw.parents.tolist(), _stays(raw)
-        own = raw.tree([sum(spent for _, spent in branch) for branch in stays])
+        lengths = [repr(sum(spent for _, spent in branch)) for branch in stays]
+        own = mended(attrs.evolve(raw, branches=lengths))[0]
         tree = tree or own
         read.append((parents, stays, _numbers_in(tree, own, f"map {number:,} is").tolist()))
         backward += _jumps_at_nodes(parents, stays, -1, 0)

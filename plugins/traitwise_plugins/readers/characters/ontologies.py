@@ -6,12 +6,16 @@ from pathlib import Path
 
 import pandas as pd
 
-from traitwise import Anatomy, InputError, name_key, read_head, read_text
+from traitwise import Anatomy, InputError, known_format, name_key, read_text
 from traitwise_plugins.readers.characters.columns import column
 from traitwise_plugins.readers.tables.cells import naming, read_cells
 from traitwise_plugins.readers.tables.top import top_rows
 
 _NESTING = {"is_a", "part_of", "BFO:0000050", "OBO_REL:part_of"}
+_LIMITED = re.compile(
+    r"""(?:relationship|is_a|intersection_of):[^!{]*+\{[^}]*?"""
+    r"""(?:gci_(?:relation|filler|predicate)|all_only="?true|ardinality="?0\b)"""
+)
 _CHILD, _PARENT = ("child", "term", "part"), ("parent", "part of")
 
 
@@ -19,13 +23,14 @@ class OboReader:
     """Reads the terms that are not obsolete, with their ``is_a`` and ``part_of`` links."""
 
     def recognises(self, source: object) -> bool:
-        head = read_head(source) if isinstance(source, Path) else ""
-        return bool(re.search(r"(?:\A|[\r\n])(?:format-version:|\[Term\])", head))
+        return isinstance(source, Path) and known_format(source) == "OBO"
 
     def read(self, source: Path) -> Anatomy:
         import obonet
 
         lines = [line.strip() for line in read_text(source).splitlines()]
+        limited = {line for line in lines if _LIMITED.match(line)}
+        lines = [_as_link(line) for line in lines if line not in limited]
         # The parser wants a header with a name, and a blank line before each stanza.
         text = "\n".join(["ontology: anatomy", *filter(None, lines)]).replace("\n[", "\n\n[")
         try:
@@ -39,7 +44,17 @@ class OboReader:
         nesting = _NESTING | {t.get("id") for t in typedefs if name_key(t.get("name")) == "part of"}
         labels = {term: known.get("name") or term for term, known in graph.nodes(data=True)}
         links = ((part, whole) for part, whole, kind in graph.edges(keys=True) if kind in nesting)
-        return Anatomy(labels, tuple(dict.fromkeys(links)))
+        said = f"Links that hold only in some taxa or cases were left out ({len(limited):,})."
+        return Anatomy(labels, tuple(dict.fromkeys(links)), (said,) if limited else ())
+
+
+def _as_link(line: str) -> str:
+    """A term defined as an intersection is a kind of its genus, and has each of its relations."""
+    tag, _, value = line.partition(":")
+    if tag != "intersection_of":
+        return line
+    is_relation = len(re.split(r"[!{]", value)[0].split()) > 1
+    return f"{'relationship' if is_relation else 'is_a'}:{value}"
 
 
 class PartReader:

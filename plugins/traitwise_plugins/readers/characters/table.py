@@ -7,7 +7,7 @@ A dash is inapplicable; an empty cell, "?" and the other usual codes are missing
 
 import re
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
@@ -15,11 +15,12 @@ import attrs
 import pandas as pd
 
 from traitwise import Characters, InputError, find_name, known_format, listing, name_key
+from traitwise_plugins.readers.characters.assumptions import Cell
 from traitwise_plugins.readers.characters.columns import DATE, WHOLE
 from traitwise_plugins.readers.characters.screening import with_findings
 from traitwise_plugins.readers.tables.cells import column_names, load_cells, naming, texts
 from traitwise_plugins.readers.tables.headings import names_notes
-from traitwise_plugins.readers.tables.numbers import GAPS, is_gap
+from traitwise_plugins.readers.tables.numbers import GAPS, UNSAVED, is_gap
 from traitwise_plugins.readers.tables.species import (
     name_species,
     read_synonyms,
@@ -32,8 +33,6 @@ _MISSING = {gap.casefold() for gap in GAPS} | {"-9", "-99", "missing", "unknown"
 _BRACKETED = re.compile(r"[({\[]([^(){}\[\]]*+)[)}\]]")
 _FRACTION = re.compile(r"[-+]?[0-9]*+\.[0-9]++")
 _RANKS = {"order", "family", "subfamily", "tribe", "genus", "id", "specimen"}
-
-Cell = frozenset[str] | None
 
 
 @attrs.frozen
@@ -56,7 +55,7 @@ class CharacterTableReader:
         findings = list(cells.findings)
         synonyms = read_synonyms(self.synonyms, findings.append)
         with naming(source):
-            names = column_names(cells.names or [])
+            names = column_names(cells.names or [], findings.append)
             raw = dict(zip(names, map(texts, cells.columns), strict=True))
             parts = species_columns(raw, self.species, findings.append) or names[:1]
             refuse_non_species(parts[0], raw[parts[0]], cells)
@@ -69,7 +68,11 @@ class CharacterTableReader:
             if not names or not species:
                 raise InputError("it needs a row for each species and a column for each character.")
             missing = _MISSING | {str(code).casefold() for code in self.missing}
-            read = [_column(name, raw[name].tolist(), species, missing) for name in names]
+            faults: dict[str, list[str]] = defaultdict(list)
+            read = [_column(name, raw[name].tolist(), species, missing, faults) for name in names]
+            if faults:
+                said = (f"{listing(places, 100)}, {fault}." for fault, places in faults.items())
+                raise InputError(" ".join(said))
             states, columns = zip(*read, strict=True)
             found = Characters.from_sets(species, names, states, columns)
         noted += [f"Not read as characters: {listing(labels)}."] * bool(labels)
@@ -93,13 +96,19 @@ def _tidied(cells: list[str], missing: set[str]) -> list[str]:
 
 
 def _column(
-    name: str, cells: list[str], species: Sequence[str], missing: set[str]
+    name: str,
+    cells: list[str],
+    species: Sequence[str],
+    missing: set[str],
+    faults: dict[str, list[str]],
 ) -> tuple[list[str], list[Cell]]:
+    """A character's states and cells. Its bad cells are added to ``faults``, under their fault."""
     cells = _tidied(cells, missing)
     counts = Counter(cells)
 
-    def refuse(cell: str, fault: str) -> InputError:
-        return InputError(f"{species[cells.index(cell)]} has {cell[:40]!r} for {name}, {fault}.")
+    def refuse(cell: str, fault: str) -> None:
+        rows = (taxon for taxon, each in zip(species, cells, strict=True) if each == cell)
+        faults[fault] += (f"{taxon} has {cell[:40]!r} for {name}" for taxon in rows)
 
     # Among other two-letter codes, NA is North America.
     codes = [cell for cell in counts if cell.casefold() not in missing]
@@ -108,14 +117,16 @@ def _column(
     spelling: dict[str, str] = {}
     sets: dict[str, Cell] = {}
     for cell, _ in counts.most_common():
-        if cell.casefold() in _INAPPLICABLE:
+        if cell == UNSAVED:
+            refuse(cell, "a formula saved without its value; save the workbook again in Excel")
+        elif cell.casefold() in _INAPPLICABLE:
             sets[cell] = None
         elif cell != is_state and (cell.casefold() in missing or (numbered and is_gap(cell))):
             sets[cell] = frozenset()
         elif DATE.fullmatch(cell):
-            raise refuse(cell, "which a spreadsheet may have made of 1/2; write 1&2")
+            refuse(cell, "which a spreadsheet may have made of 1/2; write 1&2")
         elif _FRACTION.fullmatch(cell) and not WHOLE.fullmatch(cell):
-            raise refuse(cell, "a measurement; code it in classes, or name the column in --labels")
+            refuse(cell, "a measurement; code it in classes, or name the column in --labels")
         else:
             parts = _parts(cell, counts)
             vague = any(part in ("?", "-") for part in parts)
@@ -127,11 +138,11 @@ def _column(
         # 12 among 0, 1 and 2 is not the thirteenth state.
         run_together = len(set(state)) == len(state) > 1 and set(state) <= digits
         if run_together and state in counts and (state[0] == "0" or "9" not in digits):
-            raise refuse(state, f"which may be one state or several; write {'&'.join(state)}")
+            refuse(state, f"which may be one state or several; write {'&'.join(state)}")
     words = [state for state in states if not WHOLE.fullmatch(state)]
     if len(words) == 1 and 1 < len(digits) < 10 and 0 < 5 * counts[words[0]] < len(cells):
-        raise refuse(words[0], "a word among numbers; mend it, or name it in --missing")
-    return states, [sets[cell] for cell in cells]
+        refuse(words[0], "a word among numbers; mend it, or name it in --missing")
+    return states, [sets.get(cell) for cell in cells]
 
 
 def _parts(cell: str, alone: Collection[str]) -> list[str]:

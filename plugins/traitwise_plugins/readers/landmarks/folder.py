@@ -1,5 +1,6 @@
 """A folder of landmark files, typically one to a specimen, in the order of their names."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,8 +10,8 @@ from traitwise import InputError, Registry, Shapes, find_reader, known_format, l
 from traitwise_plugins.readers.landmarks.base import LandmarkReader
 from traitwise_plugins.readers.landmarks.joining import joined
 
-_SUFFIXES = (".fcsv", ".mrk.json", ".tps", ".nts", ".dta")
-#: Tables beside the landmark files describe the specimens, or hold them over again.
+_SUFFIXES = (".fcsv", ".mrk.json", ".tps", ".nts", ".dta", ".pts", ".pp", ".landmarkascii")
+#: Beside other landmark files, these describe the specimens or hold them over again.
 _TABLES = (".csv", ".tsv", ".txt", ".xlsx", ".xls")
 
 
@@ -27,28 +28,29 @@ class FolderReader(LandmarkReader):
     def parse(self, source: Path) -> Shapes:
         if not source.is_dir():
             raise InputError(f"{source} is not a folder; omit --reader.")
-        parts, skipped = {}, []
-        for file in sorted(file for file in source.iterdir() if not file.name.startswith(".")):
-            reader = self._reader(file)
-            if reader is None and file.name.lower().endswith(_SUFFIXES):
-                raise InputError(f"{file} is empty or damaged; mend it or move it away.")
-            # SlicerMorph saves a specimen in both formats.
-            twin = file.suffix == ".fcsv" and file.with_suffix(".mrk.json").is_file()
-            if reader is None or twin:
-                skipped.append(file.name)
-                continue
-            part = reader.read(file)
-            unnamed = part.ids in (("0",), ("1",))
-            parts[str(file)] = attrs.evolve(part, ids=[file.stem]) if unnamed else part
+        files = sorted(file for file in source.iterdir() if not file.name.startswith("."))
+        tables = {f for f in files if f.suffix.lower() in _TABLES and not known_format(f)}
+        parts = self._read([f for f in files if f not in tables]) or self._read(sorted(tables))
+        skipped = [file.name for file in files if str(file) not in parts]
         if not parts:
             raise InputError(f"{source} holds no landmark files; give the folder that does.")
         shapes = joined(parts)
         left_out = [f"Not read from {source.name}: {listing(skipped)}."] if skipped else []
         return attrs.evolve(shapes, findings=(*shapes.findings, *left_out))
 
-    def _reader(self, file: Path) -> Any:
-        if file.is_dir() or (file.suffix.lower() in _TABLES and not known_format(file)):
-            return None
+    def _read(self, files: Sequence[Path]) -> dict[str, Shapes]:
         passed: dict[str, Any] = attrs.asdict(self, recurse=False) | {"screen": False}
-        found = find_reader(passed.pop("registry"), file, ["Shapes"], **passed)
-        return found[1] if found else None
+        registry, parts = passed.pop("registry"), {}
+        for file in files:
+            # SlicerMorph saves a specimen in both formats.
+            if file.is_dir() or (
+                file.suffix == ".fcsv" and file.with_suffix(".mrk.json").is_file()
+            ):
+                continue
+            if found := find_reader(registry, file, ["Shapes"], **passed):
+                part = found[1].read(file)
+                unnamed = part.ids in (("0",), ("1",))
+                parts[str(file)] = attrs.evolve(part, ids=[file.stem]) if unnamed else part
+            elif file.name.lower().endswith(_SUFFIXES):
+                raise InputError(f"{file} is empty or damaged; mend it or move it away.")
+        return parts

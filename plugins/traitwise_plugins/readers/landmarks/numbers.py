@@ -1,5 +1,6 @@
 """Coordinates as text: separators, decimal commas and the codes for a missing landmark."""
 
+import math
 import re
 from collections.abc import Callable, Collection, Sequence
 
@@ -39,11 +40,15 @@ def to_numbers(words: Sequence[str], place: Callable[[int], str]) -> Floats:
     except ValueError:
         numbers = np.fromiter(map(_lenient, words), float, len(words))
     if (wrong := np.flatnonzero(np.abs(numbers) > _LARGEST)).size:
-        at = int(wrong[0])
-        raise InputError(
-            f"{place(at)}: {words[at][:40]!r} is not a usable number; correct it, or write NA."
-        )
+        named = "; ".join(f"{place(at)}: {words[at][:40]!r}" for at in wrong[:50].tolist())
+        more = f", nor are {len(wrong) - 50:,} more" if len(wrong) > 50 else ""
+        raise InputError(f"{named} is not a usable number{more}; correct each, or write NA.")
     return numbers
+
+
+def is_coordinate(word: str) -> bool:
+    """Whether a word is a number, or stands for a missing one."""
+    return not math.isinf(_lenient(word))
 
 
 def _lenient(word: str) -> float:

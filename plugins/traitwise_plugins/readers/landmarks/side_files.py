@@ -82,8 +82,10 @@ def _from_file(path: Path) -> pd.DataFrame:
         return cells
     if len(cells) == 1:
         raise InputError(f"{path} has no landmark numbers; check that it is the file you meant.")
-    # R writes row names under an empty heading.
-    return cells.set_axis(cells.iloc[0], axis=1).iloc[1:, int(cells.iat[0, 0] == "") :]
+    # R writes row names under an empty heading, or under none, which leaves the last cell empty.
+    header = cells.iloc[0].tolist()
+    header = ["", *header[:-1]] if header[0] and not header[-1] else header
+    return cells.set_axis(header, axis=1).iloc[1:, int(header[0] == "") :]
 
 
 def _name(source: option.Source) -> str:

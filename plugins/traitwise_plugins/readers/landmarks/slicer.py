@@ -15,7 +15,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from traitwise import Floats, InputError, Shapes, known_format, read_head, read_text
+from traitwise import Floats, InputError, Shapes, known_format, listing, read_head, read_text
 from traitwise_plugins.readers.landmarks.base import LandmarkReader
 from traitwise_plugins.readers.landmarks.numbers import to_numbers
 
@@ -24,6 +24,8 @@ _MILLIMETRES = {"nm": 1e-6, "um": 1e-3, "µm": 1e-3, "mm": 1.0, "cm": 10.0, "m":
 _COLUMNS = "id,x,y,z,ow,ox,oy,oz,vis,sel,lock,label,desc,associatedNodeID"
 #: Slicer 5 adds each point's status after the named columns; these mean that it has no position.
 _UNPLACED = ("0", "1", "3")
+#: Markups whose control points only place a box, a plane or a measurement.
+_TOOLS = ("ROI", "Plane", "Line", "Angle")
 _STATUSES = ("defined", "undefined", "preview", "missing")
 
 
@@ -70,6 +72,8 @@ class MarkupsReader(LandmarkReader):
         text = read_text(source)
         try:
             markups = json.loads(text, strict=False)["markups"]
+            tools = [m["type"] for m in markups if m.get("type") in _TOOLS]
+            markups = [m for m in markups if m.get("type") not in _TOOLS]
             lists = [self._point_list(source, markup) for markup in markups]
             names = [str(p.get("label", "")) for m in markups for p in m["controlPoints"]]
         except InputError:
@@ -79,7 +83,11 @@ class MarkupsReader(LandmarkReader):
                 f"{source} is not a whole markups file ({type(error).__name__}: {error}); "
                 "save it again from Slicer."
             ) from None
-        return _specimen(source, lists, names)
+        if tools and not names:
+            raise InputError(f"{source} holds only markups of type {tools[0]}; move it away.")
+        shapes = _specimen(source, lists, names)
+        said = [f"Markups that are not landmarks were left out: {listing(dict.fromkeys(tools))}."]
+        return attrs.evolve(shapes, findings=(*shapes.findings, *said * bool(tools)))
 
     def _point_list(self, path: Path, markup: Any) -> tuple[Floats, list[str]]:
         words: list[str] = []

@@ -26,6 +26,7 @@ from traitwise_plugins.readers.landmarks.numbers import (
 )
 
 _KEY_LINE = re.compile(r"\n[ \t]*+([A-Za-z][A-Za-z0-9]*+)[ \t]*+=([^\n]*)")
+_UNMATCHED = {"OUTLINES", "RADII", "RADIIXY"}
 
 
 @attrs.frozen
@@ -121,6 +122,11 @@ class _Parser:
                 self.fail(f"{key}= comes before any LM=; start each specimen with its LM= line.")
             self.line += below.count("\n") + 1
         if not any(record.words for record in records):
+            if any(_UNMATCHED & record.keys.keys() for record in records):
+                raise InputError(
+                    f"{self.path} holds only outlines, whose points do not correspond between "
+                    "specimens; resample them as curves of equal length in tpsDig or tpsUtil."
+                )
             raise InputError(f"{self.path} holds no landmarks; check that it was digitised.")
         return records
 
@@ -182,6 +188,6 @@ def _remarks(records: list[_Record], keep_curves: bool) -> list[str]:
             f"The CURVES= line of {listing(record.name for record in miscounted)} does not match "
             f"the {held} curves that follow it; all {held} were read."
         )
-    if any(key in r.keys for r in records for key in ("OUTLINES", "RADII", "RADIIXY")):
+    if any(_UNMATCHED & record.keys.keys() for record in records):
         remarks.append("Outlines and radii were left out; only landmarks and curves are read.")
     return remarks

@@ -12,5 +12,11 @@ def traitwise_readers() -> list[Reader]:
             f"{__name__}.traits:TableReader",
             produces="TraitTable",
             fallback=True,
-        )
+        ),
+        Reader(
+            "continuous-characters",
+            "The continuous characters of a NEXUS or TNT file.",
+            f"{__name__}.matrices:ContinuousReader",
+            produces="TraitTable",
+        ),
     ]

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from traitwise import LIMITS, InputError, TraitTable, listing, read_text
+from traitwise import LIMITS, InputError, TraitTable, known_format, listing, read_text
 from traitwise_plugins.readers.tables.bulk import read_bulk
 from traitwise_plugins.readers.tables.delimited import split_text, tidied
 from traitwise_plugins.readers.tables.excel import is_workbook, read_sheet
@@ -34,8 +35,7 @@ def read_cells(
     if note and isinstance(source, Path):
         for finding in cells.findings:
             note(f"{source.name}: {finding}")
-    with naming(source):
-        names = None if cells.names is None else column_names(cells.names)
+    names = None if cells.names is None else column_names(cells.names, note)
     frame = pd.DataFrame(np.column_stack(list(map(texts, cells.columns))), dtype=str)
     return frame if names is None else frame.set_axis(names, axis=1)
 
@@ -55,6 +55,10 @@ def load_cells(
         LIMITS.check_file(source)
         if is_workbook(source):
             return find_table(read_sheet(source, sheet), header)
+        if known := known_format(source):
+            raise InputError(
+                f"its format is {known}, which is not a table; check that it is the one."
+            )
         text = tidied(read_text(source))
         return read_bulk(text, header, floats) or find_table(split_text(text), header)
 
@@ -71,11 +75,18 @@ def naming(source: object) -> Iterator[None]:
         raise InputError(f"{name}: {error}") from None
 
 
-def column_names(header: list[str]) -> list[str]:
-    """A header with a name for each column that lacks one; refused if two share a name."""
+def column_names(header: list[str], note: Callable[[str], object] | None = None) -> list[str]:
+    """A header with a name for each column that lacks one, and a number after each repeat."""
     names = [name or f"column {number}" for number, name in enumerate(header, 1)]
-    if repeated := [repr(name) for name, count in Counter(names).items() if count > 1]:
-        raise InputError(f"more than one column is named {listing(repeated)}; rename them.")
+    taken, seen, renamed = set(names), Counter[str](), []
+    for at, name in enumerate(names):
+        seen[name] += 1
+        if seen[name] > 1:
+            names[at] = next(n for k in count(seen[name]) if (n := f"{name}_{k}") not in taken)
+            taken.add(names[at])
+            renamed.append(f"{name} in column {at + 1:,} as {names[at]}")
+    if renamed and note:
+        note(f"Repeated headings were renamed: {listing(renamed)}.")
     return names
 
 

@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from traitwise import Floats, InputError, Ints, listing, name_key
+from traitwise import BadCell, Floats, Ints, listing, name_key, names_individuals
 from traitwise_plugins.readers.tables import headings, numbers
 from traitwise_plugins.readers.tables.cells import texts
-from traitwise_plugins.readers.tables.grid import Texts, as_text
+from traitwise_plugins.readers.tables.grid import Texts
 from traitwise_plugins.readers.tables.layout import Cells
 
 Kind = Literal["number", "category", "label"]
@@ -24,9 +24,20 @@ _DATE = re.compile(
     r"|[A-Za-z]{3,9} \d\d?, \d{4})([ T]\d\d?:.*)?|\d\d?:\d\d(:\d\d)?( ?[APap][Mm])?"
 )
 _ZERO_PADDED = re.compile(r"0\d+")
+_FRACTION = re.compile(r"-?\d*[.,]\d*[1-9]\d*")
 _LIST = re.compile(r"\d+(, \d+)+")
 _WITH_ERROR = re.compile(r"[-−]?[\d.,]++\s*+\(?(±|\+/?-)\s*+[\d.]")
 _DIGIT = re.compile(r"\d")
+_GARBLED = (
+    "is not a plain number like the rest; correct it, list it in --missing, or name the column in "
+    "--categories"
+)
+_AMBIGUOUS = (
+    "may hold a decimal mark or a thousands mark; say which with --decimal point or --decimal comma"
+)
+_LARGEST = 1e100
+_EXTREME = "is too large or too near zero to compute with; change its unit, or take logarithms"
+_UNSAVED = "is a formula saved without its value; open the workbook in Excel and save it again"
 
 
 @attrs.frozen(eq=False)
@@ -46,16 +57,18 @@ class ColumnReader:
         cells: The table.
         decimal: The decimal mark, if the user gave it.
         marks: The decimal marks that the table's numbers are seen to use.
+        faults: The bad cells of the columns read so far.
     """
 
     cells: Cells
     decimal: str | None
     marks: Collection[str]
+    faults: dict[str, tuple[BadCell, ...]] = attrs.Factory(dict)
     _noted: dict[str, list[str]] = attrs.field(factory=lambda: defaultdict(list))
 
     @property
     def findings(self) -> list[str]:
-        return [f"{heading}: {listing(items, 6)}." for heading, items in self._noted.items()]
+        return [f"{heading}: {listing(items, 50)}." for heading, items in self._noted.items()]
 
     def read(
         self, name: str, raw: NDArray[Any], kind: Kind | None, missing: Collection[str]
@@ -66,9 +79,23 @@ class ColumnReader:
         is_serial = headings.names_identifier(name) and "".join(texts(raw[:999])).isdecimal()
         if kind is None and (is_serial or headings.names_notes(name)):
             kind = "label"
+        if kind is None and names_individuals(name) and _are_marks(name, texts(raw)):
+            kind = "label"
+        if kind != "label" and not self.cells.delimiter and raw.dtype == object:
+            self._note_faults(name, raw, np.flatnonzero(raw == numbers.UNSAVED), _UNSAVED)
         if kind in (None, "number") and (column := self._numbers(name, raw, kind, missing)):
             return column
         return self._text(name, texts(raw), kind, missing)
+
+    def refuse_extremes(self, names: Sequence[str], values: Floats) -> None:
+        """Make bad cells of the values, by column, whose squares a computer cannot hold."""
+        sizes = np.abs(values)
+        is_extreme = (sizes > _LARGEST) | ((sizes < 1 / _LARGEST) & (sizes > 0))
+        for at in np.flatnonzero(is_extreme.any(axis=1)).tolist():
+            self._note_faults(
+                names[at], texts(values[at]), np.flatnonzero(is_extreme[at]), _EXTREME
+            )
+        values[is_extreme] = np.nan
 
     def _numbers(
         self, name: str, raw: NDArray[Any], kind: Kind | None, missing: Collection[str]
@@ -127,23 +154,17 @@ class ColumnReader:
         def rows(which: Any) -> Ints:
             return np.flatnonzero(np.isin(codes, np.flatnonzero(present)[which]))
 
-        if parsed.ambiguous.any():
-            row = rows(parsed.ambiguous)[0]
-            raise InputError(
-                f"{raw[row]!r} in {name}, {self.cells.place(row)}, may hold a decimal mark or a "
-                "thousands mark; say which with --decimal point or --decimal comma."
-            )
-        unit, odd_units = _unit(name, parsed.units, ~is_text)
-        garbled = [at for at in np.flatnonzero(is_text) if _DIGIT.search(cells[at])]
-        if garbled or odd_units:
-            # It holds a measurement of some kind, which a gap would lose.
-            row = rows(garbled or odd_units)[0]
-            raise InputError(
-                f"{raw[row][:40]!r} in {name}, {self.cells.place(row)}, is not a plain number like "
-                "the rest; correct it, list it in --missing, or name the column in --categories."
-            )
-        if is_text.any():
-            self._note_strays(name, raw, rows(is_text))
+        unit, odd_units = _unit(name, parsed.units, ~is_text & ~parsed.ambiguous)
+        # With a digit it holds a measurement of some kind, which a gap would lose.
+        garbled = [at for at in np.flatnonzero(is_text).tolist() if _DIGIT.search(cells[at])]
+        garbled += odd_units
+        if garbled or parsed.ambiguous.any():
+            self._note_faults(name, raw, rows(garbled), _GARBLED)
+            self._note_faults(name, raw, rows(parsed.ambiguous), _AMBIGUOUS)
+        is_stray = is_text.copy()
+        is_stray[garbled], is_text[garbled] = False, True
+        if is_stray.any():
+            self._note_strays(name, raw, rows(is_stray))
         values = np.full(len(distinct), np.nan)
         values[present] = np.where(is_text, np.nan, parsed.values)
         return Column("number", values[codes], unit)
@@ -162,10 +183,17 @@ class ColumnReader:
             self._noted["Part numbers, part text, so not read as numbers (see --numbers)"] += [name]
         return False
 
+    def _note_faults(self, name: str, raw: Texts, rows: Ints, fault: str) -> None:
+        for_rows = (BadCell(name, r, self.cells.place(r), raw[r], fault) for r in rows.tolist())
+        if found := tuple(for_rows):
+            self.faults[name] = self.faults.get(name, ()) + found
+
     def _note_strays(self, name: str, raw: NDArray[Any], rows: Ints) -> None:
-        if rows.size:
-            first, more = rows[0], f" and {len(rows) - 1:,} more" if len(rows) > 1 else ""
-            stray = f"{as_text(raw[first])[:30]!r} in {name}, {self.cells.place(first)}{more}"
+        """Name each word once, with its first place."""
+        words = texts(raw[rows])
+        for word, first, count in zip(*np.unique(words, True, return_counts=True), strict=True):
+            more = f" and {count - 1:,} more" if count > 1 else ""
+            stray = f"{word[:30]!r} in {name}, {self.cells.place(rows[first])}{more}"
             self._noted["Not numbers, so read as gaps"].append(stray)
 
     def _text(self, name: str, raw: Texts, kind: Kind | None, missing: Collection[str]) -> Column:
@@ -229,6 +257,23 @@ def _is_plainly_measured(name: str, raw: NDArray[Any]) -> bool:
         return False
     is_named = headings.names_identifier(name) or headings.names_notes(name)
     return not is_named and not np.count_nonzero(np.abs(raw) >= 99)
+
+
+def _are_marks(name: str, cells: Texts) -> bool:
+    """Whether a column such as ``animal`` or ``ring`` names individuals, and counts nothing."""
+    marks = set(cells.tolist()) - numbers.GAPS
+    if len(marks) < min(4, len(cells) // 3) or any(_FRACTION.fullmatch(mark) for mark in marks):
+        return False
+    words = set(headings.words(name))
+    is_plain = not words.isdisjoint(("individual", "animal", "subject", "ring", "tag"))
+    if not all(map(str.isdecimal, marks)):
+        return is_plain or any(map(_DIGIT.search, marks))
+    is_share = all(mark[-1] in "05" and len(mark) <= 3 for mark in marks)
+    is_count = "0" in marks and np.count_nonzero(cells == "0") > 2 * len(cells) / len(marks)
+    # A ring number may be that of the growth rings; a bird's is longer, or one of a series.
+    if words == {"ring", "number"} and len(marks) < 0.8 * max(map(int, marks), default=0) < 80:
+        return False
+    return (is_plain or len(marks) == len(cells) > 9) and not is_share and not is_count
 
 
 def _is_word(cell: str) -> bool:

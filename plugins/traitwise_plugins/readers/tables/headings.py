@@ -10,7 +10,8 @@ SPECIES = (
     *("species", "species name", "genus species", "taxon", "taxon name", "taxa"),
     *("tip label", "tip name", "tip", "especie", "espécie", "espèce", "sp", "spp"),
 )
-EPITHET = ("epithet", "specific epithet", "species epithet")
+EPITHET = ("epithet", "specific epithet", "species epithet", "spec", "epiteto", "epíteto")
+GENUS = ("genus", "gen", "genus name", "genera", "generic name", "genero", "género", "gênero")
 
 _WORD = re.compile(r"[A-Z]{2,}(?![a-z])|[A-Z]?[^\W\d_A-Z]+|[A-Z]|\d+|#")
 _SUMMARY = re.compile(

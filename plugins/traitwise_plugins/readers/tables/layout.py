@@ -116,7 +116,10 @@ class _Top:
         is_number = np.vectorize(looks_numeric, otypes=[bool])(cells)
         is_word = ~is_number & ~np.vectorize(is_gap, otypes=[bool])(cells)
         lower = slice(len(cells) // 2, None)
-        numeric = is_number[lower].sum(axis=0) > is_word[lower].sum(axis=0)
+        # Over a single row of values, a row of units is half of these.
+        is_unit = np.array([bool(UNIT.fullmatch(cell.strip("()[]"))) for cell in cells[lower][0]])
+        words = is_word[lower].sum(axis=0) - (is_unit & is_word[lower][0])
+        numeric = is_number[lower].sum(axis=0) > words
         return cls(cells, places, is_number, is_word, numeric)
 
     def first_row(self) -> int:
@@ -165,7 +168,11 @@ class _Top:
         # Years or wavelengths may head columns, in order, after a usual heading.
         numbers = [int(cell) for cell in self.cells[row] if cell.isdecimal() and len(cell) < 9]
         ordered = len(numbers) == self.is_number[row].sum() and numbers == sorted(set(numbers))
-        return ordered and is_heading(self.cells[row, 0])
+        counted = len(numbers) > 2 and numbers == list(range(numbers[0], numbers[-1] + 1))
+        is_corner = counted and numbers[0] <= 1 and not self.is_number[row + 1 :, 0].any()
+        return ordered and (
+            is_heading(self.cells[row, 0]) or (is_corner and not self.cells[row, 0])
+        )
 
     def is_units(self, row: int) -> bool:
         if row >= len(self.cells) - 1 or self.is_number[row].any():
@@ -253,6 +260,8 @@ def _check_lengths(grid: Grid, filled: Bools, head: int, body: Ints, last: int) 
             f"line {grid.lines[wrong[0]]:,} has {grid.lengths[wrong[0]]:,} cells but the header "
             f"has {width:,}; look for a missing heading, or quote cells that hold "
             f"{grid.delimiter!r}."
+            + f" So too for lines {listing(grid.lines[wrong[1:]].tolist(), 50)}."
+            * (len(wrong) > 1)
         )
     if not short.size:
         return []

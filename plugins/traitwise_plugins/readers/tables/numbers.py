@@ -9,10 +9,12 @@ import numpy as np
 
 from traitwise import Bools, Floats
 
+#: What stands for a formula that a workbook holds without its value.
+UNSAVED = "#FORMULA!"
 #: Gaps in any column.
 GAPS = {"", "NA", "na", "N/A", "n/a", "N.A.", "n.a.", "#N/A", "<NA>", "NaN", "nan", "NULL", "null"}
 GAPS |= {"?", ".", "-", "--", "–", "—", "N/a", "-999", "-9999", "-999.0", "-9999.0"}
-GAPS |= {"#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"}
+GAPS |= {"#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!", UNSAVED}
 #: Further gaps among numbers, in lower case.
 _NUMERIC_GAPS = {gap.lower() for gap in GAPS if "9" not in gap}
 _NUMERIC_GAPS |= {"nd", "n.d.", "n/d", "missing", "unknown", "no data", "..."}

@@ -7,7 +7,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from traitwise import Floats, InputError, find_name, listing, match_names, name_key
+from traitwise import (
+    Floats,
+    InputError,
+    NameFinding,
+    Suggestion,
+    find_name,
+    listing,
+    match_names,
+    name_key,
+)
 from traitwise_plugins.readers.tables import headings
 from traitwise_plugins.readers.tables.cells import naming, read_cells, texts
 from traitwise_plugins.readers.tables.columns import commonest_spellings
@@ -42,10 +51,11 @@ def species_columns(
         if note and whole[1:]:
             note(f"The species are those of {whole[0]}; --species chooses {listing(whole[1:])}.")
         return whole[:1]
-    if usual and "genus" in keys and not any(cell[0].isupper() for cell in samples[usual[0]][:1]):
-        return [keys["genus"], usual[0]]
-    if usual and "genus" in keys and all(cell.isalpha() for cell in samples[usual[0]]):
-        return [keys["genus"], usual[0]]
+    genus = next((keys[key] for key in headings.GENUS if key in keys), None)
+    if usual and genus:
+        epithets = samples[usual[0]]
+        if not any(cell[0].isupper() for cell in epithets[:1]) or all(map(str.isalpha, epithets)):
+            return [genus, usual[0]]
     row_names = names[0] in ("column 1", "X", "Unnamed: 0") and _are_binomials(samples[names[0]])
     return usual[:1] or names[:row_names]
 
@@ -65,7 +75,8 @@ def _are_binomials(cells: Sequence[str]) -> bool:
 
 
 def refuse_non_species(name: str, column: Texts, cells: Cells) -> None:
-    """Stop at a subtotal or a ditto mark, which would pass for a species."""
+    """Stop at subtotals and ditto marks, which would pass for species."""
+    faults = []
     for cell in dict.fromkeys(column.tolist()):
         is_code = len(cell) < 4 and cell.isupper()
         if _DITTO.fullmatch(cell):
@@ -74,9 +85,10 @@ def refuse_non_species(name: str, column: Texts, cells: Cells) -> None:
             fault = "seems to sum up other rows; delete such rows"
         else:
             continue
-        raise InputError(
-            f"{cell!r} in {name}, {cells.place(int((column == cell).argmax()))}, {fault}."
-        )
+        places = listing(map(cells.place, np.flatnonzero(column == cell).tolist()))
+        faults.append(f"{cell!r} in {name}, {places}, {fault}.")
+    if faults:
+        raise InputError(" ".join(faults[:50]))
 
 
 def refuse_bare_total(traits: Floats, cells: Cells) -> None:
@@ -101,19 +113,41 @@ def name_species(
         joined = np.where(known, joined + " " + part, "")
     codes, distinct = pd.factorize(joined)
     written = [" ".join(name.split()) for name in distinct]
-    renamed = [synonyms.get(name_key(name), name) for name in written] if synonyms else written
+    findings: list[str] = []
+    renamed = rename(written, synonyms, findings.append)
     names = commonest_spellings(renamed, list(map(name_key, renamed)), np.bincount(codes))
-    findings = []
-    for heading, before, after in [
-        ("Renamed by the synonyms", written, renamed),
-        ("Read as the same species", renamed, list(names)),
-    ]:
-        pairs = dict.fromkeys(f"{a} as {b}" for a, b in zip(before, after, strict=True) if a != b)
-        if pairs:
-            findings.append(f"{heading}: {listing(pairs, 4)}.")
+    if merged := {f"{a} as {b}": None for a, b in zip(renamed, names, strict=True) if a != b}:
+        findings.append(f"Read as the same species: {listing(merged, 4)}.")
     if (unnamed := np.flatnonzero(joined == "")).size:
         findings.append(f"These rows name no species: {listing((unnamed + 1).tolist(), 4)}.")
     return tuple(names[codes]), findings
+
+
+def rename(names: Sequence[str], synonyms: Mapping[str, str], note: Note) -> list[str]:
+    """Each name as the synonyms have it, or else as a rule such as ``*`` to ``*_mt`` makes it."""
+    if not synonyms:
+        return list(names)
+    rules = [(old[1:], new[1:]) for old, new in synonyms.items() if old[:1] == new[:1] == "*"]
+
+    def renamed(name: str) -> str:
+        if (key := name_key(name)) in synonyms or not name:
+            return synonyms.get(key, name)
+        for old, new in rules:
+            if key.endswith(old) and not (new and key.endswith(name_key(f"*{new}")[1:])):
+                return name[: len(name) - len(old)] + new
+        return name
+
+    found = list(map(renamed, names))
+    if pairs := {a: b for a, b in zip(names, found, strict=True) if a != b}:
+        said = listing((f"{old} as {new}" for old, new in pairs.items()), 4)
+        note(
+            NameFinding(
+                f"Renamed by the synonyms: {said}.",
+                [Suggestion(*pair, why="your synonym") for pair in pairs.items()],
+                settled=True,
+            )
+        )
+    return found
 
 
 def read_synonyms(source: Path | pd.DataFrame | None, note: Note | None = None) -> dict[str, str]:

@@ -1,13 +1,21 @@
 """A table of individuals or species."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import attrs
 import numpy as np
 import pandas as pd
 
-from traitwise import InputError, TraitTable, find_name, known_format, listing
+from traitwise import (
+    InputError,
+    TraitTable,
+    find_name,
+    known_format,
+    listing,
+    match_names,
+    split_unit,
+)
 from traitwise_plugins.readers.tables.cells import column_names, load_cells, naming, texts
 from traitwise_plugins.readers.tables.columns import ColumnReader, Kind, table_marks
 from traitwise_plugins.readers.tables.grid import as_texts
@@ -21,6 +29,7 @@ from traitwise_plugins.readers.tables.species import (
     refuse_non_species,
     species_columns,
 )
+from traitwise_plugins.readers.tables.uncertainty import find_uncertainty
 
 _MARKS = {"point": ".", "comma": ","}
 
@@ -30,6 +39,7 @@ class TableReader:
     """Reads a `TraitTable` from a file or a DataFrame. `TableOptions` explains its parameters."""
 
     species: str | None = attrs.field(default=None, converter=attrs.converters.optional(str))
+    individual: str | None = None
     synonyms: Path | pd.DataFrame | None = None
     sheet: str | None = attrs.field(default=None, converter=attrs.converters.optional(str))
     decimal: str | None = None
@@ -47,15 +57,15 @@ class TableReader:
     def read(self, source: Path | pd.DataFrame) -> TraitTable:
         findings: list[str] = []
         synonyms = read_synonyms(self.synonyms, findings.append)
-        cells = self._cells(source)
+        cells = self.cells(source)
         with naming(source):
-            names = self._header(cells)
+            names = self._header(cells, findings.append)
             raw = dict(zip(names, cells.columns, strict=True))
             parts = species_columns(raw, self.species, findings.append)
             if parts:
                 refuse_non_species(parts[0], texts(raw[parts[0]]), cells)
             headed = set(self.columns or cells.names or ())
-            unnamed = [name for name in names[1:] if name not in headed]
+            unnamed = [n for n in names[1:] if n not in headed and n.startswith("column ")]
             kinds: dict[str, Kind] = dict.fromkeys(unnamed, "label")
             kinds.update(self._kinds(source, names))
             kinds.update(dict.fromkeys(parts, "label"))
@@ -72,6 +82,8 @@ class TableReader:
             findings.append(f"Not traits, as they have no heading: {listing(unnamed)}.")
         numeric = {n: column.values for n, column in columns.items() if column.kind == "number"}
         block = np.array(list(numeric.values())).reshape(len(numeric), len(raw[names[0]]))
+        reader.refuse_extremes(list(numeric), block)
+        numeric = dict(zip(numeric, block, strict=True))
         if species and not species[-1] and any(species[-2:]):
             with naming(source):
                 refuse_bare_total(block, cells)
@@ -79,14 +91,25 @@ class TableReader:
         if others := {n: pd.array(c.values, "str") for n, c in columns.items() if n not in numeric}:
             frame = pd.concat([frame, pd.DataFrame(others)], axis=1)[names]
         labels = tuple(name for name in names if columns[name].kind == "label")
-        units = {name: columns[name].unit or cells.units.get(at) for at, name in enumerate(names)}
-        stated = {n: unit for n, unit in units.items() if unit and n in numeric}
-        table = TraitTable(frame, species, labels, stated)
-        return attrs.evolve(table, findings=(*findings, *oddities(table, numeric)))
+        units = {
+            name: columns[name].unit or cells.units.get(at) or split_unit(name)[1]
+            for at, name in enumerate(names)
+        }
+        stated = {n: unit for n, unit in units.items() if unit and unit != "-" and n in numeric}
+        errors = find_uncertainty(numeric, [find_name(n, names, "column") for n in self.numbers])
+        table = TraitTable(frame, species, labels, stated, (), errors, reader.faults)
+        if errors:
+            findings.append(
+                f"Read as the errors of means, unless named in --numbers: {listing(table.errors)}."
+            )
+        traits = {name: numeric[name] for name in table.numeric}
+        findings += [*table.describe_faults(), *oddities(table, traits)]
+        return attrs.evolve(table, findings=tuple(findings))
 
-    def _cells(self, source: Path | pd.DataFrame) -> Cells:
+    def cells(self, source: Path | pd.DataFrame) -> Cells:
+        """The table's columns, before they are given a meaning."""
         # These options may need a column of numbers as it was written.
-        as_written = (self.species, self.decimal, self.columns, self.missing)
+        as_written = (self.species, self.individual, self.decimal, self.columns, self.missing)
         floats = not any((*as_written, self.categories, self.labels))
         cells = load_cells(source, None, self.sheet, floats)
         if cells.names is None and not self.columns:
@@ -96,7 +119,7 @@ class TableReader:
                 return load_cells(source, True, self.sheet)
         return cells
 
-    def _header(self, cells: Cells) -> list[str]:
+    def _header(self, cells: Cells, note: Callable[[str], object]) -> list[str]:
         width = len(cells.columns)
         if not len(cells.columns[0]):
             raise InputError("it has a header but no rows; check that it is the one you meant.")
@@ -110,7 +133,7 @@ class TableReader:
             raise InputError(
                 f"it has {width:,} columns but --columns has {len(self.columns):,}; name each."
             )
-        return column_names(list(self.columns or cells.names or ()))
+        return column_names(list(self.columns or cells.names or ()), note)
 
     def _kinds(self, source: Path | pd.DataFrame, names: list[str]) -> dict[str, Kind]:
         asked: dict[Kind, Sequence[str]] = {
@@ -123,6 +146,8 @@ class TableReader:
             for name in (find_name(each, names, "column") for each in given):
                 if kinds.setdefault(name, kind) != kind:
                     raise InputError(f"{name} cannot be a {kinds[name]} and a {kind}; choose one.")
+        if self.individual and (at := match_names([self.individual], names)[0]) >= 0:
+            kinds.setdefault(names[at], "label")
         if isinstance(source, pd.DataFrame):
             for name, dtype in zip(source.columns.tolist(), source.dtypes.tolist(), strict=True):
                 if isinstance(dtype, pd.CategoricalDtype):

@@ -11,5 +11,7 @@ def traitwise_readers() -> list[Reader]:
         for name, summary, factory in [
             ("newick", "Newick trees.", "newick:NewickReader"),
             ("nexus-trees", "The trees of a NEXUS file.", "nexus:NexusReader"),
+            ("revbayes-trees", "A RevBayes trace of trees.", "revbayes:TraceReader"),
+            ("tnt-trees", "The trees of a TNT file.", "tnt:TntTreeReader"),
         ]
     ]

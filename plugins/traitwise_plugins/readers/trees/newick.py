@@ -1,51 +1,83 @@
-"""Newick files, with one tree or many. The grammar is in `syntax`."""
+"""Newick files, with one tree or many, and what all readers of trees share."""
 
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-import numpy as np
+import attrs
 
-from traitwise import InputError, Tree, Trees, known_format, listing, read_text
+from traitwise import InputError, Tree, Trees, known_format, listing, name_key, read_text
+from traitwise_plugins.readers.trees.mending import mended, oddities
 from traitwise_plugins.readers.trees.syntax import RawTree, scan_newick
 
+#: The names that BEAST, MrBayes and RevBayes give to the trees of a chain.
+_GENERATION = re.compile(r"(?i)(?:state|gen|rep|iteration)[_. ](\d{1,18})")
 
-class NewickReader:
+
+@attrs.frozen
+class TreeReader:
+    """Reads the `Trees` that a format's scan finds, mending what can be mended."""
+
+    drop_duplicate_tips: bool = False
+
+    def scan(self, text: str) -> Iterator[RawTree]:
+        raise NotImplementedError
+
+    def read(self, source: Path) -> Trees:
+        text, trees, names = read_text(source), list[Tree](), list[str]()
+        findings: list[str] = []
+        try:
+            for raw in self.scan(text):
+                tree, changes = mended(raw, self.drop_duplicate_tips)
+                if not trees:
+                    findings += [*changes, *oddities(tree, raw.unrooted)]
+                    is_mended = bool(changes)
+                elif changes and not is_mended:
+                    findings += (f"Tree {len(trees) + 1:,}: {change}" for change in changes)
+                    is_mended = True
+                trees.append(tree)
+                names.append(raw.name)
+        except InputError as error:
+            which = f", tree {len(trees) + 1:,}" if trees else ""
+            raise InputError(f"{source}{which}: {error}") from None
+        if not trees:
+            raise InputError(f"{source} holds no tree; check that it is the file you meant.")
+        found = (*findings, *_other_tips(trees, names))
+        return Trees(trees, found, generations=_generations(names))
+
+
+class NewickReader(TreeReader):
     """One or more trees."""
 
     def recognises(self, source: object) -> bool:
         return isinstance(source, Path) and known_format(source) == "Newick"
 
-    def read(self, source: Path) -> Trees:
-        return read_trees(source, scan_newick)
+    def scan(self, text: str) -> Iterator[RawTree]:
+        return scan_newick(text, comments=False)
 
 
 def parse_newick(text: str) -> tuple[Tree, ...]:
     """The trees in a text."""
-    return tuple(raw.tree() for raw in scan_newick(text, comments=False))
+    return tuple(mended(raw)[0] for raw in scan_newick(text, comments=False))
 
 
-def read_trees(path: Path, scan: Callable[[str, bool], Iterator[RawTree]]) -> Trees:
-    """The trees that a scanner finds in a file, with what looks odd about the first."""
-    text, trees = read_text(path), list[Tree]()
-    try:
-        trees.extend(raw.tree() for raw in scan(text, False))
-    except InputError as error:
-        which = f", tree {len(trees) + 1:,}" if trees else ""
-        raise InputError(f"{path}{which}: {error}") from None
-    if not trees:
-        raise InputError(f"{path} holds no tree; check that it is the file you meant.")
-    return Trees(trees, tuple(_findings(trees[0])))
+def _generations(names: Sequence[str]) -> tuple[int, ...]:
+    found = tuple(int(match[1]) for match in map(_GENERATION.fullmatch, names) if match)
+    return found if len(found) == len(names) > 1 else ()
 
 
-def _findings(tree: Tree) -> Iterator[str]:
-    names = np.array(tree.tip_names, dtype=object)
-    if not tree.is_ultrametric:
-        early = names[tree.depths[tree.tips] < 0.999 * tree.height]
-        yield (
-            f"The tree is not ultrametric, and is used as it is: {len(early):,} of its tips end "
-            f"before the latest, such as {listing(early[:3])}."
-        )
-        if np.count_nonzero(tree.parents == 0) == 3:
-            yield "The tree may be unrooted, as its base has three branches; it is rooted there."
-    if (zero := names[tree.lengths[tree.tips] == 0]).size:
-        yield f"The branches to these tips have length zero: {listing(zero, 4)}."
+def _other_tips(trees: Sequence[Tree], names: Sequence[str]) -> Iterator[str]:
+    first, odd = set(trees[0].tip_names), []
+    for number, (tree, name) in enumerate(zip(trees[1:], names[1:], strict=True), 2):
+        if tree.n_tips == len(first) and first.issuperset(tree.tip_names):
+            continue
+        ours, theirs = ({name_key(t): t for t in each.tip_names} for each in (trees[0], tree))
+        sides = {
+            "has": [tip for key, tip in theirs.items() if key not in ours],
+            "lacks": [tip for key, tip in ours.items() if key not in theirs],
+        }
+        if told := [f"{verb} {listing(tips, 3)}" for verb, tips in sides.items() if tips]:
+            odd.append(f"tree {number:,}{f' ({name})' * bool(name)} {' and '.join(told)}")
+    if odd:
+        more = f"; {len(odd) - 5:,} more differ" if len(odd) > 5 else ""
+        yield f"Not all trees have the tips of the first: {'; '.join(odd[:5])}{more}."

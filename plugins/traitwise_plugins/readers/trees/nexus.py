@@ -12,7 +12,7 @@ from pathlib import Path
 
 import attrs
 
-from traitwise import InputError, Trees, known_format, listing
+from traitwise import InputError, known_format, listing
 from traitwise_plugins.readers.tokens import (
     QUOTED,
     SKIPPED,
@@ -22,20 +22,20 @@ from traitwise_plugins.readers.tokens import (
     skip,
     unquote,
 )
-from traitwise_plugins.readers.trees.newick import read_trees
+from traitwise_plugins.readers.trees.newick import TreeReader
 from traitwise_plugins.readers.trees.syntax import RawTree, scan_tree
 
 _HEADING = re.compile(rf"{SKIPPED}\*?{SKIPPED}((?:{QUOTED}|[^=;\[])*+){SKIPPED}=")
 
 
-class NexusReader:
+class NexusReader(TreeReader):
     """The trees of a NEXUS file, whatever else it holds."""
 
     def recognises(self, source: object) -> bool:
         return isinstance(source, Path) and known_format(source) == "NEXUS"
 
-    def read(self, source: Path) -> Trees:
-        return read_trees(source, scan_nexus)
+    def scan(self, text: str) -> Iterator[RawTree]:
+        return scan_nexus(text, comments=False)
 
 
 def scan_nexus(text: str, comments: bool = True) -> Iterator[RawTree]:
@@ -44,9 +44,12 @@ def scan_nexus(text: str, comments: bool = True) -> Iterator[RawTree]:
     taxa: dict[str, str] = {}
     for command in commands(text):
         if command.name in ("tree", "utree") and (heading := _HEADING.match(text, command.start)):
-            raw, _ = scan_tree(text, skip(text, heading.end()), comments)
+            raw, _ = scan_tree(text, start := skip(text, heading.end()), comments)
+            unrooted = command.name == "utree" or "[&U]" in text[command.start : start].upper()
             tips = _translated(raw.tip_names, translation, taxa)
-            yield attrs.evolve(raw, tip_names=tips, name=unquote(heading[1].strip()))
+            yield attrs.evolve(
+                raw, tip_names=tips, name=unquote(heading[1].strip()), unrooted=unrooted
+            )
         elif command.name == "translate":
             translation = _translation(command)
         elif command.name == "taxlabels":

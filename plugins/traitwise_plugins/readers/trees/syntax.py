@@ -7,13 +7,12 @@ Quotes and comments are those of NEXUS. A branch is a word or, in SIMMAP, in {br
 """
 
 import re
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import attrs
 import numpy as np
 
-from traitwise import LIMITS, InputError, Ints, Tree, listing, name_key
+from traitwise import LIMITS, InputError, Ints
 from traitwise_plugins.readers.tokens import QUOTED, SKIPPED, fail, skip, unquote
 
 _NODE = re.compile(
@@ -33,7 +32,8 @@ class RawTree:
         tip_names: The tips' labels, without quotes.
         branches: The text after each node's colon, or "".
         comments: Each node's comments, brackets and all, or ""; none unless they were asked for.
-        name: The tree's name in a NEXUS file.
+        name: The tree's name in a NEXUS file, or its iteration in a log.
+        unrooted: Whether the file says that it has no root.
     """
 
     parents: Ints
@@ -41,55 +41,16 @@ class RawTree:
     branches: list[str]
     comments: list[str]
     name: str = ""
-
-    def tree(self, lengths: Sequence[float] | None = None) -> Tree:
-        """The tree, with the same node numbers; its lengths are `branches` unless given."""
-        _refuse_bad_names(self.tip_names)
-        below_root = self._lengths() if lengths is None else lengths[1:]
-        return Tree(self.parents, np.append(0.0, below_root), self.tip_names)
-
-    def _lengths(self) -> list[float]:
-        lengths: list[float] = []
-        try:
-            lengths.extend(map(float, self.branches[1:]))
-        except ValueError:
-            if not any(self.branches[1:]):
-                raise InputError(
-                    "The tree has no branch lengths; use a dated tree, or add lengths first."
-                ) from None
-            node = len(lengths) + 1
-            place = Tree(self.parents, [0] * len(self.parents), self.tip_names).describe_node(node)
-            text = self.branches[node]
-            fault = f"{text[:40]!r} for its length" if text else "no length"
-            raise InputError(f"The branch above {place} has {fault}; give it a number.") from None
-        return lengths
-
-
-def _refuse_bad_names(names: Sequence[str]) -> None:
-    # Names that differ even without spaces, underscores and case need no closer look.
-    rough = "\n".join(names).lower().replace("_", "").replace(" ", "")
-    is_simple = rough.isascii() and rough.replace("\n", "", len(names) - 1).isprintable()
-    if is_simple and len(set(rough.split())) == len(names):
-        return
-    keys = list(map(name_key, names))
-    counts = Counter(keys)
-    if "" in counts:
-        raise InputError(
-            f"Tip {keys.index('') + 1:,} has no name; name it, or look for a stray comma "
-            "or a decimal comma."
-        )
-    if len(counts) < len(names):
-        shared = dict.fromkeys(n for n, key in zip(names, keys, strict=True) if counts[key] > 1)
-        raise InputError(f"Tips share a name: {listing(shared)}; rename or remove one of each.")
+    unrooted: bool = False
 
 
 def scan_newick(text: str, comments: bool = True) -> Iterator[RawTree]:
     """Each tree of a Newick text."""
-    position = skip(text, 0)
-    while position < len(text):
-        raw, position = scan_tree(text, position, comments)
-        yield raw
-        position = skip(text, position)
+    position = 0
+    while (start := skip(text, position)) < len(text):
+        unrooted = "[&U]" in text[position:start].upper()
+        raw, position = scan_tree(text, start, comments)
+        yield attrs.evolve(raw, unrooted=unrooted)
 
 
 def scan_tree(text: str, position: int, comments: bool) -> tuple[RawTree, int]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from traitwise import find_name, match_names
-from traitwise_plugins.readers.characters.commands import is_set, numbers_in
+from traitwise_plugins.readers.characters.sets import is_set, numbers_in
 
 _NUMBER = re.compile(r"[0-9]{1,6}")
 

@@ -5,9 +5,9 @@ range = "all" | number [ "-" ( number | "." ) [ "\\" step ] ]
 """
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 
-from traitwise import InputError, name_key
+from traitwise import name_key
 from traitwise_plugins.readers.tokens import QUOTED, Command, unquote
 
 _RANGE = re.compile(r"(\d{1,9})(?:\s*+[-–]\s*+(\d{1,9}|\.)(?:\s*+\\\s*+([1-9]\d{0,8}))?)?")
@@ -33,47 +33,22 @@ def numbers_in(text: str, last: int) -> list[int]:
 
 def concerning(given: Iterable[Command], matrix: Mapping[str, Command]) -> Iterator[Command]:
     """The commands about the block ``matrix``: linked to its title, or else following it."""
-    title, follows, linked = _key(matrix["title"].text) if "title" in matrix else "", True, True
+    title, follows, linked = key(matrix["title"].text) if "title" in matrix else "", True, True
     for command in given:
-        name, rest = command.name, command.text
+        name = command.name
+        rest = "" if name in ("matrix", "tree", "utree", "translate") else command.text
         defined = _DEFINITION.match(rest)
         link = _LINK.search(rest if name == "link" else defined[2] if defined else "")
-        is_own = _key(link[1]) == title if link and title else linked
+        is_own = key(link[1]) == title if link and title else linked
         if name == "matrix":
             follows = linked = command is matrix.get("matrix", command)
         elif name == "begin":
             linked = follows
+            yield command
         elif name == "link":
             linked = is_own
         elif is_own:
             yield command
-
-
-def assumptions(given: Sequence[Command], names: Sequence[str]) -> tuple[list[str], list[str]]:
-    """The characters that are declared ordered, and those that are excluded."""
-    sets = {name_key(name): str(number) for number, name in enumerate(names, 1) if not is_set(name)}
-    sets |= {name_key(name): listed for name, listed in named_sets(given)}
-
-    def numbers(listed: str) -> list[int]:
-        words = _spelt_out(listed.partition("/")[0], sets).split()
-        return numbers_in(" ".join(filter(is_set, words)), len(names))
-
-    default, types, excluded = "unord", dict[int, str](), dict[int, bool]()
-    for name, rest in ((command.name, command.text) for command in given):
-        if name in ("typeset", "exset") and rest.startswith("*"):
-            name, rest = "ctype" if name == "typeset" else "exclude", _definition(rest)[1]
-        if name == "options" and (stated := re.search(r"(?i)\bdeftype\s*+=\s*+(\w++)", rest)):
-            default = stated[1]
-        elif name == "ctype":
-            for kind, listed in _SUBSET.findall(rest):
-                types |= dict.fromkeys(numbers(listed), kind)
-        elif name in ("exclude", "include"):
-            excluded |= dict.fromkeys(numbers(rest), name == "exclude")
-    numbered = list(enumerate(names, 1))
-    return (
-        [name for at, name in numbered if types.get(at, default).lower() in ("ord", "ordered")],
-        [name for at, name in numbered if excluded.get(at)],
-    )
 
 
 def named_sets(given: Iterable[Command]) -> list[tuple[str, str]]:
@@ -81,31 +56,47 @@ def named_sets(given: Iterable[Command]) -> list[tuple[str, str]]:
     found: list[tuple[str, str]] = []
     for command in given:
         if command.name == "charset":
-            found.append(_definition(command.text))
+            name, listed, is_vector = definition(command.text)
+            found.append((name, vector_sets(listed).get("1", "") if is_vector else listed))
         elif command.name == "charpartition":
-            found += _SUBSET.findall(_definition(command.text)[1])
+            _, listed, is_vector = definition(command.text)
+            found += vector_sets(listed).items() if is_vector else subsets(listed)
     sets: dict[str, str] = {}
     named = []
     for name, listed in found:
-        sets[_key(name)] = text = _spelt_out(listed, sets)
+        sets[key(name)] = text = spelt_out(listed, sets)
         named.append((unquote(name), text))
     return named
 
 
-def _definition(rest: str) -> tuple[str, str]:
-    """The two sides of ``name (qualifiers) = contents``; empty if it is no such thing."""
+def definition(rest: str) -> tuple[str, str, bool]:
+    """The sides of ``name (qualifiers) = contents``, and whether those are a VECTOR; or nothing."""
     name, qualifiers, contents = found.groups() if (found := _DEFINITION.match(rest)) else [""] * 3
-    if re.search(r"(?i)\bvector\b", qualifiers):
-        raise InputError(f"the set {name[:40]} is a VECTOR; list its characters, as in 1-14 20.")
-    return name, contents
+    return name, contents, bool(re.search(r"(?i)\bvector\b", qualifiers))
 
 
-def _spelt_out(listed: str, sets: Mapping[str, str]) -> str:
+def subsets(listed: str) -> list[tuple[str, str]]:
+    """The parts of ``a: 1-3, b: 4``."""
+    return _SUBSET.findall(listed)
+
+
+def vector_sets(vector: str) -> dict[str, str]:
+    """For each value in a list of one to a character, the set of those that have it."""
+    words = vector.split()
+    is_flags = set("".join(words)) <= {"0", "1"}
+    found: dict[str, list[str]] = {}
+    for number, value in enumerate("".join(words) if is_flags or len(words) == 1 else words, 1):
+        found.setdefault(value, []).append(str(number))
+    return {value: " ".join(numbers) for value, numbers in found.items()}
+
+
+def spelt_out(listed: str, sets: Mapping[str, str]) -> str:
     """A set with the names of others replaced. Repeats go, lest nested sets grow without bound."""
-    words = [sets.get(_key(word), word) for word in re.findall(rf"{QUOTED}|\S++", listed)]
+    words = [sets.get(key(word), word) for word in re.findall(rf"{QUOTED}|\S++", listed)]
     joined = re.sub(r"\s*([-\\])\s*", r"\1", " ".join(words))
     return " ".join(dict.fromkeys(joined.split()))
 
 
-def _key(word: str) -> str:
+def key(word: str) -> str:
+    """The form in which the names of sets, characters and taxa are compared."""
     return name_key(unquote(word.strip()))

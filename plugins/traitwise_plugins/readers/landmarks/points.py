@@ -1,0 +1,168 @@
+"""One specimen to a file and one point to a line, as many digitisers write them.
+
+plain            [ heading or count ]  { [ label ] x y [ z ] }
+Landmark Editor  "Version 1.0"  count  { label x y z }; C001-002 is a point on curve 1
+Amira, Avizo     a header that defines "Markers", then "@1" and the points
+MeshLab          <PickedPoints> of <point x= y= z= name= active= />
+"""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+import attrs
+
+from traitwise import InputError, Shapes, known_format, read_head, read_text
+from traitwise_plugins.readers.landmarks.base import LandmarkReader
+from traitwise_plugins.readers.landmarks.numbers import is_coordinate, to_numbers
+
+_ATTRIBUTE = re.compile(r'(\w++)="([^"]*+)"')
+#: Lists of landmark numbers often lie among the specimens.
+_SIDE_FILE = re.compile(r"(?i)slider|pairs|links|wireframe")
+
+
+def fields(line: str) -> list[str]:
+    """A line's words, also once a spreadsheet has quoted, divided or padded it."""
+    line = line.strip().rstrip(",;\t")
+    words = re.sub(r'[;"]|, ', " ", line).split()
+    if "," not in line or (sum(map(is_coordinate, words)) > 1 and '",' not in line):
+        return words
+    return [word for cell in next(csv.reader([line[:10_000]])) for word in cell.split()]
+
+
+def lines_of(text: str) -> list[list[str]]:
+    """The words of each line that has any, and is no comment."""
+    return [words for words in map(fields, text.splitlines()) if words and words[0][0] != "#"]
+
+
+def specimen(
+    reader: LandmarkReader,
+    path: Path,
+    rows: Sequence[Sequence[str]],
+    dimensions: int,
+    count: int | None = None,
+) -> Shapes:
+    """A specimen named after its file, from rows that each end in a point, after any label."""
+    if not rows or count not in (None, len(rows)):
+        promised = f" of the {count:,} that it promises" if count else ""
+        raise InputError(f"{path} holds {len(rows):,} points{promised}; save it again.")
+    if short := [number for number, row in enumerate(rows, 1) if len(row) < dimensions]:
+        raise InputError(f"{path}, point {short[0]}: it lacks a coordinate; write NA for it.")
+    words = [word for row in rows for word in row[-dimensions:]]
+    numbers = to_numbers(words, lambda at: f"{path}, point {at // dimensions + 1}")
+    points = numbers.reshape(1, -1, dimensions)
+    findings = reader.mask(points)
+    names = tuple(" ".join(row[:-dimensions]) for row in rows)
+    return Shapes(points, [path.stem], landmark_names=names * all(names), findings=tuple(findings))
+
+
+@attrs.frozen
+class PointListReader(LandmarkReader):
+    """Reads one specimen's `Shapes` from plain text, as R, ImageJ and MorphoDig write it."""
+
+    def recognises(self, source: object) -> bool:
+        if not isinstance(source, Path) or known_format(source) or _SIDE_FILE.search(source.stem):
+            return False
+        rows = lines_of(read_head(source))[:50]
+        points = [row for row in rows if 2 <= sum(map(is_coordinate, row)) <= 9]
+        is_headed = bool(rows) and {"x", "y"} <= {word.lower() for word in rows[0]}
+        is_narrow = all(sum(map(is_coordinate, row)) <= 4 for row in points)
+        is_bare = bool(rows) and (len(rows[0]) == 1 or rows[0] in points or _is_unnamed(rows[0]))
+        return len(points) > max(2, len(rows) / 2) and (is_headed or (is_bare and is_narrow))
+
+    def parse(self, source: Path) -> Shapes:
+        head, *rows = lines_of(read_text(source)) or [[]]
+        count = int(head[0]) if len(head) == 1 and re.fullmatch(r"[0-9]{1,9}", head[0]) else None
+        headings = [word.lower() for word in head]
+        if sum(map(is_coordinate, head)) > 1:
+            rows.insert(0, head)
+        widths = Counter(len(row) - _label_words(row) for row in rows)
+        width = max(widths, key=widths.__getitem__, default=0)
+        if odd := [n for n, row in enumerate(rows, 1) if len(row) - _label_words(row) != width]:
+            raise InputError(
+                f"{source}, point {odd[0]}: {' '.join(rows[odd[0] - 1])[:60]!r} is not {width} "
+                "numbers like the rest; correct it, and write NA for a missing coordinate."
+            )
+        if {"x", "y"} <= set(headings):
+            axes = [headings.index(axis) - len(headings) for axis in "xyz" if axis in headings]
+            if all(len(row) >= -min(axes) for row in rows):
+                rows = [[*row[: _label_words(row)], *(row[at] for at in axes)] for row in rows]
+                return specimen(self, source, rows, len(axes))
+        firsts = [row[-width] for row in rows] if width > 2 else []
+        is_numbered = any(firsts == [str(n + k) for n in range(len(rows))] for k in (0, 1))
+        if width - is_numbered not in (2, 3):
+            raise InputError(
+                f"{source} has {width} numbers to a line; head the coordinates x, y, z."
+            )
+        return specimen(self, source, rows, width - is_numbered, count)
+
+
+def _is_unnamed(headings: Sequence[str]) -> bool:
+    return all(re.fullmatch(r"[VX]\d", heading) for heading in headings)
+
+
+def _label_words(row: Sequence[str]) -> int:
+    """How many words come before a row's numbers."""
+    return next((at for at in range(len(row), 0, -1) if not is_coordinate(row[at - 1])), 0)
+
+
+@attrs.frozen
+class PtsReader(LandmarkReader):
+    """Reads one specimen's `Shapes` from Landmark Editor's .pts."""
+
+    def recognises(self, source: object) -> bool:
+        return isinstance(source, Path) and known_format(source) == "Landmark Editor points"
+
+    def parse(self, source: Path) -> Shapes:
+        rows = lines_of(read_text(source))
+        if len(rows) < 2 or not re.fullmatch(r"[0-9]{1,9}", "".join(rows[1])):
+            raise InputError(f"{source} gives no count of points on its second line; add it.")
+        if odd := [row[0] for row in rows[2:] if len(row) != 4]:
+            raise InputError(f"{source}: {odd[0][:40]} needs a name and three numbers; mend it.")
+        # Morpho writes one less than the count.
+        count = int(rows[1][0])
+        shapes = specimen(self, source, rows[2:], 3, count + (len(rows) == count + 3))
+        curves = [name.partition("-")[0] for name in shapes.landmark_names if name[0] == "C"]
+        is_last = all(name[0] == "C" for name in shapes.landmark_names[::-1][: len(curves)])
+        return attrs.evolve(shapes, curves=tuple(Counter(curves).values()) if is_last else ())
+
+
+@attrs.frozen
+class AmiraReader(LandmarkReader):
+    """Reads one specimen's `Shapes` from a landmark set saved as text."""
+
+    def recognises(self, source: object) -> bool:
+        return isinstance(source, Path) and known_format(source) == "Amira"
+
+    def parse(self, source: Path) -> Shapes:
+        count = re.search(r"define\W++Markers\W++(\d{1,9})", read_head(source))
+        if not count or "BINARY" in read_head(source)[:100]:
+            raise InputError(f"{source} is no landmark set in text; save it as Landmark ASCII.")
+        _, *sets = re.split(r'(?<![^\r\n])"?@\d++"?', read_text(source))
+        shapes = specimen(self, source, lines_of("".join(sets[:1])), 3, int(count[1]))
+        more = ["Of several sets of landmarks in a file, the first was read."] * (len(sets) > 1)
+        return attrs.evolve(shapes, findings=(*shapes.findings, *more))
+
+
+@attrs.frozen
+class MeshLabReader(LandmarkReader):
+    """Reads one specimen's `Shapes` from picked points; one that is not active is missing."""
+
+    def recognises(self, source: object) -> bool:
+        return isinstance(source, Path) and known_format(source) == "MeshLab points"
+
+    def parse(self, source: Path) -> Shapes:
+        text = read_text(source)
+        if "</PickedPoints>" not in text:
+            raise InputError(f"{source} is not a whole file of picked points; save it again.")
+        points = [dict(_ATTRIBUTE.findall(tag)) for tag in re.findall(r"<point\s[^<>]*+>", text)]
+        rows = [
+            [
+                p.get("name", ""),
+                *("" if p.get("active") == "0" else p.get(a, "none given") for a in "xyz"),
+            ]
+            for p in points
+        ]
+        return specimen(self, source, rows, 3)
