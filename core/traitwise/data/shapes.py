@@ -54,6 +54,7 @@ class Shapes:
         unscaled: Which specimens lack a scale, in a format that has one.
         mirrored: Which specimens are mirror images of most of the others; None until examined.
         findings: What looked wrong, or was decided, in reading.
+        omits_missing: Whether the format leaves a missing landmark out, name and all.
     """
 
     coordinates: Floats = attrs.field(converter=_points)
@@ -65,6 +66,7 @@ class Shapes:
     unscaled: Bools = attrs.field(converter=_flags, kw_only=True)
     mirrored: Bools | None = attrs.field(default=None, kw_only=True)
     findings: tuple[str, ...] = attrs.field(default=(), kw_only=True)
+    omits_missing: bool = attrs.field(default=False, kw_only=True)
 
     suffix: ClassVar[str] = ".tps"
     #: In a file, a landmark with one of these on every axis is missing.

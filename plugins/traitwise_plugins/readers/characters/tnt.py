@@ -35,6 +35,8 @@ class TntReader(MatrixReader):
         assumed.names, assumed.labels = tnt.labels(text)
         assumed.findings.append("TNT counts characters from 0; here its character 0 is number 1.")
         for name, rest in tnt.commands(text):
+            if name == "procedure" and rest.strip() == "/":
+                break
             if name == "ccode":
                 is_obeyed = _ccode(rest, assumed, len(matrix.types))
             elif name == "taxcode":

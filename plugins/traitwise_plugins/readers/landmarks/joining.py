@@ -2,13 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 
+import attrs
 import numpy as np
 
-from traitwise import Floats, InputError, Shapes, listing, name_key
+from traitwise import Floats, InputError, Shapes, listing, match_names, name_key
 
 
 def joined(parts: Mapping[str, Shapes]) -> Shapes:
     """All the specimens, given by where they came from, with the first part's landmark order."""
+    if all(part.omits_missing and part.landmark_names for part in parts.values()):
+        parts = _with_every_landmark(parts)
     model, first = next(iter(parts.items()))
     findings = [finding for part in parts.values() for finding in part.findings]
     coordinates = []
@@ -30,6 +33,21 @@ def joined(parts: Mapping[str, Shapes]) -> Shapes:
         unscaled=np.concatenate([part.unscaled for part in parts.values()]),
         findings=tuple(dict.fromkeys(findings)),
     )
+
+
+def _with_every_landmark(parts: Mapping[str, Shapes]) -> dict[str, Shapes]:
+    """Each part with the landmarks that any has, in the order of the fullest."""
+    fullest_first = sorted(parts.values(), key=lambda part: -len(part.landmark_names))
+    every = {name_key(name): name for part in fullest_first for name in part.landmark_names}
+    names, padded = tuple(every.values()), {}
+    for place, part in parts.items():
+        places = match_names(part.landmark_names, names)
+        if len(set(places)) < len(places):
+            raise InputError(f"{place} has two landmarks of one name; rename one.")
+        points = np.full((len(part), len(names), part.coordinates.shape[2]), np.nan)
+        points[:, places] = part.coordinates
+        padded[place] = attrs.evolve(part, coordinates=points, landmark_names=names)
+    return padded
 
 
 def conformed(shapes: Shapes, place: str, like: Shapes, model: str) -> tuple[Floats, list[str]]:

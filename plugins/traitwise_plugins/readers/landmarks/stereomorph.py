@@ -16,6 +16,7 @@ from traitwise_plugins.readers.landmarks.numbers import to_numbers
 from traitwise_plugins.readers.landmarks.points import fields, lines_of, specimen
 
 _MATRICES = ("landmarks", "landmarks.scaled", "landmarks.pixel")
+_CURVE = re.compile(r"<curves[^<>]*+>[^<]*+<(?!/)")
 
 
 @attrs.frozen
@@ -47,7 +48,8 @@ class StereoMorphReader(LandmarkReader):
             shapes,
             coordinates=shapes.coordinates * (scale if scale > 0 else 1),
             unscaled=np.array([not scale > 0]),
-            findings=(*shapes.findings, *curves * ("<curves" in text)),
+            findings=(*shapes.findings, *curves * bool(_CURVE.search(text))),
+            omits_missing=True,
         )
 
 
