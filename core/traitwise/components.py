@@ -50,6 +50,7 @@ class Component:
         accepts: Any of ``"missing"`` and ``"categories"``.
         grid: Values to try for each parameter, inside every training fold.
         parts: The parameters that hold other components, with their roles.
+        description: What a methods paragraph calls it, such as "a Gaussian process".
     """
 
     name: str
@@ -62,6 +63,7 @@ class Component:
     )
     grid: Mapping[str, Sequence[object]] = attrs.field(factory=dict)
     parts: Mapping[str, str] = attrs.field(factory=dict)
+    description: str = attrs.field(default="", kw_only=True)
 
     def parameters(self) -> dict[str, object]:
         """The factory's named parameters and their defaults."""
@@ -131,6 +133,15 @@ class Choice:
         arguments = {key: value for key, value in supplies.items() if key in named}
         arguments |= {key: _built(value, supplies) for key, value in self.parameters.items()}
         return load(self.component.factory)(**arguments)
+
+    def describe(self) -> str:
+        """A phrase for a methods paragraph."""
+        if self.component.description:
+            return self.component.description + f" ({self.label})" * bool(self.parameters)
+        summary = self.component.summary.rstrip(".")
+        first = summary.partition(" ")[0]
+        summary = summary[:1].lower() + summary[1:] if first.istitle() else summary
+        return f"the {self.role.replace('_', ' ')} {self.label}" + f" ({summary})" * bool(summary)
 
     def components(self) -> Iterator[Component]:
         """This component and those nested in it."""

@@ -4,9 +4,9 @@ from .blocks import Report as Report
 from .blocks import Section as Section
 from .blocks import Table as Table
 from .blocks import Widget as Widget
-from .theme import COLOURS as COLOURS
-from .theme import GREY as GREY
-from .theme import INK as INK
+from .colours import COLOURS as COLOURS
+from .colours import GREY as GREY
+from .colours import INK as INK
 from .theme import log_axis as log_axis
 from .theme import panels as panels
 from .theme import svg_text as svg_text

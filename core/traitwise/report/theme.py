@@ -13,10 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
-#: Okabe and Ito's palette, which colour-blind readers can tell apart.
-COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#5d3a9b", "#000000")
-INK = "#22282e"
-GREY = "#9aa3ab"
+from traitwise.report.colours import COLOURS, GREY, INK
 
 _STYLE: dict[Any, Any] = {
     "font.size": 9,

@@ -8,6 +8,10 @@ _MIXED_MODEL = (
     "22-27. Lynch (1991). Methods for the analysis of comparative data in evolutionary biology. "
     "Evolution 45: 1065-1080."
 )
+_DESCRIPTION = (
+    "a multivariate phylogenetic mixed model, in which traits covary through Brownian evolution, "
+    "species effects and individual variation (Lynch 1991; Goolsby et al. 2017)"
+)
 
 
 @hookimpl
@@ -20,6 +24,8 @@ def traitwise_imputers() -> list[Component]:
             _MIXED_MODEL,
             needs={"species"},
             accepts={"missing", "categories"},
+            description=f"{_DESCRIPTION}, with outliers down-weighted and its leave-out errors "
+            "corrected by extremely randomised trees",
         ),
         Component(
             "phylo-mixed",
@@ -28,6 +34,7 @@ def traitwise_imputers() -> list[Component]:
             _MIXED_MODEL,
             needs={"species"},
             accepts={"missing"},
+            description=_DESCRIPTION,
         ),
         Component(
             "knn",
