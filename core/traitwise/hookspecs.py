@@ -78,6 +78,10 @@ class Hooks(Protocol):
         """Commands: an options class and a function to a result."""
 
     @hookspec
+    def traitwise_commands(self) -> Iterable[Component]:
+        """Commands that are not studies: a function from the arguments to an exit status."""
+
+    @hookspec
     def traitwise_clusters(self) -> Iterable[Component]:
         """Ways to run folds on other machines; chosen by what ``--scheduler`` is given."""
 

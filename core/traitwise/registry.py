@@ -85,10 +85,14 @@ class Registry:
         names = (f if isinstance(f, str) else getattr(f, "__module__", "") for f in factories)
         return {name.replace(":", ".").partition(".")[0] for name in names} - {""}
 
-    def find(self, role: str, name: str) -> Entry:
-        """The component of a name. The role ``"model"`` is a regressor or else an imputer."""
+    def serving(self, role: str) -> list[Entry]:
+        """Everything that can be chosen in a role. ``"model"`` is a regressor or an imputer."""
         roles = [r for r in (role, *_ALSO_SERVED_BY.get(role, ())) if r != "model"]
-        candidates = [entry for each in roles for entry in self.entries(each)]
+        return [entry for each in roles for entry in self.entries(each)]
+
+    def find(self, role: str, name: str) -> Entry:
+        """The component of a name, among those `serving` a role."""
+        candidates = self.serving(role)
         try:
             name = find_name(name, dict.fromkeys(e.component.name for e in candidates), role)
         except InputError as error:

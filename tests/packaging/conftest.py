@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sysconfig
 import venv
@@ -43,3 +44,12 @@ def bare_shell(tmp_path, tmp_path_factory):
     environment = tmp_path_factory.mktemp("bare")
     venv.create(environment, symlinks=True, with_pip=True)
     return Shell(tmp_path, environment)
+
+
+@pytest.fixture(scope="session")
+def browser():
+    api = pytest.importorskip("playwright.sync_api")
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("chromium is not on the PATH")
+    with api.sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, timeout=180_000)

@@ -1,5 +1,3 @@
-import shutil
-
 import pandas as pd
 import pytest
 
@@ -11,15 +9,6 @@ from traitwise.study_file import Provenance
 #: For the demos that save a model, the input to apply it to.
 APPLIED_TO = {"predict": "simulated_lizards.csv", "assign": "museum.tps"}
 PATIENCE_MS = 180_000
-
-
-@pytest.fixture(scope="module")
-def browser():
-    api = pytest.importorskip("playwright.sync_api")
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("chromium is not on the PATH")
-    with api.sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, timeout=PATIENCE_MS)
 
 
 def operate(control):

@@ -18,9 +18,9 @@ def wait_for(condition, seconds=120):
 
 
 @contextmanager
-def started(*arguments, **settings):
+def started(*arguments, python=sys.executable, **settings):
     """A Python process that does not outlive the block."""
-    with subprocess.Popen([sys.executable, *map(str, arguments)], text=True, **settings) as process:
+    with subprocess.Popen([python, *map(str, arguments)], text=True, **settings) as process:
         try:
             yield process
         finally:

@@ -39,7 +39,8 @@ def dispatch(arguments: list[str]) -> int:
     registry = Registry.installed(plugin_files(rest))
     for plugin, why in registry.failures.items():
         print(f"traitwise: the plugin {plugin} failed to load: {why}", file=sys.stderr)
-    summaries = {e.component.name: e.component.summary for e in registry.entries("study")}
+    entries = {e.component.name: e for role in ("study", "command") for e in registry.entries(role)}
+    summaries = {name: entry.component.summary for name, entry in entries.items()}
     summaries |= {name: summary for name, (summary, _) in TOOLS.items()}
     if command in ("--help", "-h", "help"):
         print("usage: traitwise COMMAND [options]\n")
@@ -49,6 +50,8 @@ def dispatch(arguments: list[str]) -> int:
         return 0
     if (name := find_name(command, summaries, "command")) != command:
         return dispatch([name, *rest])
+    if entries[name].role == "command":
+        return int(load(registry.find("command", name).component.factory)(rest))
     study: Any = registry.find("study", name).component
     given = Parser(name, study.summary, declared(load(study.options))).given(rest)
     from traitwise.study import run_study

@@ -35,7 +35,7 @@ def render(
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"cell": _cell, "kind": lambda block: type(block).__name__}
+    environment.filters |= {"cell": cell_text, "kind": lambda block: type(block).__name__}
     page = environment.get_template("page.html").render(
         report=report,
         verdicts=verdicts,
@@ -66,7 +66,8 @@ def _svg(plot: Plot) -> str:
         return _NOT_ALLOWED_IN_XML.sub("", svg_text(plot.figure))
 
 
-def _cell(value: object) -> str:
+def cell_text(value: object) -> str:
+    """A value as a page shows it."""
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, Integral):

@@ -1,4 +1,4 @@
-"""The rules of readers, studies, clusters and presets."""
+"""The rules of readers, studies, commands, clusters and presets."""
 
 import re
 import tempfile
@@ -129,12 +129,18 @@ def preset_options(subject: Subject) -> None:
     expect(len(refusals) < len(studies), "; ".join(refusals[:1]))
 
 
+@rule("factory", "name a function of the command's arguments.", essential=True)
+def command(subject: Subject) -> None:
+    expect(callable(load(subject.component.factory)), "its factory is not a function")
+
+
 @rule("recognises", "take a scheduler parameter, and answer True or False without connecting.")
 def declines_strangers(subject: Subject) -> None:
     expect(subject.build(scheduler=object()).recognises() is False, "it took a stranger's")
 
 
 RULES = {
+    "command": [command, declaration],
     "cluster": [factory, declaration, protocol(contracts.Cluster), declines_strangers],
     "reader": [
         *(reader_record, factory, declaration),

@@ -1,0 +1,51 @@
+"""One run's process. It starts in the run's ``inputs`` folder, and ends if the app does."""
+
+import gc
+import json
+import os
+import sys
+import threading
+import traceback
+from pathlib import Path
+
+import attrs
+
+from traitwise import InputError, events
+from traitwise.study import run_demo, run_study
+
+
+def main() -> None:
+    gc.set_threshold(100_000)
+    threading.Thread(target=_end_with_the_app, daemon=True).start()
+    request = json.loads(Path("../request.json").read_text(encoding="utf-8"))
+    options = (request["options"] or {}) | json.loads(sys.argv[1]) | {"out": "../results"}
+    run = run_demo if request["options"] is None else run_study
+    try:
+        with events.listening(_record):
+            result = run(request["study"], options)
+        _write(state="finished", verdicts=list(result.verdicts))
+    except InputError as error:
+        _write(state="refused", error=str(error), option=error.option)
+    except Exception as error:
+        _write(state="failed", error=repr(error), details=traceback.format_exc())
+
+
+def _end_with_the_app() -> None:
+    os.read(0, 1)
+    os._exit(1)
+
+
+def _record(event: events.Event) -> None:
+    if not isinstance(event, events.Progress):
+        _write(finding=event.text)
+    else:
+        _write(**attrs.asdict(event), text=event.text)
+
+
+def _write(**event: object) -> None:
+    with Path("../events.jsonl").open("a", encoding="utf-8") as file:
+        file.write(json.dumps(event) + "\n")
+
+
+if __name__ == "__main__":
+    main()

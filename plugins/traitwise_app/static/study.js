@@ -1,0 +1,72 @@
+import { ask, goToFirstMistake, showMistakes, upload } from "./forms.js";
+
+const form = document.querySelector("form#study");
+const names = document.getElementById("unmatched-names");
+const controls = (widget) => form.querySelectorAll(`[data-widget=${widget}] :is(select, .ticks)`);
+const nameOf = (control) => control.closest(".field").dataset.name;
+const chosenIn = (control) => new FormData(form).getAll(nameOf(control)).filter(Boolean);
+
+/** Make a list, or a group of tick boxes, offer some choices. */
+function offer(control, choices, chosen) {
+  const all = [...new Set([...choices, ...chosen])];
+  if (control.tagName === "SELECT") {
+    control.replaceChildren(...["", ...all].map((each) => new Option(each, each, false, chosen.includes(each))));
+    return;
+  }
+  control.replaceChildren(...all.map((each) => {
+    const label = document.createElement("label");
+    const settings = { type: "checkbox", name: nameOf(control), value: each, checked: chosen.includes(each) };
+    label.append(Object.assign(document.createElement("input"), settings), each);
+    return label;
+  }));
+}
+
+function offerFile(file, field) {
+  for (const control of controls("file")) {
+    const offered = [...control.querySelectorAll("option, input")].map((each) => each.value);
+    const kept = control.tagName === "SELECT" ? [] : chosenIn(control);
+    offer(control, [file, ...offered.filter(Boolean)], nameOf(control) === field ? [file, ...kept] : chosenIn(control));
+  }
+  return review();
+}
+
+let asked = 0;
+let shown = {};
+
+async function review({ keepMistakes } = {}) {
+  const turn = ++asked;
+  const reply = await ask(form.getAttribute("data-review"), new FormData(form));
+  if (!reply || turn !== asked) return;
+  document.getElementById("equivalent-command").textContent = reply.command;
+  if (!keepMistakes) showMistakes(form, reply.mistakes);
+  // What has not changed is left alone, as it may hold the focus or half-typed names.
+  if (String(reply.columns) !== String(shown.columns)) {
+    for (const control of controls("column")) offer(control, reply.columns, chosenIn(control));
+  }
+  if (reply.names !== shown.names) names.innerHTML = reply.names;
+  shown = reply;
+}
+
+form.addEventListener("change", async ({ target }) => {
+  if (target.type !== "file") return review();
+  for (const file of await upload(form.getAttribute("data-files"), target.files)) {
+    await offerFile(file, target.dataset.for);
+  }
+  target.value = "";
+});
+
+names.addEventListener("click", async ({ target }) => {
+  if (target.matches("[data-candidate]")) {
+    target.closest(".name").querySelector("input").value = target.textContent;
+  } else if (target.id === "settle") {
+    const body = new FormData();
+    for (const input of names.querySelectorAll("input")) {
+      body.append("name", input.dataset.name);
+      body.append("use", input.value);
+    }
+    for (const file of (await ask(names.dataset.address, body))?.added ?? []) offerFile(file, "synonyms");
+  }
+});
+
+goToFirstMistake(form);
+review({ keepMistakes: true });
