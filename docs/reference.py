@@ -16,7 +16,12 @@ from traitwise.hookspecs import ROLES, Hooks
 from traitwise.options import declared
 from traitwise.testing.general import SUPPLIED
 
-PUBLIC = ["", ".contracts", ".option", ".phylo", ".report", ".testing", ".validation"]
+CORE = ["contracts", "events", "option", "phylo", "report", "testing", "validation"]
+PUBLIC = [
+    "",
+    *(f"_methods.{name}" for name in ("comparative", "markov", "morphometrics", "learning")),
+]
+PUBLIC += [f".{name}" for name in CORE]
 
 
 def on_config(config: Any) -> None:

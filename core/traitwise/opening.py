@@ -1,6 +1,5 @@
 """Reading a file in one call, with whichever installed reader recognises it."""
 
-import os
 import warnings
 from typing import Any, TypeVar
 
@@ -60,4 +59,4 @@ def _read(data_type: type[T], source: Source, options: dict[str, Any]) -> T:
 
 
 def _located(source: Source) -> Source:
-    return option.File("").one(source) if isinstance(source, str | os.PathLike) else source
+    return option.File("").one(source)

@@ -181,12 +181,20 @@ class File(Location):
     """An input: a file, a folder or, from Python, data in memory."""
 
     def one(self, value: Any) -> Source:
-        if not isinstance(value, str | os.PathLike | int | float | dict):
+        if isinstance(value, dict) or (isinstance(value, list) and _holds_phylos(value)):
+            from traitwise.data.ape import trees_from_r
+
+            return trees_from_r(value)
+        if not isinstance(value, str | os.PathLike | int | float):
             return value
         path = super().one(value)
         if not path.exists():
             raise InputError(f"there is no file {path}; check the path.")
         return path
+
+
+def _holds_phylos(items: list[Any]) -> bool:
+    return any(isinstance(item, dict) and "edge" in item for item in items[:1])
 
 
 @attrs.frozen

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import traitwise
 from tests.support.trees import ancestry, cophenetic, covariance, trees
 from traitwise import InputError, Tree, phylo
 from traitwise_plugins.readers.trees.newick import parse_newick
@@ -84,3 +85,10 @@ def test_a_tree_is_immutable_and_free_to_copy():
     assert tree.locate(["anolis sagrei", "Anolis sagre"]).tolist() == [0, -1]
     with pytest.raises(ValueError, match="read-only"):
         tree.lengths[1] = 2
+
+
+def test_a_phylo_from_r_is_a_tree():
+    edges = [[4, 5], [5, 1], [5, 2], [4, 3]]
+    phylo = {"edge": edges, "tip.label": ["a", "b", "c"], "edge.length": [1, 2, 3, 4], "Nnode": 2}
+    assert traitwise.read_tree(phylo).resolved().newick() == "((a:2.0,b:3.0):1.0,c:4.0);"
+    assert len(traitwise.read_trees({"first": phylo, "second": phylo})) == 2

@@ -1,9 +1,12 @@
+import os
 import re
 import subprocess
+import sys
 from importlib.metadata import version
 
 import pytest
 
+from tests.benchmarks.harness import RSCRIPT, has_r
 from tests.support.project import ROOT
 
 FENCE = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
@@ -59,3 +62,18 @@ def test_the_site_builds_with_its_references_and_no_broken_link(shell):
 
 def test_the_citation_is_of_this_version():
     assert f"\nversion: {version('traitwise')}\n" in (ROOT / "CITATION.cff").read_text()
+
+
+def test_the_example_in_r_runs(tmp_path):
+    if not has_r("ape", "reticulate"):
+        pytest.skip("R, with ape and reticulate, is absent")
+    blocks = FENCE.findall((ROOT / "docs" / "using-from-r.md").read_text())
+    checks = """
+        stopifnot(is.data.frame(filled), !anyNA(filled$bite), all(filled$clutch > 0))
+        stopifnot(lizards$bite[-(1:10)] == filled$bite[-(1:10)], abs(slope - 2) < 0.5)
+        stopifnot(all.equal(back, tree))
+    """
+    program = [code for language, code in blocks if language == "r"]
+    (tmp_path / "example.R").write_text("\n".join([*program, checks]))
+    variables = os.environ | {"RETICULATE_PYTHON": sys.executable}
+    subprocess.run([RSCRIPT, "example.R"], cwd=tmp_path, env=variables, check=True)
