@@ -87,7 +87,9 @@ class Names(Kind):
 
 @attrs.frozen
 class Column(Text):
-    """A column of the study's table, which the app offers in a list."""
+    """A column of the study's table, which the app offers in a list with the words in ``also``."""
+
+    also: Sequence[str] = ()
 
 
 @attrs.frozen

@@ -17,10 +17,11 @@ class TableOptions(Options):
     """The base for the options of a study that reads tables."""
 
     species: Annotated[
-        str | None, option.Text("The species column, or GENUS,EPITHET, if not found by its name.")
+        str | None, option.Column("The species column, or GENUS,EPITHET, if not found by its name.")
     ] = None
     individual: Annotated[
-        str | None, option.Text("The column that names individuals, if not found; or none.")
+        str | None,
+        option.Column("The column that names individuals, if not found; or none.", also=["none"]),
     ] = None
     synonyms: Annotated[
         option.Source, option.File("Two columns: a species in the table, and the name to use.")
@@ -35,10 +36,10 @@ class TableOptions(Options):
     missing: Annotated[
         Sequence[str], option.Names("Further codes for a gap: CODE, or COLUMN=CODE.")
     ] = ()
-    numbers: Annotated[Sequence[str], option.Names("Read these columns as numbers.")] = ()
-    categories: Annotated[Sequence[str], option.Names("Read these columns as categories.")] = ()
+    numbers: Annotated[Sequence[str], option.Columns("Read these columns as numbers.")] = ()
+    categories: Annotated[Sequence[str], option.Columns("Read these columns as categories.")] = ()
     labels: Annotated[
-        Sequence[str], option.Names("Keep these columns as text that is not a trait.")
+        Sequence[str], option.Columns("Keep these columns as text that is not a trait.")
     ] = ()
     drop_duplicate_tips: Annotated[
         bool, option.Flag("Of a tree's tips that share a name, keep the first.")

@@ -170,6 +170,8 @@ class Form:
             }
         if isinstance(kind, option.File):
             return dict.fromkeys(self._uploads.names(), "")
+        if isinstance(kind, option.Column):
+            return dict.fromkeys(kind.also, "")
         return dict.fromkeys(kind.choices, "") if isinstance(kind, option.OneOf) else {}
 
     def _check(self, field: Field, value: Any) -> None:

@@ -41,7 +41,9 @@ async function review({ keepMistakes } = {}) {
   if (!keepMistakes) showMistakes(form, reply.mistakes);
   // What has not changed is left alone, as it may hold the focus or half-typed names.
   if (String(reply.columns) !== String(shown.columns)) {
-    for (const control of controls("column")) offer(control, reply.columns, chosenIn(control));
+    for (const control of controls("column")) {
+      offer(control, [...reply.columns, ...JSON.parse(control.dataset.also ?? "[]")], chosenIn(control));
+    }
   }
   if (reply.names !== shown.names) names.innerHTML = reply.names;
   shown = reply;
