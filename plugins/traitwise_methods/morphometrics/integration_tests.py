@@ -1,6 +1,7 @@
 """Tests of integration and of modularity, across a tree or without one."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from itertools import combinations
 from typing import Any
 
@@ -22,8 +23,11 @@ from traitwise_methods.morphometrics.labelled import in_order, labels_of, matrix
 from traitwise_methods.morphometrics.pls import PlsAxes, WhitenedBlock, pls_axes
 from traitwise_methods.morphometrics.projections import SizeResiduals
 from traitwise_methods.morphometrics.significance import NullDistribution
+from traitwise_methods.morphometrics.subspaces import group_means
 
 Pair = tuple[str, str]
+#: From values to those less their mean, and the independent rows that they amount to.
+_Whitening = Callable[[Floats], tuple[Floats, Floats]]
 
 
 @attrs.frozen(eq=False)
@@ -34,7 +38,8 @@ class Integration:
         overall: The test of the statistic's mean over the pairs of blocks.
         pairs: The test of each pair, by their names.
         order: The rows in the order in which they were analysed, which is that of the tips.
-        tree: The rows' tree, resolved, with the branch lengths of the fitted model.
+        given: The rows' tree, resolved by its tips' names.
+        tree: That tree with the branch lengths of the fitted model.
         parameters: That model's parameters.
     """
 
@@ -42,8 +47,14 @@ class Integration:
     pairs: Mapping[Pair, NullDistribution]
     blocks: Mapping[str, WhitenedBlock]
     order: Ints
+    given: Tree | None
     tree: Tree | None
     parameters: Mapping[str, float]
+
+    @property
+    def freedom(self) -> int:
+        """The number of independent contrasts."""
+        return min(len(next(iter(self.blocks.values())).rows), len(self.order) - 1)
 
     def axes(self, first: str, second: str) -> PlsAxes:
         """The partial least squares axes of two blocks, with scores in the `order` of analysis."""
@@ -55,6 +66,7 @@ def integration(
     tree: Tree | None = None,
     *,
     species: Sequence[str] | None = None,
+    within: ArrayLike | None = None,
     statistic: IntegrationStatistic | ModularityStatistic | None = None,
     evolution: EvolutionModel | None = None,
     log_sizes: ArrayLike | None = None,
@@ -74,6 +86,8 @@ def integration(
             species or independent individual. pandas objects are matched by their labels.
         tree: It may have more tips than there are rows.
         species: Each row's species; by default the first block's labels, or else the tips.
+        within: Without a tree, each row's group, such as its species. Rows are then compared only
+            within groups, by contrasts whose signs are flipped, so their variances may differ.
         statistic: By default `PlsCorrelation`.
         evolution: By default Pagel's λ, with a rate for each branch if rates vary.
         log_sizes: If given, allometry is removed by ``size_correction``, by default
@@ -96,23 +110,26 @@ def integration(
     labels = labels_of(first) if species is None else list(species)
     order = np.arange(np.shape(first)[0])
     if tree is not None:
-        tree, order = resolved_for(tree.tip_names if labels is None else labels, tree)
+        tree, order = _resolved_for(tree.tip_names if labels is None else labels, tree)
     arrays = [matrix(in_order(block, labels)) for block in blocks.values()]
     if {len(array) for array in arrays} != {len(order)}:
         raise InputError(f"Every block must have {len(order):,} rows.")
     values, bases = zip(*(_compact(array[order]) for array in arrays), strict=True)
     sizes = None if log_sizes is None else matrix(in_order(log_sizes, labels))[order]
     given, parameters = tree, dict[str, float]()
+    whiten: _Whitening = _centred
+    if within is not None and tree is None:
+        whiten = partial(_within, np.unique(in_order(within, labels), return_inverse=True)[1])
     # The slope on size depends on the model, and the model on what that slope leaves.
     for _ in range(1 if sizes is None else 2):
         if given is not None:
             pooled = np.hstack([block / np.linalg.norm(block) for block in values])
             tree, fitted = (evolution or comparative.PagelLambda()).rescale(given, pooled)
-            parameters = dict(fitted)
+            parameters, whiten = dict(fitted), partial(_contrasts, tree)
         if sizes is not None:
             correction = size_correction or SizeResiduals()
-            values = tuple(_corrected(block, sizes, tree, correction) for block in values)
-    whitened = [WhitenedBlock(*_whiten(v, tree), b) for v, b in zip(values, bases, strict=True)]
+            values = tuple(_corrected(block, sizes, whiten, correction) for block in values)
+    whitened = [WhitenedBlock(*whiten(v), b) for v, b in zip(values, bases, strict=True)]
 
     rng, modular = np.random.default_rng(seed), isinstance(statistic, ModularityStatistic)
     on_tips = tree is not None and test == "tips" and not modular
@@ -122,11 +139,11 @@ def integration(
     if isinstance(statistic, ModularityStatistic):
         width = np.shape(first)[2] if np.ndim(first) == 3 else 1
         found = resampling.deal_traits(rows, statistic, permutations, rng, width)
-    elif tree is None or on_tips:
+    elif whiten is _centred or on_tips:
         found = resampling.permute_rows(rows, statistic, permutations, rng, tree)
     else:
         if sizes is not None:
-            rows = [_independent(part, _whiten(sizes, tree)[1][:, 0]) for part in rows]
+            rows = [_independent(part, whiten(sizes)[1][:, 0]) for part in rows]
         resample = resampling.flip_signs if test == "flip" else resampling.permute_rows
         found = resample(rows, statistic, permutations, rng)
     if not np.isfinite(found).all():
@@ -137,6 +154,7 @@ def integration(
         dict(zip(combinations(blocks, 2), tests, strict=True)),
         dict(zip(blocks, whitened, strict=True)),
         order,
+        given,
         tree,
         parameters,
     )
@@ -165,7 +183,7 @@ def modularity(
     return integration(blocks, tree, statistic=CovarianceRatio(), **settings)
 
 
-def resolved_for(species: Sequence[str], tree: Tree) -> tuple[Tree, Ints]:
+def _resolved_for(species: Sequence[str], tree: Tree) -> tuple[Tree, Ints]:
     """The tree of some species, resolved by its tips' names, and the species at each tip."""
     tree = match_tree(species, tree, what="the data").pruned()[0].resolved()
     if tree.n_tips < len(species):
@@ -182,18 +200,28 @@ def _compact(values: Floats) -> tuple[Floats, Floats | None]:
     return np.ascontiguousarray(triangle.T), basis
 
 
-def _whiten(values: Floats, tree: Tree | None) -> tuple[Floats, Floats]:
-    """Values less their mean, and the independent rows that they amount to."""
-    if tree is None:
-        centred = values - values.mean(axis=0)
-        # So that, as for contrasts, the rows' mean square is the unbiased variance.
-        return centred, centred * np.sqrt(len(values) / (len(values) - 1))
+def _centred(values: Floats) -> tuple[Floats, Floats]:
+    centred = values - values.mean(axis=0)
+    # So that, as for contrasts, the rows' mean square is the unbiased variance.
+    return centred, centred * np.sqrt(len(values) / (len(values) - 1))
+
+
+def _within(groups: Ints, values: Floats) -> tuple[Floats, Floats]:
+    """Helmert's contrasts: each row against the mean of those before it in its group."""
+    centred, order = values - group_means(values, groups)[groups], groups.argsort(kind="stable")
+    ordered, before = centred[order], np.arange(len(order)) - groups[order].searchsorted(groups[order])
+    # Each group sums to zero, so the running sum starts afresh in the next.
+    earlier, count = (ordered.cumsum(axis=0) - ordered)[before > 0], before[before > 0, None]
+    return centred, (ordered[before > 0] - earlier / count) * np.sqrt(count / (count + 1))
+
+
+def _contrasts(tree: Tree, values: Floats) -> tuple[Floats, Floats]:
     found = phylo.contrasts(tree, values)
     return values - found.root, found.values
 
 
-def _corrected(values: Floats, sizes: Floats, tree: Tree | None, step: SizeCorrection) -> Floats:
-    (tips, rows), (centred, whitened) = _whiten(values, tree), _whiten(sizes, tree)
+def _corrected(values: Floats, sizes: Floats, whiten: _Whitening, step: SizeCorrection) -> Floats:
+    (tips, rows), (centred, whitened) = whiten(values), whiten(sizes)
     # A contrast's sign is arbitrary. With both signs, any regression goes through the origin.
     step.fit(np.vstack([rows, -rows]), log_size=np.append(whitened, -whitened))
     return np.asarray(step.transform(tips, log_size=centred[:, 0]))

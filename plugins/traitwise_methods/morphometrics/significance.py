@@ -2,11 +2,14 @@
 
 import math
 from functools import cached_property
+from statistics import NormalDist
 
 import attrs
 import numpy as np
+from numpy.typing import ArrayLike
 
 from traitwise import Floats, Ints
+from traitwise_methods import comparative
 from traitwise_methods.search import maximise
 
 #: Resamples this near the observed value, relative to it, tie with it.
@@ -78,6 +81,22 @@ class NullDistribution:
         power = maximise(lambda p: -math.log(_box_cox(null, p).var() + 1e-300), -5, 5, rounds=5)
         transformed = _box_cox(logs, power)
         return float(transformed[0] - transformed.mean()), float(transformed.std())
+
+
+def pooled_p_values(p_values: ArrayLike) -> Floats:
+    """One-sided P-values, trees × tests, pooled over the trees.
+
+    Each becomes a normal score of variance 1, and `comparative.pool` widens that by the variance
+    among the trees (Licht 2010).
+
+    Examples:
+        >>> pooled_p_values([[0.01, 0.001], [0.01, 0.3], [0.01, 0.04]]).round(2)
+        array([0.01, 0.16])
+    """
+    normal = NormalDist()
+    scores = np.vectorize(normal.inv_cdf)(np.minimum(p_values, 0.999))
+    pooled = comparative.pool(scores, np.ones_like(scores))
+    return np.asarray(np.vectorize(normal.cdf)(pooled.estimates / np.sqrt(pooled.variances)))
 
 
 def _ranks(values: Floats) -> Ints:

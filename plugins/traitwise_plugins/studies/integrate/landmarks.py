@@ -1,52 +1,74 @@
 """From raw landmarks to aligned blocks."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from traitwise import Context, InputError, Trees, find_name, name_key
+from traitwise import Context, Floats, InputError, Trees, find_name, name_key
 from traitwise_methods.morphometrics import centroid_sizes
 from traitwise_plugins.studies.integrate.observations import Observations
 from traitwise_plugins.studies.integrate.options import IntegrateOptions
-from traitwise_plugins.studies.integrate.species import group_by_species
+from traitwise_plugins.studies.integrate.species import find_species
+from traitwise_plugins.studies.integrate.design import Design, make_design
+from traitwise_plugins.studies.integrate.ecology import ECOLOGY, ecology_block
+from traitwise_plugins.studies.landmarks.sketching import sketcher
 from traitwise_plugins.studies.integrate.traits import logged_sizes
 from traitwise_plugins.studies.landmarks.blocks import aligned_blocks, completed
 from traitwise_plugins.studies.landmarks.partition import read_partition
-from traitwise_plugins.studies.landmarks.specimens import Specimens, read_specimens
+from traitwise_plugins.studies.landmarks.specimens import Specimens, log_sizes, read_specimens
+
+if TYPE_CHECKING:
+    from traitwise_plugins.studies.drawing.landmarks import Sketch
 
 
 def landmark_blocks(
     context: Context, options: IntegrateOptions, trees: Trees | None, joint: bool
-) -> Observations:
-    """The aligned blocks, with specimens averaged to species if there is a tree."""
+) -> tuple[Design, Callable[[Floats], "Sketch"]]:
+    """The aligned blocks and any block of ecology, and how to draw the mean of their landmarks."""
     if options.standardise:
         raise InputError("--standardise is for tables, and would distort shapes; remove it.")
     specimens = read_specimens(context, options, [options.data])
     numbers = [str(number + 1) for number in range(specimens.points.shape[1])]
     aliases = specimens.shapes.landmark_names
-    partition = read_partition(context, options.blocks, numbers, "landmark", aliases)
+    has_ecology = options.ecology is not None or bool(options.traits)
+    if options.blocks is not None:
+        partition = read_partition(context, options.blocks, numbers, "landmark", aliases)
+    elif has_ecology:
+        partition = {"shape": np.arange(len(numbers))}
+    else:
+        raise InputError(
+            "Divide the landmarks with --blocks, or set shape against --ecology or --traits."
+        )
+    if has_ecology and ECOLOGY in partition:
+        raise InputError(f"A block of landmarks is named {ECOLOGY}; rename it in --blocks.")
     if not joint and (small := [name for name, own in partition.items() if len(own) < 3]):
         raise InputError(
             f"The block {small[0]} has fewer than three landmarks, so no shape of its own; "
             "enlarge it, or use --align joint."
         )
-    if grouping := group_by_species(context, options, _namings(options, specimens), trees):
-        specimens = specimens.take(grouping.rows)
+    namings = _namings(options, specimens)
+    species = find_species(context, options, namings, specimens.described, trees)
+    specimens = specimens.take(species.rows)
     shapes, described = specimens.shapes, specimens.described
     used = np.sort(np.concatenate(list(partition.values())))
     points = completed(context, specimens, [used] if joint else list(partition.values()))
-    whole, blocks = aligned_blocks(specimens.aligner, points, partition, joint)
+    whole, blocks = aligned_blocks(specimens.aligner, points, partition, joint or len(partition) < 2)
     sizes = None
     if options.size is not None:
         sizes = logged_sizes(described[find_name(options.size, list(described), "column")])
         if np.isnan(sizes).any():
             raise InputError(f"{shapes.naming(np.isnan(sizes))}: no {options.size}; fill it in.")
     elif options.allometry:
-        shapes.require_sizes("--allometry")
-        sizes = np.log(centroid_sizes(points[:, used]))
+        sizes = log_sizes(options, shapes, centroid_sizes(points[:, used]), "--allometry")
     members = {name: [numbers[at] for at in own] for name, own in partition.items()}
-    data = Observations(specimens.names, blocks, members, whole.reshape(len(whole), -1), sizes)
-    return data if grouping is None else data.averaged(grouping.codes, grouping.species)
+    if has_ecology:
+        members[ECOLOGY], blocks[ECOLOGY] = ecology_block(context, options, species, specimens.names)
+    # Ids that are the names of species, or counters, say nothing of individuals.
+    is_own = not shapes.ids_are_counters and list(shapes.ids) != species.names
+    whole, ids = whole.reshape(len(whole), -1), shapes.ids if is_own else None
+    data = Observations(specimens.names, blocks, members, whole, sizes, ids)
+    return make_design(context, options, data, species), sketcher(options, specimens, used)
 
 
 def _namings(options: IntegrateOptions, specimens: Specimens) -> dict[str, Sequence[str]]:
@@ -56,7 +78,7 @@ def _namings(options: IntegrateOptions, specimens: Specimens) -> dict[str, Seque
         return {"species": described[find_name(options.species, columns, "column")].tolist()}
     if usual := [column for column in columns if name_key(column) in ("species", "taxon")]:
         return {"species": described[usual[0]].tolist()}
-    if options.tree is None and len(set(shapes.ids)) < len(shapes):
+    if options.tree is None and options.average and len(set(shapes.ids)) < len(shapes):
         return {"species": shapes.ids}
     sources = ("specimens' ids", "image names", "image paths")
     own: dict[str, Sequence[str]] = dict(zip(sources, shapes.namings(), strict=False))

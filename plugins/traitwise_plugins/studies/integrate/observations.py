@@ -18,6 +18,7 @@ class Observations:
         members: Each block's traits, or the numbers of its landmarks.
         whole: Rows × all the blocks' traits; for landmarks, aligned together.
         log_sizes: Present if allometry is to be removed.
+        ids: The specimens' own ids, if rows that share one are copies.
     """
 
     names: Sequence[str]
@@ -25,6 +26,7 @@ class Observations:
     members: Mapping[str, Sequence[str]]
     whole: Floats
     log_sizes: Floats | None = None
+    ids: Sequence[str] | None = None
 
     def traits(self, block: str) -> Sequence[str]:
         """The names of a block's columns."""

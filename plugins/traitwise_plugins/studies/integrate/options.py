@@ -1,5 +1,6 @@
 """The options of ``integrate``."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
 import attrs
@@ -19,13 +20,19 @@ class IntegrateOptions(LandmarkOptions, MatchingOptions):
     data: Annotated[option.Source, option.File("Landmarks, or a table of traits.", positional=True)]
     blocks: Annotated[
         option.Source, option.File("A table: landmark number or trait name, then its block.")
-    ] = attrs.field(converter=as_table)
+    ] = attrs.field(default=None, converter=as_table)
     tree: Annotated[
-        option.Source, option.File("The species' phylogeny; many trees give a spread.")
+        option.Source, option.File("The species' phylogeny; P is pooled over a sample.")
     ] = None
     specimens: Annotated[
         option.Source, option.File("A table of each landmarked specimen's id and species.")
     ] = None
+    ecology: Annotated[
+        option.Source, option.File("A table of the species' traits, to set against shape.")
+    ] = attrs.field(default=None, kw_only=True)
+    traits: Annotated[
+        Sequence[str], option.Names("The columns of --ecology, or else of --specimens, to use.")
+    ] = attrs.field(default=(), kw_only=True)
     statistic: Annotated[
         option.ComponentSpec, option.Component("What to measure.", "integration_statistic")
     ] = "pls"
@@ -44,8 +51,8 @@ class IntegrateOptions(LandmarkOptions, MatchingOptions):
         str,
         option.OneOf(
             "Flip the signs of contrasts, permute them as geomorph does, or permute tips as "
-            "Adams and Felice did. Without a tree, rows are permuted.",
-            ("flip", "permute", "tips"),
+            "Adams and Felice did. With rows, no tree and no species are heeded.",
+            ("flip", "permute", "tips", "rows"),
         ),
     ] = "flip"
     permutations: Annotated[int, option.Integer("Resamples in each test.", 19, 1_000_000)] = 999
@@ -61,9 +68,10 @@ class IntegrateOptions(LandmarkOptions, MatchingOptions):
         option.ComponentSpec, option.Component("What removes allometry.", "transformer")
     ] = attrs.field(default="size-residuals", kw_only=True)
     standardise: Annotated[bool, option.Flag("Scale a table's traits to unit variance.")] = False
-    average: Annotated[bool, option.Flag("Average individuals to species even without a tree.")] = (
-        False
-    )
+    average: Annotated[bool, option.Flag("Compare species' means, however few they are.")] = False
+    within_species: Annotated[
+        bool, option.Flag("Compare individuals within their species, however many those are.")
+    ] = attrs.field(default=False, kw_only=True)
     drop_incomplete: Annotated[
-        bool, option.Flag("Leave out a table's species that lack a trait.")
+        bool, option.Flag("Leave out species that lack a trait.")
     ] = False

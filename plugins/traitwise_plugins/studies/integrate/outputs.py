@@ -31,15 +31,11 @@ def measures(analysis: IntegrationAnalysis) -> dict[str, Floats]:
 
 def tables(analysis: IntegrationAnalysis) -> dict[str, pd.DataFrame]:
     """The output tables, by the stems of their files."""
-    pairs = [
-        {"block": one, "with": other, **figures(test)}
-        for (one, other), test in analysis.found.pairs.items()
-    ]
     found = {
         "scores": _scores(analysis),
         "loadings": _loadings(analysis),
         "axes": _axes(analysis),
-        "pairs": pd.DataFrame(pairs),
+        "pairs": analysis.pairs,
         "null": pd.DataFrame(measures(analysis)),
     }
     return found if analysis.by_tree is None else found | {"trees": analysis.by_tree}
@@ -50,6 +46,8 @@ def summary(analysis: IntegrationAnalysis) -> dict[str, Any]:
     overall, signal = analysis.found.overall, analysis.signal
     found: dict[str, Any] = {
         **figures(overall),
+        "p_value": analysis.p_value,
+        "unit": analysis.unit,
         "symbol": analysis.symbol,
         "n": len(analysis.data.names),
         "blocks": {name: values[0].size for name, values in analysis.data.blocks.items()},

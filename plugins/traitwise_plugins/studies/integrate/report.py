@@ -1,6 +1,8 @@
 """The report of an integrate study."""
 
 from collections.abc import Mapping
+from itertools import cycle
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,10 +23,10 @@ from traitwise.report import (
     themed,
 )
 from traitwise_methods.comparative.branch_rates import branch_scores
-from traitwise_plugins.studies.drawing.labels import name_points
+from traitwise_plugins.studies.drawing.labels import name_points, shortened
 from traitwise_plugins.studies.integrate import outputs
 from traitwise_plugins.studies.integrate.analysis import IntegrationAnalysis
-from traitwise_plugins.studies.integrate.grids import grid_figure, magnification
+from traitwise_plugins.studies.drawing.trees import colour_scale, draw_tree
 from traitwise_plugins.studies.integrate.wording import ALPHA, TESTS, methods
 
 Pair = tuple[str, str]
@@ -35,18 +37,17 @@ _MOST_BARS = 20
 
 
 def build_report(analysis: IntegrationAnalysis, tables: Mapping[str, pd.DataFrame]) -> Report:
-    """Scores, the test, and what changes along the first axis of the closest pair of blocks."""
+    """Scores, the test, and what changes along each block's first axis."""
     pairs = sorted(analysis.axes, key=lambda pair: -analysis.found.pairs[pair].statistic)
     with themed():
         tests: list[Block] = [_null(analysis)]
         if len(pairs) > 1:
-            tests.append(Table(tables["pairs"], "Each pair; P is not adjusted for their number."))
-        changes = _grids if analysis.align else _loadings
+            tests.append(Table(tables["pairs"], "Each pair; p_adjusted allows for their number."))
         axes = Table(tables["axes"], "Each axis's share of the squared covariance.", most_rows=12)
         sections = [
-            Section("Block against block", [_scores(analysis, pairs[:_MOST_PAIRS]), axes]),
+            Section("Block against block", [*_scores(analysis, pairs[:_MOST_PAIRS]), axes]),
             Section("The test", tests),
-            Section("Along the first axis", changes(analysis, pairs[0])),
+            Section("Along the first axis", _changes(analysis, pairs)),
         ]
         if analysis.by_tree is not None:
             sections.append(Section("Over the trees", [_spread(analysis.symbol, analysis.by_tree)]))
@@ -54,31 +55,49 @@ def build_report(analysis: IntegrationAnalysis, tables: Mapping[str, pd.DataFram
     return Report(title, sections, methods(analysis))
 
 
-def _scores(analysis: IntegrationAnalysis, pairs: list[Pair]) -> Plot:
-    tree, alone = analysis.found.tree, len(pairs) == 1
-    figure, axes = panels(len(pairs), height=4.6 if alone else 2.8)
-    for panel, pair in zip(axes, pairs, strict=True):
-        found = analysis.axes[pair]
-        points = np.column_stack([scores[:, 0] for scores in found.scores])
-        many = len(points) > _MOST_VECTOR_POINTS
-        if tree is not None:
-            changes = tree.lengths[:, None] * branch_scores(tree, points)[0]
-            nodes = phylo.sum_down(tree, changes)
-            branches = list(np.stack([nodes[1:], nodes[tree.parents[1:]]], axis=1))
-            width = 0.2 if many else 0.7
-            panel.add_collection(LineCollection(branches, colors=GREY, lw=width, rasterized=many))
-        size = 3 if many else 22 if alone else 10
-        x, y = points.T
-        panel.scatter(x, y, s=size, color=COLOURS[0], zorder=3, rasterized=many)
-        if alone and not many:
-            name_points(panel, points, analysis.data.names)
-        panel.locator_params(nbins=5)
-        panel.set(xlabel=f"{pair[0]}, axis 1", ylabel=f"{pair[1]}, axis 1")
-        panel.set_title(f"r = {found.correlations[0]:.3f}, {found.shares[0]:.0%} of covariance")
+def _scores(analysis: IntegrationAnalysis, pairs: list[Pair]) -> list[Block]:
+    """The closest pair, beside the tree if there is one; then the other pairs."""
+    tree, [first, *others] = analysis.found.tree, pairs
+    figure, [*beside, panel] = panels(1 + (tree is not None), height=4.6)
+    colours: Any = COLOURS[0]
     caption = "Scores on the first partial least squares axes."
     if tree is not None:
-        caption += " The tree runs through its estimated ancestors; r is that of the contrasts."
-    return Plot("scores", figure, caption)
+        colours = colour_scale(beside[0], analysis.axes[first].scores[0][:, 0], f"{first[0]}, axis 1")
+        draw_tree(beside[0], analysis.found.given or tree, dots=colours)
+        caption += (
+            " Each species has the same colour on the tree. Lines join the estimated ancestors, "
+            "and r is that of the contrasts."
+        )
+    points = _scatter(panel, analysis, first, colours, 26)
+    if len(points) <= _MOST_VECTOR_POINTS:
+        name_points(panel, points, analysis.data.names)
+    plots: list[Block] = [Plot("scores", figure, caption)]
+    if others:
+        figure, axes = panels(len(others), columns=2, height=3)
+        for panel, pair in zip(axes, others, strict=True):
+            _scatter(panel, analysis, pair, colours, 12)
+        plots.append(Plot("other-scores", figure, "The other pairs, in the same colours."))
+    return plots
+
+
+def _scatter(
+    panel: Axes, analysis: IntegrationAnalysis, pair: Pair, colours: Any, size: float
+) -> Floats:
+    found, tree = analysis.axes[pair], analysis.found.tree
+    points = np.column_stack([scores[:, 0] for scores in found.scores])
+    many = len(points) > _MOST_VECTOR_POINTS
+    if tree is not None:
+        nodes = phylo.sum_down(tree, tree.lengths[:, None] * branch_scores(tree, points)[0])
+        branches = list(np.stack([nodes[1:], nodes[tree.parents[1:]]], axis=1))
+        width = 0.2 if many else 0.6
+        panel.add_collection(LineCollection(branches, colors=GREY, lw=width, rasterized=many))
+    x, y = points.T
+    panel.scatter(x, y, s=3 if many else size, c=colours, lw=0, zorder=3, rasterized=many)
+    panel.locator_params(nbins=5)
+    panel.set(xlabel=f"{pair[0]}, axis 1", ylabel=f"{pair[1]}, axis 1")
+    share = f"{found.shares[0]:.0%} of the squared covariance"
+    panel.set_title(f"r = {found.correlations[0]:.3f}; {share}")
+    return points
 
 
 def _null(analysis: IntegrationAnalysis) -> Plot:
@@ -107,7 +126,7 @@ def _spread(symbol: str, by_tree: pd.DataFrame) -> Plot:
         panel.set_xlabel(label)
     axes[0].set_ylabel("Trees")
     axes[2].set_title(f"{(by_tree['p_value'] <= ALPHA).mean():.0%} at or below {ALPHA}")
-    return Plot("trees", figure, "The result on every tree; the line marks the first.")
+    return Plot("trees", figure, "The result on every tree; the line marks the reference tree.")
 
 
 def _histogram(panel: Axes, values: Floats, marked: float, shown: tuple[float, ...] = ()) -> None:
@@ -118,30 +137,35 @@ def _histogram(panel: Axes, values: Floats, marked: float, shown: tuple[float, .
     panel.axvline(marked, color=COLOURS[1])
 
 
-def _grids(analysis: IntegrationAnalysis, pair: Pair) -> list[Block]:
-    found = analysis.axes[pair]
-    plots: list[Block] = []
-    for side, name in enumerate(pair):
-        mean = analysis.data.blocks[name].mean(axis=0)
+def _changes(analysis: IntegrationAnalysis, pairs: list[Pair]) -> list[Block]:
+    """For every block, its first axis with the block that it is closest to."""
+    data, plots, tabular = analysis.data, list[Block](), {}
+    landmarks = {n: np.array(data.members[n], int) for n, b in data.blocks.items() if b.ndim == 3}
+    if analysis.sketch is not None:
+        used = np.sort(np.concatenate(list(landmarks.values())))
+        sketch = analysis.sketch(data.whole.mean(axis=0).reshape(len(used), -1))
+    for place, (name, block) in enumerate(data.blocks.items()):
+        pair = next(pair for pair in pairs if name in pair)
+        found, side = analysis.axes[pair], pair.index(name)
         scores, loadings = found.scores[side][:, 0], found.loadings[side][:, 0]
-        reach = np.array([scores.min(), scores.max()]) - scores.mean()
-        changes = reach[:, None, None] * loadings.reshape(mean.shape)
-        factor = magnification(mean, changes)
-        magnified = f", with the change magnified {factor} times" if factor > 1 else ""
-        caption = f"The mean of {name}, bent to its lowest and its highest score{magnified}."
-        figure = grid_figure(name, analysis.data.members[name], mean, mean + factor * changes, side)
-        plots.append(Plot(f"grids-{side + 1}", figure, caption))
-    return plots
+        if name not in landmarks:
+            tabular[name] = pair[1 - side], loadings
+            continue
+        low, high = np.array([scores.min(), scores.max()]) - scores.mean()
+        ends = {f"{name}, low end": low * loadings, f"{name}, high end": high * loadings}
+        caption = f"The mean of {name}, at the ends of its first axis with {pair[1 - side]}."
+        own, colour = sketch.within(used.searchsorted(landmarks[name])), place % len(COLOURS)
+        plots.append(own.changes(f"grids-{place + 1}", block.mean(axis=0), ends, caption, colour))
+    return [*plots, _loadings(analysis, tabular)] if tabular else plots
 
 
-def _loadings(analysis: IntegrationAnalysis, pair: Pair) -> list[Block]:
-    bars = min(_MOST_BARS, max(len(analysis.data.members[name]) for name in pair))
-    figure, axes = panels(2, height=1 + 0.18 * bars)
-    for side, (panel, name) in enumerate(zip(axes, pair, strict=True)):
-        loadings = analysis.axes[pair].loadings[side][:, 0]
+def _loadings(analysis: IntegrationAnalysis, blocks: Mapping[str, tuple[str, Floats]]) -> Plot:
+    bars = min(_MOST_BARS, max(len(loadings) for _, loadings in blocks.values()))
+    figure, axes = panels(len(blocks), columns=2, height=1 + 0.18 * bars)
+    for panel, colour, (name, (other, loadings)) in zip(axes, cycle(COLOURS), blocks.items()):
         shown = np.argsort(-np.abs(loadings))[:bars]
-        panel.barh(range(len(shown)), loadings[shown], color=COLOURS[side])
-        panel.set_yticks(range(len(shown)), [analysis.data.members[name][at][:40] for at in shown])
+        panel.barh(range(len(shown)), loadings[shown], color=colour)
+        panel.set_yticks(range(len(shown)), [shortened(analysis.data.members[name][at]) for at in shown])
         panel.axvline(0, color=INK, linewidth=0.6)
-        panel.set(title=name, xlabel="Loading", ylim=(bars - 0.4, -0.6))
-    return [Plot("loadings", figure, "The traits that weigh most on each block's first axis.")]
+        panel.set(title=f"{name}, with {other}", xlabel="Loading", ylim=(bars - 0.4, -0.6))
+    return Plot("loadings", figure, "The traits that weigh most on each block's first axis.")

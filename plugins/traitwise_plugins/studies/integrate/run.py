@@ -1,6 +1,7 @@
 """The integrate study: read, test on each tree, and gather the result."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import combinations
 from pathlib import Path
@@ -9,11 +10,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from traitwise import Context, InputError, Result, TraitTable, Tree, Trees, offers
+from traitwise import Context, Floats, InputError, Ints, Result, TraitTable, Tree, offers
 from traitwise.contracts import ModularityStatistic
 from traitwise_methods import comparative
-from traitwise_methods.morphometrics import Integration, NullDistribution, integration
-from traitwise_methods.morphometrics.integration_tests import resolved_for
+from traitwise_methods.morphometrics import Integration, NullDistribution, holm, integration, pooled_p_values
 from traitwise_plugins.readers.landmarks.sources import holds_shapes
 from traitwise_plugins.readers.tables.cells import read_cells
 from traitwise_plugins.studies.integrate import outputs
@@ -29,10 +29,15 @@ if TYPE_CHECKING:
     from traitwise.report import Report
 
 _LEAST_ROWS = 4
+#: With fewer, no P that is adjusted for the number of pairs could be much below 0.05.
+_RESAMPLES_PER_PAIR = 50
 #: Multiplications in all the resamples; about an hour on one core.
 _MOST_WORK = 1e14
 #: Traits for a statistic that needs their whole covariance matrix.
 _MOST_COLUMNS = 10_000
+
+#: A tree's row of ``trees.csv``, and its P overall and for each pair.
+_Outline = tuple[dict[str, float], list[float]]
 
 
 def run(options: IntegrateOptions, context: Context) -> Result:
@@ -46,19 +51,33 @@ def run(options: IntegrateOptions, context: Context) -> Result:
         raise InputError(f"{choice.label} deals landmarks to other blocks, so needs --align joint.")
     if modular and options.test != "flip":
         context.note(f"--test does not apply to {choice.label}, which deals traits to blocks.")
-    trees = None if options.tree is None else context.trees(options.tree)
-    align = None
+    if modular and (options.ecology is not None or options.traits):
+        raise InputError(f"{choice.label} cannot deal landmarks to ecology; use --statistic pls.")
+    if options.tree is not None and (options.within_species or options.test == "rows"):
+        raise InputError("--within-species and --test rows use no tree; leave out --tree.")
+    given = None if options.tree is None else context.trees(options.tree)
+    align, sketch = None, None
     if holds_shapes(context, options.data):
         align = options.align or ("joint" if modular else "separate")
-        data = landmark_blocks(context, options, trees, align == "joint")
+        design, sketch = landmark_blocks(context, options, given, align == "joint")
     else:
-        data = table_blocks(context, options, context.read(TraitTable, options.data), trees)
-    _refuse_untestable(data, statistic, options.permutations * len(trees or [None]))
-    if trees is None:
+        design = table_blocks(context, options, context.read(TraitTable, options.data), given)
+    data, trees, within = design.data, design.trees, design.within
+    count = math.comb(len(data.blocks), 2)
+    permutations = max(options.permutations, _RESAMPLES_PER_PAIR * count - 1 if count > 3 else 0)
+    if permutations > options.permutations:
+        context.note(f"To allow for {count:,} pairs of blocks took {permutations:,} resamples.")
+    _refuse_untestable(data, within, statistic, permutations * max(len(trees), 1))
+    if not trees:
         # An order of their own, so that P does not depend on that of the file.
-        key = data.whole @ np.sqrt(np.arange(data.whole.shape[1]) + np.pi)
-        data = data.take(np.argsort(key, kind="stable"))
-    model = None if trees is None else context.choose("evolution_model", options.evolution)
+        weights = np.sqrt(np.arange(data.whole.shape[1]) + np.pi)
+        order = np.argsort(data.whole @ weights, kind="stable")
+        if within is not None:
+            # Helmert's contrasts must not be taken in an order that follows the values.
+            order = np.random.default_rng(options.seed).permutation(order)
+            within = pd.factorize(within[order])[0]
+        data = data.take(order)
+    model = None if not trees else context.choose("evolution_model", options.evolution)
     correction = None
     if data.log_sizes is not None:
         step = choose_step(context, options.size_correction, "corrects_size", "--size-correction")
@@ -67,25 +86,37 @@ def run(options: IntegrateOptions, context: Context) -> Result:
         integration,
         data.blocks,
         species=data.names,
+        within=within,
         statistic=statistic,
         evolution=None if model is None else model.build(random_state=options.seed),
         log_sizes=data.log_sizes,
         size_correction=correction,
-        test=options.test,
-        permutations=options.permutations,
+        test="flip" if options.test == "rows" else options.test,
+        permutations=permutations,
         seed=options.seed,
     )
-    found = test(None if trees is None else trees[0])
+    found = test(trees[0] if trees else None)
+    by_tree, p_values = _over_trees(context, test, trees, found)
+    pairs = pd.DataFrame(
+        {"block": one, "with": other, **outputs.figures(own)}
+        for (one, other), own in found.pairs.items()
+    ).assign(p_value=p_values[1:], p_adjusted=holm(p_values[1:]))
+    data, tree = data.take(found.order), found.given
     analysis = IntegrationAnalysis(
-        data=data.take(found.order),
+        data=data,
         found=found,
+        unit=design.unit,
+        p_value=float(p_values[0]),
+        pairs=pairs,
         axes={pair: found.axes(*pair) for pair in found.pairs},
         symbol=symbol,
-        test="partitions" if modular else "rows" if trees is None else options.test,
+        test="partitions" if modular else options.test if trees or within is not None else "rows",
         align=align,
         model=None if model is None else model.label,
-        signal=None if trees is None else _signal(context, options, data, trees[0]),
-        by_tree=_over_trees(context, test, trees, found),
+        on_taxonomy=given is None and bool(trees),
+        sketch=sketch,
+        signal=_signal(context, options, data, tree) if given and tree else None,
+        by_tree=by_tree,
         earlier=earlier,
     )
     context.note(*caveats(analysis))
@@ -99,8 +130,8 @@ def run(options: IntegrateOptions, context: Context) -> Result:
     return Result(tables, outputs.summary(analysis), verdicts(analysis), make_report)
 
 
-def _refuse_untestable(data: Observations, statistic: object, resamples: int) -> None:
-    rows = len(data.names)
+def _refuse_untestable(data: Observations, within: Ints | None, statistic: object, resamples: int) -> None:
+    rows = len(data.names) - (0 if within is None else len(set(within.tolist())) - 1)
     if rows < _LEAST_ROWS:
         raise InputError(f"A test needs {_LEAST_ROWS} or more species or rows; there are {rows}.")
     for name, values in data.blocks.items():
@@ -128,10 +159,9 @@ def _refuse_untestable(data: Observations, statistic: object, resamples: int) ->
 def _signal(
     context: Context, options: IntegrateOptions, data: Observations, tree: Tree
 ) -> NullDistribution | None:
-    tree, order = resolved_for(data.names, tree)
     count = options.permutations if options.signal else 0
     try:
-        values = comparative.blomberg_k(data.whole[order], tree, count, options.seed)
+        values = comparative.blomberg_k(data.whole, tree, count, options.seed)
     except InputError as error:
         context.note(f"K is undefined on this tree. {error}")
         return None
@@ -139,24 +169,28 @@ def _signal(
 
 
 def _over_trees(
-    context: Context, test: Callable[[Tree], Integration], trees: Trees | None, first: Integration
-) -> pd.DataFrame | None:
-    if trees is None or len(trees) == 1:
-        return None
+    context: Context, test: Callable[[Tree], Integration], trees: Sequence[Tree], first: Integration
+) -> tuple[pd.DataFrame | None, Floats]:
+    """A row for each tree if there are several; and P overall and for each pair, pooled."""
+    row, p_values = _outline(1, first)
+    if len(trees) < 2:
+        return None, np.array(p_values)
     others = context.run_folds(partial(_on_tree, test), list(enumerate(trees, 1))[1:], "Trees")
-    return pd.DataFrame([_tree_row(1, first), *others])
+    rows, by_tree = zip((row, p_values), *others, strict=True)
+    return pd.DataFrame(rows), pooled_p_values(by_tree)
 
 
-def _on_tree(test: Callable[[Tree], Integration], task: tuple[int, Tree]) -> dict[str, float]:
+def _on_tree(test: Callable[[Tree], Integration], task: tuple[int, Tree]) -> _Outline:
     number, tree = task
     try:
-        return _tree_row(number, test(tree))
+        return _outline(number, test(tree))
     except InputError as error:
         raise InputError(f"Tree {number}: {error}") from None
 
 
-def _tree_row(number: int, found: Integration) -> dict[str, float]:
-    return {"tree": number, **outputs.figures(found.overall), **found.parameters}
+def _outline(number: int, found: Integration) -> _Outline:
+    row = {"tree": number, **outputs.figures(found.overall), **found.parameters}
+    return row, [test.p_value for test in (found.overall, *found.pairs.values())]
 
 
 def _earlier(

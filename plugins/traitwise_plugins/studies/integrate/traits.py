@@ -9,21 +9,24 @@ import pandas as pd
 from traitwise import Context, Floats, InputError, TraitTable, Trees, listing
 from traitwise_plugins.studies.integrate.observations import Observations
 from traitwise_plugins.studies.integrate.options import IntegrateOptions
-from traitwise_plugins.studies.integrate.species import group_by_species
+from traitwise_plugins.studies.integrate.species import find_species
+from traitwise_plugins.studies.integrate.design import Design, make_design
 from traitwise_plugins.studies.landmarks.partition import read_partition
 
-_FOR_LANDMARKS = ("specimens", "pairs", "sliders", "surfaces", "transform")
+_FOR_LANDMARKS = ("specimens", "ecology", "pairs", "sliders", "surfaces", "links")
 #: A trait with more than this share of its block's variance decides the result alone.
 _DOMINANT = 0.9
 
 
 def table_blocks(
     context: Context, options: IntegrateOptions, table: TraitTable, trees: Trees | None
-) -> Observations:
-    """The table's blocks, with individuals averaged to species if there is a tree."""
-    given = {name: getattr(options, name) for name in _FOR_LANDMARKS}
-    if misplaced := [k for k, v in given.items() if v is not None and (k != "transform" or v)]:
+) -> Design:
+    """The table's blocks, as independent observations."""
+    misplaced = [name for name in _FOR_LANDMARKS if getattr(options, name) is not None]
+    if misplaced := misplaced + [name for name in ("traits", "transform") if getattr(options, name)]:
         raise InputError(f"--{misplaced[0]} is for landmarks, and this is a table; remove it.")
+    if options.blocks is None:
+        raise InputError("Say which traits form which block, with --blocks.")
     numeric = table.numeric
     partition = read_partition(context, options.blocks, numeric, "trait", ())
     values = table.frame[numeric].to_numpy(dtype=np.float64)
@@ -34,23 +37,26 @@ def table_blocks(
         namings = {f"column {name!r}": texts[name].tolist() for name in texts}
     blocks = {name: values.take(columns, axis=1) for name, columns in partition.items()}
     members = {name: [numeric[at] for at in own.tolist()] for name, own in partition.items()}
+    table.require([trait for own in members.values() for trait in own])
     whole, sizes = np.hstack(list(blocks.values())), _log_sizes(options, table)
-    data = Observations(_row_names(table), blocks, members, whole, sizes)
-    if grouping := group_by_species(context, options, namings, trees):
-        data = data.take(grouping.rows).averaged(grouping.codes, grouping.species)
-    data = _complete(context, options, data)
-    if options.standardise:
-        blocks = {name: _standardised(values) for name, values in data.blocks.items()}
-        return attrs.evolve(data, blocks=blocks, whole=_standardised(data.whole))
-    for name, block in data.blocks.items():
+    species = find_species(context, options, namings, table.frame, trees)
+    data = Observations(_row_names(table), blocks, members, whole, sizes).take(species.rows)
+    design = make_design(context, options, data, species)
+    scaled = dict(design.data.blocks)
+    for name, block in design.data.blocks.items():
         variances = block.var(axis=0)
-        if len(variances) > 1 and variances.max() > _DOMINANT * variances.sum():
+        if options.standardise:
+            scaled[name] = _standardised(block)
+        elif len(units := {table.units.get(trait) for trait in members[name]} - {None, ""}) > 1:
+            scaled[name] = _standardised(block)
+            context.note(f"{name} was standardised, as its traits are in {listing(sorted(units))}.")
+        elif len(variances) > 1 and (share := variances.max() / (variances.sum() or 1)) > _DOMINANT:
             context.note(
-                f"{members[name][variances.argmax()]} holds "
-                f"{variances.max() / variances.sum():.0%} of the variance of {name}; if units "
-                "differ, add --standardise."
+                f"{members[name][variances.argmax()]} holds {share:.0%} of the variance of {name}; "
+                "if units differ, add --standardise."
             )
-    return data
+    data = attrs.evolve(design.data, blocks=scaled, whole=np.hstack(list(scaled.values())))
+    return attrs.evolve(design, data=data)
 
 
 def logged_sizes(cells: pd.Series) -> Floats:
@@ -80,24 +86,6 @@ def _log_sizes(options: IntegrateOptions, table: TraitTable) -> Floats | None:
     if options.allometry:
         raise InputError("--allometry on a table needs a column of sizes; name it with --size.")
     return None
-
-
-def _complete(context: Context, options: IntegrateOptions, data: Observations) -> Observations:
-    traits, gaps = [t for own in data.members.values() for t in own], ~np.isfinite(data.whole)
-    if data.log_sizes is not None:
-        traits.append(str(options.size))
-        gaps = np.column_stack([gaps, np.isnan(data.log_sizes)])
-    if not gaps.any():
-        return data
-    lacking = gaps.any(axis=1)
-    fault = (
-        f"Values of {listing(np.array(traits)[gaps.any(axis=0)])} are missing for "
-        f"{listing(np.array(data.names)[lacking])}"
-    )
-    if not options.drop_incomplete or lacking.all():
-        raise InputError(f"{fault}; take those traits out of --blocks, or add --drop-incomplete.")
-    context.note(f"{fault}; they were left out.")
-    return data.take(np.flatnonzero(~lacking))
 
 
 def _standardised(values: Floats) -> Floats:

@@ -6,6 +6,10 @@ from traitwise_plugins.studies.integrate.outputs import SPREAD
 
 ALPHA = 0.05
 
+_CLAIMS = {
+    False: ("are integrated", "show no clear integration"),
+    True: ("are more separate than random blocks", "are not clearly more separate than random ones"),
+}
 TESTS = {
     "flip": "random sign flips of the contrasts",
     "permute": "permutations of the contrasts (geomorph's test)",
@@ -17,32 +21,39 @@ TESTS = {
 
 def verdicts(analysis: IntegrationAnalysis) -> list[str]:
     """The outcome in plain sentences."""
-    outcome, blocks = analysis.found.overall, listing(analysis.data.blocks)
-    clear = outcome.p_value <= ALPHA
-    if analysis.tests_modularity:
-        claim = f"{blocks} are {'' if clear else 'not clearly '}more separate than random blocks"
+    overall, symbol = analysis.found.overall, analysis.symbol
+    setting = ", without a tree" if analysis.model is None or analysis.on_taxonomy else ""
+    rows = f"{len(analysis.data.names):,} {analysis.unit}{setting}"
+    figures = (
+        f"{symbol} = {overall.statistic:.4f}, P = {analysis.p_value:.3g}, "
+        f"effect size Z = {overall.effect_size:.2f}"
+    )
+    yes, no = _CLAIMS[analysis.tests_modularity]
+    if len(analysis.pairs) > 1:
+        lines = [*_by_pairs(analysis, yes, no, rows), f"Averaged over the pairs, {figures}."]
     else:
-        claim = f"{blocks} {'are integrated' if clear else 'show no clear integration'}"
-    mean = "mean " if len(analysis.data.blocks) > 2 else ""
-    rows = f"{len(analysis.data.names):,} {'species' if analysis.model else 'rows, without a tree'}"
-    lines = [
-        f"Blocks {claim}: {mean}{analysis.symbol} = {outcome.statistic:.4f}, "
-        f"P = {outcome.p_value:.3g}, effect size Z = {outcome.effect_size:.2f} ({rows})."
-    ]
+        claim = yes if analysis.p_value <= ALPHA else no
+        lines = [f"Blocks {listing(analysis.data.blocks)} {claim}: {figures} ({rows})."]
+    if analysis.test == "flip" and 2.0 ** (1 - analysis.found.freedom) > ALPHA:
+        lines.append(f"They are too few to tell: no flips of signs could give P below {ALPHA}.")
     if (by_tree := analysis.by_tree) is not None:
         lower, median, upper = by_tree["statistic"].quantile(list(SPREAD.values()))
         lines.append(
-            f"That is on the first of {len(by_tree):,} trees. Over all, {analysis.symbol} has "
-            f"median {median:.3f} (95% from {lower:.3f} to {upper:.3f}), and P is at most "
-            f"{ALPHA} on {(by_tree['p_value'] <= ALPHA).sum():,} of them."
+            f"P is pooled over {len(by_tree):,} trees, and is at most {ALPHA} on "
+            f"{(by_tree['p_value'] <= ALPHA).sum():,} of them. The other figures are for the "
+            f"reference tree; over all, {symbol} has median {median:.3f} (95% from {lower:.3f} to "
+            f"{upper:.3f})."
         )
     if (earlier := analysis.earlier) is not None:
-        score, p_value = outcome.versus(earlier)
-        stronger = "stronger" if (score < 0) == outcome.lower_tail else "weaker"
-        relation = f"{stronger} than" if p_value <= ALPHA else "not clearly different from that"
+        score, p_value = overall.versus(earlier)
+        further = "further" if (score < 0) == overall.lower_tail else "less far"
+        relation = f"{further} than" if p_value <= ALPHA else "not clearly further or less far than"
         lines.append(
-            f"The effect is {relation} in the earlier study (Z = {earlier.effect_size:.2f}): "
-            f"z = {score:.2f}, P = {p_value:.3g}."
+            f"{symbol} lies {'below' if overall.lower_tail else 'above'} its chance level "
+            f"{relation} in the earlier study, if the two are independent (z = {score:.2f}, "
+            f"P = {p_value:.3g}). That compares distances from chance, and not the effect sizes "
+            f"Z ({overall.effect_size:.2f} and, earlier, {earlier.effect_size:.2f}), which also "
+            "grow with the numbers of species and traits."
         )
     if (signal := analysis.signal) is not None:
         tested = f", P = {signal.p_value:.3g}" if len(signal.values) > 1 else ""
@@ -52,8 +63,20 @@ def verdicts(analysis: IntegrationAnalysis) -> list[str]:
     return lines
 
 
+def _by_pairs(analysis: IntegrationAnalysis, yes: str, no: str, rows: str) -> list[str]:
+    pairs = analysis.pairs.sort_values("p_adjusted", kind="stable")
+    clear = pairs["p_adjusted"] <= ALPHA
+    named = pairs["block"] + "–" + pairs["with"] + pairs["p_adjusted"].map(" (P = {:.2g})".format)
+    count = "All" if clear.all() else f"{clear.sum():,} of the" if clear.any() else "None of the"
+    lines = [
+        f"{count} {len(pairs):,} pairs of blocks {yes}, allowing for their number ({rows})"
+        + (f": {listing(named[clear])}." if clear.any() else ".")
+    ]
+    return lines if clear.all() else [*lines, f"These {no}: {listing(named[~clear])}."]
+
+
 def caveats(analysis: IntegrationAnalysis) -> list[str]:
-    """Labels for the settings that reproduce published results, and for too small a sample."""
+    """Labels for the settings that reproduce published results."""
     found = []
     if analysis.align == "joint" and not analysis.tests_modularity:
         found.append("--align joint is as published; it makes independent blocks covary.")
@@ -63,48 +86,65 @@ def caveats(analysis: IntegrationAnalysis) -> list[str]:
         found.append(
             "--test tips is Adams and Felice's; it often finds integration that is absent."
         )
-    if analysis.test == "flip" and 2.0 ** (2 - len(analysis.data.names)) > ALPHA:
-        found.append(f"With so few species, no flip test of two blocks can give P below {ALPHA}.")
     return found
 
 
 def methods(analysis: IntegrationAnalysis) -> str:
     """A paragraph for a paper."""
-    sentences = []
-    if analysis.align is not None:
+    data, symbol, sentences = analysis.data, analysis.symbol, []
+    parts = [name for name, block in data.blocks.items() if block.ndim == 3]
+    if parts:
         how = "all together" if analysis.align == "joint" else "each block by itself"
+        count = sum(len(data.members[name]) for name in parts)
         sentences.append(
-            f"Landmarks were superimposed, {how}, by partial generalised Procrustes analysis, "
-            "and projected to the tangent space."
+            f"The {count:,} landmarks were superimposed{f', {how},' * (len(parts) > 1)} by "
+            "generalised Procrustes analysis, and projected to the tangent space."
         )
+    if 0 < len(parts) < len(data.blocks):
+        sentences.append(
+            "Ecological traits were scaled to equal variances, with an indicator for each level "
+            "of a category."
+        )
+    observations = f"{len(data.names):,} {analysis.unit}"
     if analysis.model is not None:
         fitted = ", ".join(
-            f"{name.replace('_', ' ')} {value:.4g}"
+            f"{name.replace('_', ' ')} = {value:.3g}"
             for name, value in analysis.found.parameters.items()
         )
+        tree = "a tree made from their taxonomy" if analysis.on_taxonomy else "the phylogeny"
         sentences.append(
-            f"The means of {len(analysis.data.names):,} species were turned into independent "
-            f"contrasts under the {analysis.model} model{f' ({fitted})' if fitted else ''}."
+            f"The means of {observations} were turned into independent contrasts on {tree}, under "
+            f"the {analysis.model} model of evolution{f' ({fitted})' if fitted else ''}."
         )
-    if analysis.data.log_sizes is not None:
-        sentences.append("Their regression on log size was removed.")
-    mean = ", averaged over pairs of blocks" if len(analysis.data.blocks) > 2 else ""
+    elif (groups := len(data.names) - analysis.found.freedom) > 1:
+        sentences.append(f"The {observations} were contrasted within each of {groups:,} species.")
+    else:
+        sentences.append(f"The {observations} were treated as independent.")
+    if data.log_sizes is not None:
+        sentences.append("Allometry was removed from every block by regression on log size.")
     sentences.append(
-        f"Covariation of {listing(analysis.data.blocks, 50)} was measured by {analysis.symbol}"
-        f"{mean}, and tested against {analysis.permutations:,} {TESTS[analysis.test]}."
+        f"Covariation of {listing(data.blocks, 50)} was measured by {symbol}, and tested against "
+        f"{analysis.permutations:,} {TESTS[analysis.test]}."
     )
     if analysis.found.overall.covariances is not None:
         sentences.append(
-            f"Each was ranked by {analysis.symbol} and by the covariance on the same axes, and P "
+            f"Each resample was ranked by {symbol} and by the covariance on the same axes, and P "
             "is that of the better rank, which allows for testing both."
         )
+    if analysis.by_tree is not None:
+        sentences.append(
+            f"P-values on {len(analysis.by_tree):,} trees were pooled as normal scores by Rubin's "
+            "rules; other results are for the maximum clade credibility tree."
+        )
+    if len(analysis.pairs) > 1:
+        sentences.append("Each pair of blocks was tested, and P adjusted by Holm's method.")
     sentences.append(
-        f"The effect size Z is the standard score of the observed {analysis.symbol} among the "
-        "resamples, after a Box-Cox transform."
+        f"The effect size Z is the standard score of the observed {symbol} among the resamples, "
+        "after a Box-Cox transform."
     )
     if analysis.signal is not None:
         sentences.append(
             "Phylogenetic signal is the multivariate K (Adams 2014, Systematic Biology 63: "
-            "685–697) of all the blocks together, on the tree as given."
+            f"685–697) of all the {'landmarks' if parts else 'traits'}, on the untransformed tree."
         )
     return " ".join(sentences)

@@ -1,0 +1,124 @@
+"""Deciding what counts as one observation, and what it may be compared with."""
+
+from collections.abc import Sequence
+
+import attrs
+import numpy as np
+
+from traitwise import (
+    Context,
+    InputError,
+    Ints,
+    Tree,
+    find_individuals,
+    listing,
+    name_key,
+    taxonomy_of,
+    taxonomy_tree,
+)
+from traitwise_plugins.studies.integrate.observations import Observations
+from traitwise_plugins.studies.integrate.options import IntegrateOptions
+from traitwise_plugins.studies.integrate.species import Species
+
+#: With no tree, fewer species than this say too little, and individuals are compared instead.
+_LEAST_SPECIES = 10
+
+
+@attrs.frozen(eq=False)
+class Design:
+    """Observations that are independent, given any trees.
+
+    Attributes:
+        unit: What a row is: ``"species"``, ``"individuals"`` or ``"rows"``.
+        trees: Those given, or the one that the taxonomy makes.
+        within: Each row's group, if rows are compared by sign flips within groups.
+    """
+
+    data: Observations
+    unit: str
+    trees: Sequence[Tree] = ()
+    within: Ints | None = None
+
+
+def make_design(
+    context: Context, options: IntegrateOptions, data: Observations, species: Species
+) -> Design:
+    """Average copies to individuals, and individuals to species if those are to be compared."""
+    names, unit = species.names, "rows" if species.names is None else "individuals"
+    # A row of no known species is taken for a species of its own.
+    keys = [name_key(name) or row for row, name in enumerate(names or [""] * len(data.names))]
+    groups = _numbered(keys)
+    counts = np.ones(len(groups), dtype=np.int64)
+    if names is None or groups.max() + 1 < len(groups):
+        own = None if names is None else groups.tolist()
+        copies = find_individuals(species.described, data.whole, own, options.individual, data.ids)
+        context.note(*copies.findings)
+        firsts, counts = _firsts(copies.codes), np.bincount(copies.codes)
+        if copies.repeated:
+            labels = data.names if copies.column is None else species.described[copies.column]
+            named = np.asarray(labels, dtype=object)[firsts]
+            data, unit = data.averaged(copies.codes, list(map(str, named))), "individuals"
+        groups, names = _numbered(groups[firsts].tolist()), names and [names[r] for r in firsts]
+    within, trees = None, species.trees
+    if names is not None and (options.test != "rows" or options.average):
+        if trees or options.average or _compares_species(options, data, groups):
+            labels = [names[row] or data.names[row] for row in _firsts(groups).tolist()]
+            if len(labels) < len(groups):
+                context.note(
+                    f"{len(groups):,} individuals were averaged to {len(labels):,} species."
+                )
+            # The mean of few measurements is the noisier, in every block alike.
+            counts = np.bincount(groups) ** 2 / np.bincount(groups, 1 / counts)
+            data, unit = data.averaged(groups, labels), "species"
+        elif groups.any():
+            within = groups
+            context.note(
+                f"Individuals were compared within each of {groups.max() + 1:,} species, so "
+                "differences between species do not count; --average compares species."
+            )
+    complete = _complete(context, options, data)
+    data = data.take(complete) if len(complete) < len(data.names) else data
+    if unit == "species" and not trees and options.test != "rows":
+        taxonomy = taxonomy_of(species.described, species.names or ())
+        if trees := list(filter(None, [taxonomy_tree(data.names, taxonomy)])):
+            context.note(
+                "No tree was given, so the taxonomy stood in for one; --test rows ignores it."
+            )
+    if within is None and not trees and options.test != "rows" and np.ptp(counts[complete]) > 0:
+        within = np.zeros(len(counts), dtype=np.int64)
+    return Design(data, unit, trees, None if within is None else within[complete])
+
+
+def _compares_species(options: IntegrateOptions, data: Observations, groups: Ints) -> bool:
+    """Whether species are many, or say more than the individuals within them do."""
+    count = groups.max() + 1
+    if options.within_species or count == 1:
+        return False
+    leaders = _firsts(groups)[groups]
+    is_fixed = any((np.nan_to_num(b - b[leaders]) == 0).all() for b in data.blocks.values())
+    return bool(is_fixed or count >= _LEAST_SPECIES or count > len(groups) - count)
+
+
+def _complete(context: Context, options: IntegrateOptions, data: Observations) -> Ints:
+    """The rows that have every trait."""
+    columns = [block.reshape(len(block), -1) for block in data.blocks.values()]
+    gaps = np.isnan(np.column_stack(columns + [s for s in [data.log_sizes] if s is not None]))
+    if (lacking := gaps.any(axis=1)).any():
+        traits = [*(t for name in data.blocks for t in data.traits(name)), str(options.size)]
+        fault = (
+            f"Values of {listing(traits[at] for at in np.flatnonzero(gaps.any(axis=0)))} are "
+            f"missing for {listing(np.array(data.names)[lacking])}"
+        )
+        if not options.drop_incomplete or lacking.all():
+            raise InputError(f"{fault}; leave those traits out, or add --drop-incomplete.")
+        context.note(f"{fault}; they were left out.")
+    return np.flatnonzero(~lacking)
+
+
+def _numbered(keys: Sequence[object]) -> Ints:
+    numbers: dict[object, int] = {}
+    return np.array([numbers.setdefault(key, len(numbers)) for key in keys], dtype=np.int64)
+
+
+def _firsts(codes: Ints) -> Ints:
+    return np.unique(codes, return_index=True)[1]
