@@ -209,7 +209,10 @@ def _centred(values: Floats) -> tuple[Floats, Floats]:
 def _within(groups: Ints, values: Floats) -> tuple[Floats, Floats]:
     """Helmert's contrasts: each row against the mean of those before it in its group."""
     centred, order = values - group_means(values, groups)[groups], groups.argsort(kind="stable")
-    ordered, before = centred[order], np.arange(len(order)) - groups[order].searchsorted(groups[order])
+    ordered, before = (
+        centred[order],
+        np.arange(len(order)) - groups[order].searchsorted(groups[order]),
+    )
     # Each group sums to zero, so the running sum starts afresh in the next.
     earlier, count = (ordered.cumsum(axis=0) - ordered)[before > 0], before[before > 0, None]
     return centred, (ordered[before > 0] - earlier / count) * np.sqrt(count / (count + 1))

@@ -19,12 +19,13 @@ from traitwise import (
     name_key,
 )
 from traitwise_plugins.readers.tables.traits import TableReader
-from traitwise_plugins.studies.assign.inputs import AssignInputs
+from traitwise_plugins.studies.assign.inputs import AssignInputs, rough_sizes
 from traitwise_plugins.studies.assign.options import AssignOptions
 from traitwise_plugins.studies.assign.protocol import ReferenceCollection
 from traitwise_plugins.studies.assign.references import Steps
 from traitwise_plugins.studies.assign.sweeps import Rules
 from traitwise_plugins.studies.assign.variables import Traits
+from traitwise_plugins.studies.landmarks.specimens import log_sizes
 from traitwise_plugins.studies.landmarks.steps import choose_step
 
 _UNKNOWN = ("unknown", "unk", "unassigned", "undetermined", "indet")
@@ -79,17 +80,31 @@ def split_specimens(
         confounders,
         levels,
     )
-    if specimens.shapes is not None and not specimens.shapes.take(known).sizes_comparable:
-        if options.allometry == "on":
-            specimens.shapes.take(known).require_sizes("--allometry")
-        collection = attrs.evolve(collection, sized=False)
-    _note_traits(collection, context)
-    return collection, groups == ""
+    if specimens.shapes is not None:
+        shapes = specimens.shapes.take(known)
+        try:
+            log_sizes(options, shapes, rough_sizes(shapes), "--allometry")
+        except InputError:
+            if options.allometry == "on":
+                raise
+            collection = attrs.evolve(collection, sized=False)
+    unknowns = specimens.measured[groups == ""]
+    return _screened(collection, unknowns, bool(options.traits), context), groups == ""
 
 
 def make_rules(collection: ReferenceCollection, options: AssignOptions, context: Context) -> Rules:
     """The priors, and the corrections that the inner loop may choose between."""
     allometry = {"auto": (False, True), "on": (True,), "off": (False,)}[options.allometry]
+    if options.use_size:
+        if options.allometry == "on" or isinstance(collection.kind, Traits):
+            raise InputError(
+                "--use-size is for landmarks, and cannot go with --allometry; measurements hold "
+                "their size already.",
+                option="use_size",
+            )
+        if obstacle := _why_no_allometry(collection):
+            raise InputError(f"Size cannot be used, as {obstacle}; omit --use-size.")
+        allometry = (False,)
     if True in allometry and (obstacle := _why_no_allometry(collection)):
         if options.allometry == "on":
             raise InputError(f"Allometry cannot be removed, as {obstacle}; omit --allometry.")
@@ -107,12 +122,13 @@ def chosen_steps(context: Context, options: AssignOptions, sized: bool, removes:
         choose_step(context, options.removal, "removes_effect", "--removal", removes),
         context.choose("transformer", options.reduction),
         options.seed,
+        options.use_size,
     )
 
 
 def _why_no_allometry(collection: ReferenceCollection) -> str:
     if not collection.sized:
-        return "only some references have a SCALE"
+        return "the references' sizes are not all in one unit"
     if isinstance(collection.kind, Traits) and collection.kind.logged.sum() < 2:
         return "size needs two or more positive traits"
     references, _ = collection.everyone()
@@ -192,23 +208,27 @@ def _confounder(
     return codes, tuple(levels)
 
 
-def _note_traits(collection: ReferenceCollection, context: Context) -> None:
+def _screened(
+    collection: ReferenceCollection, unknowns: Floats, named: bool, context: Context
+) -> ReferenceCollection:
+    """Without the traits that are only codes for the group, and with findings on the rest."""
     if not isinstance(collection.kind, Traits):
-        return
-    traits = np.array(collection.kind.names, dtype=object)
-    frame = pd.DataFrame(collection.measured)
+        return collection
+    traits, frame = np.array(collection.kind.names, dtype=object), pd.DataFrame(collection.measured)
     constant = frame.nunique().to_numpy() < 2
-    fixed = (
-        (frame.groupby(collection.groups[collection.individuals]).nunique() < 2).all().to_numpy()
-    )
+    by_group = frame.groupby(collection.groups[collection.individuals])
+    fixed = (by_group.nunique() < 2).all().to_numpy() & ~constant
+    # Such a trait would score no errors among the references, and be of no use on any unknown.
+    codes = fixed & np.isnan(unknowns).all(axis=0) & (not named)
     kinds = {
-        "Traits used on the log scale": collection.kind.logged & ~constant,
-        "Traits used as they are": ~collection.kind.logged & ~constant,
+        "Traits used on the log scale": collection.kind.logged & ~constant & ~codes,
+        "Traits used as they are": ~collection.kind.logged & ~constant & ~codes,
         "Traits left out, as they do not vary among the references": constant,
-        "Traits that never vary within a group, so may be codes for it (see --traits)": fixed
-        & ~constant,
+        "Traits left out as codes for the group, unless named in --traits": codes,
+        "Traits that never vary within a group, and so decide the assignments": fixed & ~codes,
     }
     context.note(*(f"{kind}: {listing(traits[f], 30)}." for kind, f in kinds.items() if f.any()))
+    return attrs.evolve(collection, measured=np.where(codes, np.nan, collection.measured))
 
 
 def _priors(given: Sequence[str], collection: ReferenceCollection) -> Floats:

@@ -1,6 +1,7 @@
 """Reading the specimens: what was measured on each, and what is said about it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
 
 import attrs
 import numpy as np
@@ -16,7 +17,6 @@ from traitwise import (
     listing,
     match_names,
     name_key,
-    names_individuals,
 )
 from traitwise_plugins.readers.landmarks.base import origin
 from traitwise_plugins.readers.landmarks.sources import holds_shapes
@@ -24,7 +24,11 @@ from traitwise_plugins.readers.landmarks.specimens import id_columns, matched_ro
 from traitwise_plugins.readers.tables.cells import read_cells
 from traitwise_plugins.studies.assign.options import AssignOptions
 from traitwise_plugins.studies.assign.variables import Landmarks, Traits
+from traitwise_plugins.studies.landmarks.sketching import sketcher
 from traitwise_plugins.studies.landmarks.specimens import read_specimens
+
+if TYPE_CHECKING:
+    from traitwise_plugins.studies.drawing.landmarks import Sketch
 
 
 @attrs.frozen(eq=False)
@@ -36,6 +40,7 @@ class AssignInputs:
         gaps: How many landmarks or traits each specimen lacked.
         described: Their groups and whatever else is said of them, as text.
         shapes: The landmarks as read, if it is not a table.
+        sketch: How to draw their mean.
     """
 
     kind: Landmarks | Traits
@@ -44,6 +49,7 @@ class AssignInputs:
     names: tuple[str, ...]
     described: pd.DataFrame
     shapes: Shapes | None = None
+    sketch: Callable[[Floats], "Sketch"] | None = None
 
 
 def read_inputs(options: AssignOptions, context: Context) -> AssignInputs:
@@ -55,6 +61,12 @@ def read_inputs(options: AssignOptions, context: Context) -> AssignInputs:
             "describes the specimens goes after --specimens."
         )
     return _landmarks(options, context) if shaped.pop() else _traits(options, context)
+
+
+def rough_sizes(shapes: Shapes) -> Floats:
+    """Centroid sizes, as far as the landmarks that are present tell."""
+    spreads = np.ma.masked_invalid(shapes.coordinates).var(axis=1).sum(axis=1).filled(0)
+    return np.asarray(np.sqrt(shapes.coordinates.shape[1] * spreads))
 
 
 def row_names(table: TraitTable) -> tuple[str, ...]:
@@ -77,32 +89,38 @@ def _landmarks(options: AssignOptions, context: Context) -> AssignInputs:
             "The landmarks come with no groups; give a table of id and group with --specimens."
         )
     kind, gaps = Landmarks(found.aligner), shapes.missing.sum(axis=1)
-    return AssignInputs(kind, found.points, gaps, found.names, described, shapes)
+    return AssignInputs(
+        kind, found.points, gaps, found.names, described, shapes, sketcher(options, found)
+    )
 
 
 def _traits(options: AssignOptions, context: Context) -> AssignInputs:
     if any(file is not None for file in (options.pairs, options.sliders, options.surfaces)):
         raise InputError("--pairs, --sliders and --surfaces are for landmarks; omit them here.")
     tables = [context.read(TraitTable, source) for source in options.data]
+    units = {name: tables[0].units.get(name, "") for name in tables[0].numeric}
+    tables[1:] = [table.in_units(units) for table in tables[1:]]
+    context.note(*(finding for table in tables for finding in table.findings))
     frame = _stacked(tables)
     names = row_names(TraitTable(frame, labels=tables[0].labels))
     numeric = [name for name in tables[0].numeric if frame[name].dtype.kind == "f"]
     asked = {name_key(name) for name in (options.group, *options.remove, options.individual)}
-    marks = [n for n in numeric if names_individuals(n) and not (frame[n] % 1).any()]
-    measurements = [name for name in numeric if name_key(name) not in asked and name not in marks]
+    measurements = [name for name in numeric if name_key(name) not in asked]
     described = read_cells(frame.assign(**dict.fromkeys(measurements, "")))
     if tables[0].species is not None and name_key(options.group) == "species":
         described = described.drop(columns=[c for c in described if name_key(c) == "species"])
         described["species"] = [s for t in tables for s in t.species or [""] * len(t.frame)]
     if options.specimens is not None:
-        _, rows = matched_rows(context, [names], options.specimens)
+        _, rows = matched_rows(context, [names], options.specimens, options.id_column)
         own = [name for name in described if match_names([name], list(rows)) == [-1]]
         described = pd.concat([rows, described[own]], axis=1)
     wanted = [find_name(name, numeric, "numeric trait") for name in options.traits] or measurements
     if not wanted:
         raise InputError(f"{origin(options.data[0])} has no measurements; give numeric columns.")
+    for table in tables:
+        table.require([name for name in wanted if name in table.frame])
     values = frame[wanted].to_numpy(float)
-    kind = Traits(tuple(wanted), ~(values <= 0).any(axis=0))
+    kind = Traits(tuple(wanted), ~(values <= 0).any(axis=0), {name: units[name] for name in wanted})
     return AssignInputs(kind, values, np.isnan(values).sum(axis=1), names, described)
 
 

@@ -48,6 +48,9 @@ class AssignOptions(LandmarkOptions):
         Sequence[str],
         option.Names("proportional to the references, equal, or as in A=0.8,B=0.2."),
     ] = ("proportional",)
+    use_size: Annotated[
+        bool, option.Flag("Let log centroid size help to tell the groups apart, besides shape.")
+    ] = attrs.field(default=False, kw_only=True)
     components: Annotated[
         int | None, option.Integer("Use this many components; do not choose.", 1, 10_000)
     ] = None

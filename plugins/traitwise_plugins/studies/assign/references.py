@@ -45,16 +45,23 @@ class References:
 
 @attrs.frozen
 class Steps:
-    """The transformers that stand between the variables and the classifier."""
+    """The transformers that stand between the variables and the classifier.
+
+    Attributes:
+        use_size: Whether log size joins the variables, which makes shape into form.
+    """
 
     size_correction: Choice
     removal: Choice
     reduction: Choice
     seed: int
+    use_size: bool = False
 
     def fit(self, references: References, allometry: bool, remove: bool = True) -> "Components":
         """Correct for size if asked to, then for each confounder, and reduce what is left."""
         values, sizes, size_step, removals = references.values, references.log_sizes, None, []
+        if self.use_size:
+            values = np.column_stack([values, sizes])
         if allometry:
             size_step = self.size_correction.build(random_state=self.seed)
             size_step.fit(values, references.cells, log_size=sizes)
@@ -66,7 +73,7 @@ class Steps:
         known = np.asarray(reduction.fit_transform(values), dtype=np.float64)
         contrasts = [step.contrasts_ for step in (size_step, *removals) if step is not None]
         removed = orthonormal(np.hstack(contrasts)) if contrasts else known[:, :0]
-        return Components(size_step, removals, reduction, known, removed)
+        return Components(self.use_size, size_step, removals, reduction, known, removed)
 
 
 @attrs.frozen(eq=False)
@@ -78,15 +85,23 @@ class Components:
         removed: A basis of the contrasts among the references whose effects were removed.
     """
 
+    use_size: bool
     size_correction: Any
     removals: list[Any]
     reduction: Any
     known: Floats
     removed: Floats
 
+    def needs_sizes(self, values: Floats) -> bool:
+        """Whether a specimen's scores depend on its size, as tried on some rows."""
+        small, large = (self.scores(values, np.full(len(values), size)) for size in (0.0, 1.0))
+        return not np.allclose(small, large)
+
     def scores(self, values: Floats, log_sizes: Floats) -> Floats:
         if not len(values):
             return self.known[:0]
+        if self.use_size:
+            values = np.column_stack([values, log_sizes])
         if self.size_correction is not None:
             values = self.size_correction.transform(values, log_size=log_sizes)
         for step in (*self.removals, self.reduction):

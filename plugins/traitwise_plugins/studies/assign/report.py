@@ -1,18 +1,19 @@
 """The report of ``assign``, and of applying its model."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import pandas as pd
 
-from traitwise import listing
+from traitwise import Floats, listing
 from traitwise.report import Block, Plot, Report, Section, Table, themed
+from traitwise_methods.morphometrics.subspaces import group_means
 from traitwise_plugins.studies.assign import figures
-from traitwise_plugins.studies.assign.protocol import ReferenceCollection, Tuned
+from traitwise_plugins.studies.assign.protocol import ReferenceCollection
 from traitwise_plugins.studies.assign.references import References
 from traitwise_plugins.studies.assign.sweeps import Rules
-from traitwise_plugins.studies.assign.unknowns import Unknowns
 from traitwise_plugins.studies.assign.variables import Traits
+from traitwise_plugins.studies.drawing.landmarks import Sketch
 
 Tables = Mapping[str, pd.DataFrame]
 Summary = Mapping[str, Any]
@@ -25,54 +26,52 @@ _MOST_ROWS = 200
 def build_report(
     collection: ReferenceCollection,
     references: References,
-    tuned: Tuned,
-    unknowns: Unknowns,
     tables: Tables,
     summary: Summary,
     rules: Rules,
+    sketch: Callable[[Floats], Sketch] | None,
 ) -> Report:
     with themed():
         sections = [
-            _assignments(collection, references, tuned, unknowns, tables, summary, rules),
+            _assignments(collection, references, tables, summary),
             _validation(tables, summary),
             _choice(tables, summary),
-            _differences(collection, references),
+            _differences(collection, references, tables, sketch),
         ]
-    methods = [_preparation(collection, summary), _selection(summary, rules), _assignment(summary)]
+    methods = [
+        _preparation(collection, summary, rules),
+        _selection(summary, rules),
+        _assignment(summary),
+    ]
     return Report(_TITLE, sections, " ".join(methods))
 
 
 def build_applied_report(
     collection: ReferenceCollection,
     references: References,
-    tuned: Tuned,
-    unknowns: Unknowns,
     tables: Tables,
     summary: Summary,
     rules: Rules,
 ) -> Report:
     with themed():
-        section = _assignments(collection, references, tuned, unknowns, tables, summary, rules)
-    return Report(_TITLE, [section], f"{_preparation(collection, summary)} {_assignment(summary)}")
+        section = _assignments(collection, references, tables, summary)
+    return Report(
+        _TITLE, [section], f"{_preparation(collection, summary, rules)} {_assignment(summary)}"
+    )
 
 
 def _assignments(
     collection: ReferenceCollection,
     references: References,
-    tuned: Tuned,
-    unknowns: Unknowns,
     tables: Tables,
     summary: Summary,
-    rules: Rules,
 ) -> Section:
     assignments = tables["assignments"]
-    figure = figures.discriminant_figure(
-        collection, references, rules, tuned, unknowns, assignments["flags"]
-    )
-    cells = f"group and {references.factor}" if references.factor else "group"
+    figure = figures.discriminant_figure(collection, references, tables)
     caption = (
-        f"The specimens on the discriminant axes of {cells}. The axes were fitted to these "
-        "references, so they look better separated than new specimens would."
+        "The specimens on the discriminant axes; unknowns have the colour of the group that they "
+        "were assigned to. The axes were fitted to these references, so they look better "
+        "separated than new specimens would."
     )
     blocks: list[Block] = [Plot("discriminant_axes", figure, caption)]
     if assignments.empty:
@@ -94,7 +93,7 @@ def _assignments(
             _MOST_ROWS,
         ),
         Table(
-            _by_components(tables["assignments_by_components"], len(tuned.near_best())),
+            _by_components(tables["assignments_by_components"]),
             "Each assignment and its posterior at the near-best numbers of components, k, whose "
             "leave-out errors are in brackets.",
             _MOST_ROWS,
@@ -103,7 +102,8 @@ def _assignments(
     return Section("Assignments", blocks)
 
 
-def _by_components(long: pd.DataFrame, width: int) -> pd.DataFrame:
+def _by_components(long: pd.DataFrame) -> pd.DataFrame:
+    width = max(long["components"].nunique(), 1)
     long = long.head(width * (_MOST_ROWS + 1))
     first = long.head(width)
     heads = [
@@ -156,19 +156,28 @@ def _choice(tables: Tables, summary: Summary) -> Section:
     return Section("The number of components", [Plot("error_by_components", figure, caption)])
 
 
-def _differences(collection: ReferenceCollection, references: References) -> Section:
-    which = "largest groups" if len(collection.group_names) >= _MOST_GROUP_COLUMNS else "groups"
+def _differences(
+    collection: ReferenceCollection,
+    references: References,
+    tables: Tables,
+    sketch: Callable[[Floats], Sketch] | None,
+) -> Section:
+    names, colours = collection.group_names, figures.group_colours(tables["discriminant_scores"])
+    which = "groups" if len(colours) == len(names) else "coloured groups"
+    means = group_means(references.values, references.groups)
     if isinstance(collection.kind, Traits):
-        figure = figures.trait_figure(collection, references, collection.kind.names)
-        plot = Plot("trait_difference", figure, f"The traits in which the {which} differ most.")
-    else:
-        figure, factor = figures.shape_figure(collection, references)
-        caption = f"The uncorrected mean shapes of the {which}, with differences drawn × {factor}."
-        plot = Plot("shape_difference", figure, caption)
-    return Section("How the groups differ", [plot])
+        figure = figures.trait_figure(means, names, colours, collection.kind.names)
+        plots = [Plot("trait_difference", figure, f"The traits in which the {which} differ most.")]
+    elif sketch is not None:
+        mean = means.mean(axis=0).reshape(collection.measured.shape[1:])
+        changes = {name: means[names.index(name)] - mean.ravel() for name in colours}
+        caption = f"The uncorrected mean shapes of the {which}, against the mean of all groups."
+        plots = [sketch(mean).changes("shape_difference", mean, changes, caption)]
+    return Section("How the groups differ", plots)
 
 
-def _preparation(collection: ReferenceCollection, summary: Summary) -> str:
+def _preparation(collection: ReferenceCollection, summary: Summary, rules: Rules) -> str:
+    steps = rules.steps
     if isinstance(collection.kind, Traits):
         start = (
             f"The {len(collection.kind.names):,} traits were standardised, positive ones as "
@@ -184,14 +193,15 @@ def _preparation(collection: ReferenceCollection, summary: Summary) -> str:
             f"estimated {filling}by thin-plate spline, were superimposed on the references' "
             f"Procrustes mean{sliding if len(sliders.points) else ''}."
         )
-    removed = ["allometry (by Burnaby's method)"] * summary["allometry"] + list(
-        collection.confounders
-    )
-    corrected = f" The effects of {listing(removed)} were projected out." if removed else ""
+    sized = " Log centroid size was added to the shape variables." * steps.use_size
+    removed = [f"allometry (by the {steps.size_correction.label} method)"] * summary["allometry"]
+    removed += collection.confounders
+    corrected = f" The effects of {listing(removed)} were removed." if removed else ""
     return (
-        f"{start}{corrected} The classifier {summary['classifier']} was fitted to the first "
-        f"{summary['components']:,} principal components of {len(collection.groups):,} reference "
-        f"individuals in {len(collection.group_names):,} groups."
+        f"{start}{sized}{corrected} The variables were reduced ({steps.reduction.label}), and a "
+        f"classifier ({summary['classifier']}) was fitted to the first {summary['components']:,} "
+        f"components of {len(collection.groups):,} reference individuals in "
+        f"{len(collection.group_names):,} groups."
     )
 
 

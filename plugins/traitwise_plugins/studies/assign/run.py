@@ -26,6 +26,7 @@ from traitwise_plugins.studies.assign.unknowns import (
     Unknowns,
     assignment_tables,
     assignment_verdicts,
+    require_sizes,
 )
 
 if TYPE_CHECKING:
@@ -53,6 +54,8 @@ def run(options: AssignOptions, context: Context) -> Result:
     if options.components not in (None, tuned.k):
         context.note(f"The references allow only {tuned.k:,} components, so that many were used.")
 
+    if specimens.shapes is not None:
+        require_sizes(references, tuned, unknowns, specimens.shapes)
     runs = [(classifier, collection.groups) for classifier in classifiers]
     nested = held_out(context, collection, rules, runs, folds, "Nested validation")
     tables = assignment_tables(collection, references, tuned, unknowns)
@@ -75,6 +78,7 @@ def run(options: AssignOptions, context: Context) -> Result:
         "lowest_inner_error_rate": float(tuned.chosen.errors.min() / tuned.chosen.individuals),
         "components": tuned.k,
         "allometry": tuned.chosen.allometry,
+        "use_size": options.use_size,
         "removed": list(collection.confounders),
         "classifier": classifiers[0].label,
         "priors": dict(zip(collection.group_names, rules.priors.tolist(), strict=True)),
@@ -87,7 +91,7 @@ def run(options: AssignOptions, context: Context) -> Result:
     def make_report() -> "Report":
         from traitwise_plugins.studies.assign.report import build_report
 
-        return build_report(collection, references, tuned, unknowns, tables, summary, rules)
+        return build_report(collection, references, tables, summary, rules, specimens.sketch)
 
     verdicts = [*_error_verdicts(summary), *assignment_verdicts(tables["assignments"])]
     writer = partial(write_model, context, options, collection, specimens.shapes, specs[0], summary)
@@ -210,7 +214,8 @@ def _error_verdicts(summary: dict[str, Any]) -> list[str]:
         f"{summary['references']:,} references held out in turn)"
         + ("." if chance is None else f"; shuffled labels give {chance:.0%}."),
         f"Components used by {summary['classifier']}: {summary['components']:,}"
-        + (f", after removing {listing(removed)}." if removed else ", with no correction."),
+        + (f", after removing {listing(removed)}." if removed else ", with no correction.")
+        + " Size is among the predictors." * summary["use_size"],
     ]
     if chance is not None and summary["error_upper"] >= chance:
         verdicts.append("That may be no better than chance, so do not rely on these assignments.")

@@ -39,6 +39,7 @@ from traitwise_plugins.studies.assign.unknowns import (
     Unknowns,
     assignment_tables,
     assignment_verdicts,
+    require_sizes,
 )
 from traitwise_plugins.studies.assign.variables import Landmarks, Traits
 from traitwise_plugins.studies.landmarks.aligner import Aligner
@@ -70,11 +71,13 @@ def write_model(
         "steps": {name: str(spec) for name, spec in steps.items()},
         "transform": [str(spec) for spec in options.transform],
         "seed": options.seed,
+        "use_size": options.use_size,
         "levels": collection.levels,
         "forced": options.components is not None,
     }
     if isinstance(kind, Traits):
         recipe["traits"] = dict(zip(kind.names, kind.logged.tolist(), strict=True))
+        recipe["units"] = dict(kind.units)
     elif shapes is not None:
         recipe["landmarks"] = {
             "dimensions": shapes.coordinates.shape[2],
@@ -113,20 +116,25 @@ def apply(saved: SavedModel, options: "ApplyOptions", context: Context) -> Resul
     except (LookupError, TypeError, ValueError, AttributeError):
         raise InputError(f"{options.model} is damaged; run assign again.") from None
     classifier = context.choose("classifier", saved.component(str(summary["classifier"])))
+    shapes = None
     if isinstance(collection.kind, Traits):
         names, measured, gaps = _new_traits(collection.kind, options, context)
     else:
-        names, measured, gaps = _new_shapes(collection, collection.kind, settings, options, context)
+        names, shapes = _new_shapes(collection, settings, options, context)
+        measured = completed_by_symmetry(shapes, collection.kind.aligner.pairs)
+        gaps = shapes.missing.sum(axis=1)
     references, variables = collection.everyone(measured)
     tuned = tune(references, classifier, rules)
     tuned = attrs.evolve(tuned, k=k) if k in tuned.chosen.ks else tuned
     unknowns = Unknowns(names, variables, gaps)
+    if shapes is not None:
+        require_sizes(references, tuned, unknowns, shapes)
     tables = assignment_tables(collection, references, tuned, unknowns)
 
     def make_report() -> "Report":
         from traitwise_plugins.studies.assign.report import build_applied_report
 
-        return build_applied_report(collection, references, tuned, unknowns, tables, summary, rules)
+        return build_applied_report(collection, references, tables, summary, rules)
 
     verdicts = [*assignment_verdicts(tables["assignments"]), expected]
     return Result(tables, summary | {"unknowns": len(names)}, verdicts, make_report)
@@ -137,11 +145,17 @@ def _restored(saved: SavedModel, context: Context) -> tuple[ReferenceCollection,
     measured = tables["measurements"].to_numpy(float)
     steps = {name: saved.component(text) for name, text in recipe.get("steps", {}).items()}
     transform = [saved.component(text) for text in recipe.get("transform", ())]
-    options = AssignOptions((), seed=recipe["seed"], transform=transform, **steps)
+    options = AssignOptions(
+        (), seed=recipe["seed"], transform=transform, use_size=bool(recipe.get("use_size")), **steps
+    )
     kind: Traits | Landmarks
     if "traits" in recipe:
+        logged, units = (
+            np.array(list(recipe["traits"].values()), dtype=bool),
+            recipe.get("units", {}),
+        )
         kind = Traits(
-            tuple(recipe["traits"]), np.array(list(recipe["traits"].values()), dtype=bool)
+            tuple(recipe["traits"]), logged, {n: units.get(n, "") for n in recipe["traits"]}
         )
         measured = measured.reshape(len(measured), len(kind.names))
     else:
@@ -181,11 +195,10 @@ def _restored(saved: SavedModel, context: Context) -> tuple[ReferenceCollection,
 
 def _new_shapes(
     collection: ReferenceCollection,
-    kind: Landmarks,
     settings: Mapping[str, Any],
     options: "ApplyOptions",
     context: Context,
-) -> tuple[tuple[str, ...], Floats, Floats]:
+) -> tuple[tuple[str, ...], Shapes]:
     if options.table is None:
         raise InputError("This model is of landmarks; give a landmark file in place of --set.")
     new = context.read(Shapes, options.table, screen=False)
@@ -196,8 +209,7 @@ def _new_shapes(
     both = joined({"the model": known, origin(options.table): new})
     shapes = screened(both, references=len(known))
     context.note(*shapes.findings)
-    shapes = prepared(context, shapes, settings.get("mirrored", "reflect"))
-    return names, completed_by_symmetry(shapes, kind.aligner.pairs), shapes.missing.sum(axis=1)
+    return names, prepared(context, shapes, settings.get("mirrored", "reflect"))
 
 
 def _new_traits(
@@ -205,18 +217,23 @@ def _new_traits(
 ) -> tuple[tuple[str, ...], Floats, Floats]:
     source = options.table
     if options.set:
-        given = {find_name(n, kind.names, "trait in the model"): v for n, v in options.set.items()}
+        given = dict(options.set)
         source = pd.DataFrame([given])
-    table = context.read(TraitTable, source)
+    table = context.read(TraitTable, source).in_units(kind.units)
+    context.note(*table.findings)
     columns = list(table.frame)
     found = dict(zip(kind.names, match_names(kind.names, columns), strict=True))
     present = {name: columns[at] for name, at in found.items() if at >= 0}
     if texts := [column for column in present.values() if column not in table.numeric]:
         raise InputError(f"{listing(texts)} must be numbers; correct them, or leave them empty.")
+    table.require(list(present.values()))
     if not present:
         raise InputError(
             f"{origin(source)} has none of the traits {listing(kind.names)}; add some."
         )
+    if options.set:
+        for name in set(columns) - set(present.values()):
+            find_name(name, kind.names, "trait in the model")
     if absent := [name for name in kind.names if name not in present]:
         context.note(f"Traits of the model that were not given: {listing(absent, 30)}.")
     frame = table.frame[list(present.values())].set_axis(list(present), axis=1)

@@ -4,8 +4,8 @@ import attrs
 import numpy as np
 import pandas as pd
 
-from traitwise import Floats, listing
-from traitwise_methods.morphometrics import typicality
+from traitwise import Floats, InputError, Shapes, listing
+from traitwise_methods.morphometrics import canonical_axes, typicality
 from traitwise_methods.morphometrics.trait_gaps import by_gaps
 from traitwise_plugins.studies.assign.protocol import ReferenceCollection, Tuned
 from traitwise_plugins.studies.assign.references import References
@@ -13,6 +13,8 @@ from traitwise_plugins.studies.assign.variables import Landmarks, Traits, Variab
 
 #: A specimen with a lower typicality is flagged.
 ATYPICAL = 0.01
+#: A size this many times beyond all the references' is in another unit.
+_OTHER_UNIT = 5
 
 
 @attrs.frozen(eq=False)
@@ -27,11 +29,13 @@ class Unknowns:
 def assignment_tables(
     collection: ReferenceCollection, references: References, tuned: Tuned, unknowns: Unknowns
 ) -> dict[str, pd.DataFrame]:
-    """``assignments``, and ``assignments_by_components`` for the near-best values of k."""
+    """``assignments``, those at the near-best values of k, and ``discriminant_scores``."""
     groups, sweep = np.array(collection.group_names, dtype=object), tuned.chosen
     shares, near = tuned.probabilities(unknowns.variables), tuned.near_best()
     tried = np.array([sweep.probabilities(unknowns.variables, k) for k in sweep.ks[near].tolist()])
-    typical = _typicality(collection.kind, references, unknowns.variables)
+    typical = _typicality(
+        collection.kind, references, unknowns.variables, sweep.components.use_size
+    )
     assignments = pd.DataFrame(
         {
             "id": unknowns.names,
@@ -57,14 +61,62 @@ def assignment_tables(
     assignments.loc[unmeasured, "assigned":"stability"] = np.nan
     assignments.loc[unmeasured, "flags"] = "unmeasured"
     by_components = by_components[~np.repeat(unmeasured, len(near))]
-    return {"assignments": assignments, "assignments_by_components": by_components}
+    scores = _discriminant_scores(collection, references, tuned, unknowns)
+    scores.insert(2, "assigned", [None] * len(references) + list(assignments["assigned"]))
+    return {
+        "assignments": assignments,
+        "assignments_by_components": by_components,
+        "discriminant_scores": scores[scores["group"].notna() | scores["assigned"].notna()],
+    }
 
 
-def _typicality(kind: Landmarks | Traits, references: References, specimens: Variables) -> Floats:
+def require_sizes(references: References, tuned: Tuned, unknowns: Unknowns, shapes: Shapes) -> None:
+    """If the model uses size, refuse unknowns whose sizes are not in the references' unit."""
+    if not tuned.chosen.components.needs_sizes(references.values[:1]):
+        return
+    shapes.require_sizes("This model")
+    sizes, known, margin = unknowns.variables.log_sizes, references.log_sizes, np.log(_OTHER_UNIT)
+    if (odd := (sizes < known.min() - margin) | (sizes > known.max() + margin)).any():
+        raise InputError(
+            f"This model uses size, but {listing(np.array(unknowns.names)[odd])} are {_OTHER_UNIT} "
+            "or more times beyond every reference; give them in the references' unit."
+        )
+
+
+def _discriminant_scores(
+    collection: ReferenceCollection, references: References, tuned: Tuned, unknowns: Unknowns
+) -> pd.DataFrame:
+    """Individuals on the canonical axes of the chosen components, as ``MASS::lda`` scales them.
+
+    Where there is only one such axis, the leading variation within groups follows it.
+    """
+    components, count = tuned.chosen.components, len(collection.group_names)
+    new = components.scores(unknowns.variables.values, unknowns.variables.log_sizes)
+    rows = np.vstack([components.known, new]) - components.known.mean(axis=0)
+    k = max(min(tuned.k, len(references) - count - components.removed.shape[1] - 1), 1)
+    axes, _ = canonical_axes(components.known[:, :k], references.groups)
+    scores = pd.DataFrame(rows[:, :k] @ axes[:, : count - 1]).rename(
+        columns=lambda at: f"LD{at + 1}"
+    )
+    if scores.shape[1] == 1 and rows.shape[1] > 1:
+        scores["within"] = rows[:, :k] @ axes[:, 1] if k > 1 else rows[:, 1] / rows[:, 1].std()
+    firsts = np.unique(collection.individuals, return_index=True)[1]
+    groups = [collection.group_names[group] for group in references.groups]
+    scores.insert(0, "id", [*np.array(collection.names, dtype=object)[firsts], *unknowns.names])
+    scores.insert(1, "group", groups + [None] * len(new))
+    return scores
+
+
+def _typicality(
+    kind: Landmarks | Traits, references: References, specimens: Variables, use_size: bool
+) -> Floats:
     """Each specimen against the references, on only the landmarks or traits that it has."""
     chances = np.ones(len(specimens.values))
     for rows, kept in by_gaps(specimens.gaps):
         known, values = kind.on_kept(references.values, specimens.values[rows], kept)
+        if use_size:
+            known = np.column_stack([known, references.log_sizes])
+            values = np.column_stack([values, specimens.log_sizes[rows]])
         if known.size and known.std(axis=0).max() > 1e-10:
             chances[rows] = typicality(known, references.groups, values)
     return chances

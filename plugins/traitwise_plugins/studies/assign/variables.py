@@ -1,5 +1,7 @@
 """From specimens as measured to complete, comparable variables, learning from some of them only."""
 
+from collections.abc import Mapping
+
 import attrs
 import numpy as np
 
@@ -66,6 +68,7 @@ class Traits:
 
     names: tuple[str, ...]
     logged: Bools
+    units: Mapping[str, str] = attrs.Factory(dict)
 
     def variables(self, values: Floats, groups: Ints) -> Variables:
         """Standard scores and mean log traits, fitted to the first specimens, which have groups."""

@@ -4,25 +4,39 @@ from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.font_manager import FontProperties
+from matplotlib.textpath import text_to_path
 
 from traitwise import Floats
 
-_MOST_NAMES, _LONGEST = 30, 32
-#: A letter's width and a line's height, as shares of a page-wide panel.
-_LETTER, _LINE = 0.0105, 0.033
-_GAP = 0.012
+_MOST_NAMES, _LONGEST = 30, 40
+#: In points: the type, a line's height, and the gap between a point and its name.
+_SIZE, _LINE, _GAP = 7, 10, 6
 _CORNERS = ((1, 1), (-1, 1), (1, -1), (-1, -1))
+
+
+def shortened(name: str) -> str:
+    """A long name without its middle. Cut at the end, it could pass for another specimen's."""
+    half = _LONGEST // 2
+    return (
+        name
+        if len(name) <= _LONGEST
+        else f"{name[: half - 1]}\N{HORIZONTAL ELLIPSIS}{name[-half:]}"
+    )
 
 
 def name_points(panel: Axes, points: Floats, names: Sequence[str]) -> None:
     """Name the outermost points first, each at a corner clear of names and points, if any."""
     low, high = np.transpose([panel.get_xlim(), panel.get_ylim()])
     places = (points - low) / (high - low)
-    taken = np.empty((0, 2, 2))
+    # The layout is not yet done, and a legend may narrow the panel.
+    width, height = panel.get_position().size * panel.figure.bbox.size * 72 / panel.figure.dpi
+    font, taken = FontProperties(size=_SIZE), np.empty((0, 2, 2))
     for row in np.argsort(-np.linalg.norm(places - 0.5, axis=1))[:_MOST_NAMES]:
-        name = names[row].replace("_", " ")[:_LONGEST]
+        name = shortened(names[row].replace("_", " "))
+        length = _GAP + text_to_path.get_text_width_height_descent(name, font, False)[0]
         for right, up in _CORNERS:
-            far = places[row] + (right * (_GAP + _LETTER * len(name)), up * _LINE)
+            far = places[row] + (right * length / (0.9 * width), up * _LINE / height)
             box = np.sort([places[row], far], axis=0)
             overlaps = ((box[0] < taken[:, 1]) & (taken[:, 0] < box[1])).all(axis=1)
             covers = ((box[0] < places) & (places < box[1])).all(axis=1)
@@ -31,6 +45,6 @@ def name_points(panel: Axes, points: Floats, names: Sequence[str]) -> None:
                 panel.annotate(
                     name, tuple(points[row]), (4 * right, 2 * up), textcoords="offset points",
                     ha="left" if right > 0 else "right", va="bottom" if up > 0 else "top",
-                    fontsize=7, in_layout=False,
+                    fontsize=_SIZE, in_layout=False,
                 )  # fmt: skip
                 break

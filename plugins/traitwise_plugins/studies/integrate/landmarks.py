@@ -7,15 +7,15 @@ import numpy as np
 
 from traitwise import Context, Floats, InputError, Trees, find_name, name_key
 from traitwise_methods.morphometrics import centroid_sizes
+from traitwise_plugins.studies.integrate.design import Design, make_design
+from traitwise_plugins.studies.integrate.ecology import ECOLOGY, ecology_block
 from traitwise_plugins.studies.integrate.observations import Observations
 from traitwise_plugins.studies.integrate.options import IntegrateOptions
 from traitwise_plugins.studies.integrate.species import find_species
-from traitwise_plugins.studies.integrate.design import Design, make_design
-from traitwise_plugins.studies.integrate.ecology import ECOLOGY, ecology_block
-from traitwise_plugins.studies.landmarks.sketching import sketcher
 from traitwise_plugins.studies.integrate.traits import logged_sizes
 from traitwise_plugins.studies.landmarks.blocks import aligned_blocks, completed
 from traitwise_plugins.studies.landmarks.partition import read_partition
+from traitwise_plugins.studies.landmarks.sketching import sketcher
 from traitwise_plugins.studies.landmarks.specimens import Specimens, log_sizes, read_specimens
 
 if TYPE_CHECKING:
@@ -53,7 +53,9 @@ def landmark_blocks(
     shapes, described = specimens.shapes, specimens.described
     used = np.sort(np.concatenate(list(partition.values())))
     points = completed(context, specimens, [used] if joint else list(partition.values()))
-    whole, blocks = aligned_blocks(specimens.aligner, points, partition, joint or len(partition) < 2)
+    whole, blocks = aligned_blocks(
+        specimens.aligner, points, partition, joint or len(partition) < 2
+    )
     sizes = None
     if options.size is not None:
         sizes = logged_sizes(described[find_name(options.size, list(described), "column")])
@@ -63,7 +65,9 @@ def landmark_blocks(
         sizes = log_sizes(options, shapes, centroid_sizes(points[:, used]), "--allometry")
     members = {name: [numbers[at] for at in own] for name, own in partition.items()}
     if has_ecology:
-        members[ECOLOGY], blocks[ECOLOGY] = ecology_block(context, options, species, specimens.names)
+        members[ECOLOGY], blocks[ECOLOGY] = ecology_block(
+            context, options, species, specimens.names
+        )
     # Ids that are the names of species, or counters, say nothing of individuals.
     is_own = not shapes.ids_are_counters and list(shapes.ids) != species.names
     whole, ids = whole.reshape(len(whole), -1), shapes.ids if is_own else None

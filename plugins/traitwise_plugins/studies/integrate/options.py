@@ -72,6 +72,4 @@ class IntegrateOptions(LandmarkOptions, MatchingOptions):
     within_species: Annotated[
         bool, option.Flag("Compare individuals within their species, however many those are.")
     ] = attrs.field(default=False, kw_only=True)
-    drop_incomplete: Annotated[
-        bool, option.Flag("Leave out species that lack a trait.")
-    ] = False
+    drop_incomplete: Annotated[bool, option.Flag("Leave out species that lack a trait.")] = False

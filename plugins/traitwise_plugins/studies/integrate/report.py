@@ -24,9 +24,9 @@ from traitwise.report import (
 )
 from traitwise_methods.comparative.branch_rates import branch_scores
 from traitwise_plugins.studies.drawing.labels import name_points, shortened
+from traitwise_plugins.studies.drawing.trees import colour_scale, draw_tree
 from traitwise_plugins.studies.integrate import outputs
 from traitwise_plugins.studies.integrate.analysis import IntegrationAnalysis
-from traitwise_plugins.studies.drawing.trees import colour_scale, draw_tree
 from traitwise_plugins.studies.integrate.wording import ALPHA, TESTS, methods
 
 Pair = tuple[str, str]
@@ -62,7 +62,9 @@ def _scores(analysis: IntegrationAnalysis, pairs: list[Pair]) -> list[Block]:
     colours: Any = COLOURS[0]
     caption = "Scores on the first partial least squares axes."
     if tree is not None:
-        colours = colour_scale(beside[0], analysis.axes[first].scores[0][:, 0], f"{first[0]}, axis 1")
+        colours = colour_scale(
+            beside[0], analysis.axes[first].scores[0][:, 0], f"{first[0]}, axis 1"
+        )
         draw_tree(beside[0], analysis.found.given or tree, dots=colours)
         caption += (
             " Each species has the same colour on the tree. Lines join the estimated ancestors, "
@@ -165,7 +167,9 @@ def _loadings(analysis: IntegrationAnalysis, blocks: Mapping[str, tuple[str, Flo
     for panel, colour, (name, (other, loadings)) in zip(axes, cycle(COLOURS), blocks.items()):
         shown = np.argsort(-np.abs(loadings))[:bars]
         panel.barh(range(len(shown)), loadings[shown], color=colour)
-        panel.set_yticks(range(len(shown)), [shortened(analysis.data.members[name][at]) for at in shown])
+        panel.set_yticks(
+            range(len(shown)), [shortened(analysis.data.members[name][at]) for at in shown]
+        )
         panel.axvline(0, color=INK, linewidth=0.6)
         panel.set(title=f"{name}, with {other}", xlabel="Loading", ylim=(bars - 0.4, -0.6))
     return Plot("loadings", figure, "The traits that weigh most on each block's first axis.")

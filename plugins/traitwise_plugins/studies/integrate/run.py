@@ -13,7 +13,13 @@ import pandas as pd
 from traitwise import Context, Floats, InputError, Ints, Result, TraitTable, Tree, offers
 from traitwise.contracts import ModularityStatistic
 from traitwise_methods import comparative
-from traitwise_methods.morphometrics import Integration, NullDistribution, holm, integration, pooled_p_values
+from traitwise_methods.morphometrics import (
+    Integration,
+    NullDistribution,
+    holm,
+    integration,
+    pooled_p_values,
+)
 from traitwise_plugins.readers.landmarks.sources import holds_shapes
 from traitwise_plugins.readers.tables.cells import read_cells
 from traitwise_plugins.studies.integrate import outputs
@@ -130,7 +136,9 @@ def run(options: IntegrateOptions, context: Context) -> Result:
     return Result(tables, outputs.summary(analysis), verdicts(analysis), make_report)
 
 
-def _refuse_untestable(data: Observations, within: Ints | None, statistic: object, resamples: int) -> None:
+def _refuse_untestable(
+    data: Observations, within: Ints | None, statistic: object, resamples: int
+) -> None:
     rows = len(data.names) - (0 if within is None else len(set(within.tolist())) - 1)
     if rows < _LEAST_ROWS:
         raise InputError(f"A test needs {_LEAST_ROWS} or more species or rows; there are {rows}.")

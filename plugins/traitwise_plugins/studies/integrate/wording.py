@@ -8,7 +8,10 @@ ALPHA = 0.05
 
 _CLAIMS = {
     False: ("are integrated", "show no clear integration"),
-    True: ("are more separate than random blocks", "are not clearly more separate than random ones"),
+    True: (
+        "are more separate than random blocks",
+        "are not clearly more separate than random ones",
+    ),
 }
 TESTS = {
     "flip": "random sign flips of the contrasts",
