@@ -38,3 +38,4 @@ from .sliding import Sliders as Sliders
 from .splines import bending_energy as bending_energy
 from .splines import warp as warp
 from .superimposition import centroid_sizes as centroid_sizes
+from .significance import pooled_p_values as pooled_p_values

@@ -16,5 +16,6 @@ def traitwise_studies() -> list[Study]:
             options=f"{__name__}.options:AssignOptions",
             demo=f"{__name__}.demo:write_inputs",
             apply=f"{__name__}.saving:apply",
+            inputs=f"{__name__}.saving:inputs",
         )
     ]

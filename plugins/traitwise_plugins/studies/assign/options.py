@@ -24,13 +24,16 @@ class AssignOptions(LandmarkOptions):
         option.File("Landmark files or folders, or tables of traits.", positional=True, many=True),
     ]
     specimens: Annotated[
-        option.Source, option.File("A table with each specimen's id, group and confounders.")
+        option.Source,
+        option.File("A table with each specimen's id, group and confounders.", usual=True),
     ] = None
     group: Annotated[
-        str, option.Text("The column of groups; specimens that have none are the unknowns.")
+        str,
+        option.Column("The column of groups; specimens with none are the unknowns.", usual=True),
     ] = "group"
     remove: Annotated[
-        Sequence[str], option.Names("Confounders, such as sex, whose effects to project out.")
+        Sequence[str],
+        option.Columns("Confounders, such as sex, whose effects to remove.", usual=True),
     ] = ()
     allometry: Annotated[
         str,
@@ -49,13 +52,13 @@ class AssignOptions(LandmarkOptions):
         option.Names("proportional to the references, equal, or as in A=0.8,B=0.2."),
     ] = ("proportional",)
     use_size: Annotated[
-        bool, option.Flag("Let log centroid size help to tell the groups apart, besides shape.")
+        bool, option.Flag("Tell the groups apart by size, besides shape.", usual=True)
     ] = attrs.field(default=False, kw_only=True)
     components: Annotated[
         int | None, option.Integer("Use this many components; do not choose.", 1, 10_000)
     ] = None
     traits: Annotated[
-        Sequence[str], option.Names("The measurements of a table to use; if not given, all.")
+        Sequence[str], option.Columns("The measurements of a table to use; if not given, all.")
     ] = ()
     min_group: Annotated[
         int | None, option.Integer("Leave out groups with fewer references.", 2, 10**6)

@@ -15,6 +15,7 @@ import pandas as pd
 from traitwise import (
     Context,
     Floats,
+    Input,
     InputError,
     Result,
     SavedModel,
@@ -138,6 +139,15 @@ def apply(saved: SavedModel, options: "ApplyOptions", context: Context) -> Resul
 
     verdicts = [*assignment_verdicts(tables["assignments"]), expected]
     return Result(tables, summary | {"unknowns": len(names)}, verdicts, make_report)
+
+
+def inputs(saved: SavedModel) -> list[Input]:
+    """The traits that a model asks for, with the references' ranges; none for landmarks."""
+    measured, units = saved.tables["measurements"], saved.recipe.get("units", {})
+    ranges = zip(saved.recipe.get("traits", ()), measured.min(), measured.max(), strict=False)
+    return [
+        Input(name, units.get(name, ""), (low, high)) for name, low, high in ranges if low < high
+    ]
 
 
 def _restored(saved: SavedModel, context: Context) -> tuple[ReferenceCollection, Rules]:

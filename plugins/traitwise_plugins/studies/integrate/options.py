@@ -19,16 +19,19 @@ class IntegrateOptions(LandmarkOptions, MatchingOptions):
 
     data: Annotated[option.Source, option.File("Landmarks, or a table of traits.", positional=True)]
     blocks: Annotated[
-        option.Source, option.File("A table: landmark number or trait name, then its block.")
+        option.Source,
+        option.File("A table: landmark number or trait name, then its block.", usual=True),
     ] = attrs.field(default=None, converter=as_table)
     tree: Annotated[
-        option.Source, option.File("The species' phylogeny; P is pooled over a sample.")
+        option.Source, option.File("The species' phylogeny; P is pooled over a sample.", usual=True)
     ] = None
     specimens: Annotated[
-        option.Source, option.File("A table of each landmarked specimen's id and species.")
+        option.Source,
+        option.File("A table of each landmarked specimen's id and species.", usual=True),
     ] = None
     ecology: Annotated[
-        option.Source, option.File("A table of the species' traits, to set against shape.")
+        option.Source,
+        option.File("A table of the species' traits, to set against shape.", usual=True),
     ] = attrs.field(default=None, kw_only=True)
     traits: Annotated[
         Sequence[str], option.Names("The columns of --ecology, or else of --specimens, to use.")
@@ -60,9 +63,11 @@ class IntegrateOptions(LandmarkOptions, MatchingOptions):
     versus: Annotated[
         option.Source, option.File("An earlier result's folder, to compare effect sizes with.")
     ] = attrs.field(default=None, converter=_null_of)
-    allometry: Annotated[bool, option.Flag("First remove the regression on log size.")] = False
+    allometry: Annotated[
+        bool, option.Flag("First remove the regression on log size.", usual=True)
+    ] = False
     size: Annotated[
-        str | None, option.Text("Remove allometry by this column of sizes, not by centroid size.")
+        str | None, option.Column("Remove allometry by this column of sizes, not by centroid size.")
     ] = None
     size_correction: Annotated[
         option.ComponentSpec, option.Component("What removes allometry.", "transformer")
