@@ -32,10 +32,10 @@ from .rates import rates_by_group as rates_by_group
 from .replicates import Repeatability as Repeatability
 from .replicates import repeatability as repeatability
 from .significance import NullDistribution as NullDistribution
+from .significance import pooled_p_values as pooled_p_values
 from .sizes import detached_sizes as detached_sizes
 from .sizes import unit_factors as unit_factors
 from .sliding import Sliders as Sliders
 from .splines import bending_energy as bending_energy
 from .splines import warp as warp
 from .superimposition import centroid_sizes as centroid_sizes
-from .significance import pooled_p_values as pooled_p_values

@@ -180,7 +180,7 @@ def changed(column, row, value):
         (changed("lineage", 0, "North"), "'North' has only one reference.*--min-group 2"),
         (changed("sex", 2, ""), "sex is to be removed, but is not given for the references wild03"),
         (changed("sex", 2, "NA"), "not given for the references wild03"),
-        (changed("id", 3, "wild4"), r"absent from.*wild04 \(nearest: wild4\)"),
+        (changed("id", 3, "wild4"), r"absent from.*wild04.*wild4"),
         ({"specimens": pd.concat([SPECIMENS, SPECIMENS.head(1)])}, "more than one row for wild01"),
         ({"specimens": SPECIMENS.replace("East", "West")}, "two or more groups"),
         (

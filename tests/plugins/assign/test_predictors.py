@@ -17,7 +17,7 @@ SHELLS, SPECIMENS = simulate(0)
 
 def measured(rows=60):
     rng, groups = np.random.default_rng(0), np.arange(rows) % 3
-    values = np.exp(rng.normal(3, 0.1, (rows, 3)) + 0.3 * np.eye(3)[groups])
+    values = np.exp(rng.normal(3, 0.1, (rows, 3)) + 0.2 * np.eye(3)[groups])
     table = pd.DataFrame(values, columns=["svl (mm)", "head (mm)", "tail (mm)"])
     return table.assign(id=[f"s{n}" for n in range(rows)], group=np.array(list("abc"))[groups])
 

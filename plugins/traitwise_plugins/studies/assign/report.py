@@ -19,7 +19,7 @@ Tables = Mapping[str, pd.DataFrame]
 Summary = Mapping[str, Any]
 
 _TITLE = "Assignment of specimens"
-_MOST_GROUP_COLUMNS = 8
+_MOST_POSTERIORS, _MOST_GROUP_COLUMNS = 3, 16
 _MOST_ROWS = 200
 
 
@@ -78,7 +78,7 @@ def _assignments(
         return Section("The references", blocks)
     shown = assignments.head(_MOST_ROWS + 1).copy()
     posteriors = [f"p_{name}" for name in collection.group_names]
-    if len(posteriors) > _MOST_GROUP_COLUMNS:
+    if len(posteriors) > _MOST_POSTERIORS:
         shown.insert(2, "posterior", shown[posteriors].max(axis=1))
         shown, posteriors = shown.drop(columns=posteriors), ["posterior"]
     shown[[*posteriors, "typicality"]] = shown[[*posteriors, "typicality"]].map(_chance)
@@ -137,7 +137,7 @@ def _validation(tables: Tables, summary: Summary) -> Section:
             "of them makes its error rate a little optimistic."
         )
     blocks: list[Block] = [Table(shown, caption)]
-    if len(summary["priors"]) <= 2 * _MOST_GROUP_COLUMNS:
+    if len(summary["priors"]) <= _MOST_GROUP_COLUMNS:
         confusion = tables["confusion"].rename(columns=lambda name: name.replace("_", " ", 1))
         blocks.append(Table(confusion, "Where the held-out references of each group went."))
     else:

@@ -25,6 +25,7 @@ class IntegrationAnalysis:
         pairs: A row for each pair of blocks, with P pooled likewise and adjusted for their number.
         axes: For each pair of blocks.
         symbol: The statistic's short name.
+        meaning: What it is, in a sentence.
         test: How it was resampled.
         align: How landmarks were superimposed; None for a table.
         model: The model of evolution; None without a tree.
@@ -42,6 +43,7 @@ class IntegrationAnalysis:
     pairs: pd.DataFrame
     axes: Mapping[tuple[str, str], PlsAxes]
     symbol: str
+    meaning: str
     test: str
     align: str | None
     model: str | None

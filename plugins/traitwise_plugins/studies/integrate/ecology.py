@@ -20,12 +20,7 @@ def ecology_block(
     Every trait is scaled to the same variance, as their units differ.
     """
     if options.ecology is None:
-        # The other columns of a specimen table are notes, and need not be readable as traits.
-        described = species.described
-        places = match_names(options.traits, list(described))
-        columns = described if -1 in places else described.iloc[:, places]
-        table = context.read(TraitTable, columns.assign(id=range(len(ids))), species=None)
-        rows = list(range(len(ids)))
+        table, rows = species.table, species.rows.tolist()
     else:
         table = context.read(TraitTable, options.ecology)
         rows = _rows_of(table, species.names or ids, options)

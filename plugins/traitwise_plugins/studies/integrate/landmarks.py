@@ -1,8 +1,9 @@
 """From raw landmarks to aligned blocks."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+import attrs
 import numpy as np
 
 from traitwise import Context, Floats, InputError, Trees, find_name, name_key
@@ -16,7 +17,8 @@ from traitwise_plugins.studies.integrate.traits import logged_sizes
 from traitwise_plugins.studies.landmarks.blocks import aligned_blocks, completed
 from traitwise_plugins.studies.landmarks.partition import read_partition
 from traitwise_plugins.studies.landmarks.sketching import sketcher
-from traitwise_plugins.studies.landmarks.specimens import Specimens, log_sizes, read_specimens
+from traitwise_plugins.studies.landmarks.species import specimen_table
+from traitwise_plugins.studies.landmarks.specimens import log_sizes, read_specimens
 
 if TYPE_CHECKING:
     from traitwise_plugins.studies.drawing.landmarks import Sketch
@@ -47,8 +49,11 @@ def landmark_blocks(
             f"The block {small[0]} has fewer than three landmarks, so no shape of its own; "
             "enlarge it, or use --align joint."
         )
-    namings = _namings(options, specimens)
-    species = find_species(context, options, namings, specimens.described, trees)
+    table = specimen_table(context, options, specimens, trees[0] if trees else None)
+    if table.species is None:
+        table = attrs.evolve(table, frame=table.frame.reindex(range(len(specimens.names))))
+        table = attrs.evolve(table, species=specimens.shapes.ids) if options.average else table
+    species = find_species(context, options, table, trees)
     specimens = specimens.take(species.rows)
     shapes, described = specimens.shapes, specimens.described
     used = np.sort(np.concatenate(list(partition.values())))
@@ -69,21 +74,9 @@ def landmark_blocks(
             context, options, species, specimens.names
         )
     # Ids that are the names of species, or counters, say nothing of individuals.
-    is_own = not shapes.ids_are_counters and list(shapes.ids) != species.names
+    is_own = not shapes.ids_are_counters and list(map(name_key, shapes.ids)) != list(
+        map(name_key, species.names or ())
+    )
     whole, ids = whole.reshape(len(whole), -1), shapes.ids if is_own else None
     data = Observations(specimens.names, blocks, members, whole, sizes, ids)
     return make_design(context, options, data, species), sketcher(options, specimens, used)
-
-
-def _namings(options: IntegrateOptions, specimens: Specimens) -> dict[str, Sequence[str]]:
-    shapes, described = specimens.shapes, specimens.described
-    columns = list(described)
-    if options.species is not None:
-        return {"species": described[find_name(options.species, columns, "column")].tolist()}
-    if usual := [column for column in columns if name_key(column) in ("species", "taxon")]:
-        return {"species": described[usual[0]].tolist()}
-    if options.tree is None and options.average and len(set(shapes.ids)) < len(shapes):
-        return {"species": shapes.ids}
-    sources = ("specimens' ids", "image names", "image paths")
-    own: dict[str, Sequence[str]] = dict(zip(sources, shapes.namings(), strict=False))
-    return own | {f"column {column!r}": described[column].tolist() for column in columns}

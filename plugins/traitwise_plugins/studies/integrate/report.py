@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
@@ -24,7 +25,7 @@ from traitwise.report import (
 )
 from traitwise_methods.comparative.branch_rates import branch_scores
 from traitwise_plugins.studies.drawing.labels import name_points, shortened
-from traitwise_plugins.studies.drawing.trees import colour_scale, draw_tree
+from traitwise_plugins.studies.drawing.trees import draw_tree
 from traitwise_plugins.studies.integrate import outputs
 from traitwise_plugins.studies.integrate.analysis import IntegrationAnalysis
 from traitwise_plugins.studies.integrate.wording import ALPHA, TESTS, methods
@@ -34,6 +35,7 @@ Pair = tuple[str, str]
 _MOST_PAIRS = 6
 _MOST_VECTOR_POINTS = 1000
 _MOST_BARS = 20
+_MOST_NAMED_TIPS = 80
 
 
 def build_report(analysis: IntegrationAnalysis, tables: Mapping[str, pd.DataFrame]) -> Report:
@@ -62,10 +64,10 @@ def _scores(analysis: IntegrationAnalysis, pairs: list[Pair]) -> list[Block]:
     colours: Any = COLOURS[0]
     caption = "Scores on the first partial least squares axes."
     if tree is not None:
-        colours = colour_scale(
-            beside[0], analysis.axes[first].scores[0][:, 0], f"{first[0]}, axis 1"
-        )
-        draw_tree(beside[0], analysis.found.given or tree, dots=colours)
+        scores = analysis.axes[first].scores[0][:, 0]
+        colours = colormaps["viridis"](0.95 * (scores - scores.min()) / (np.ptp(scores) or 1))
+        named = tree.n_tips <= _MOST_NAMED_TIPS
+        draw_tree(beside[0], analysis.found.given or tree, dots=colours, fan=not named, names=named)
         caption += (
             " Each species has the same colour on the tree. Lines join the estimated ancestors, "
             "and r is that of the contrasts."

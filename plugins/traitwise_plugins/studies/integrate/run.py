@@ -116,6 +116,7 @@ def run(options: IntegrateOptions, context: Context) -> Result:
         pairs=pairs,
         axes={pair: found.axes(*pair) for pair in found.pairs},
         symbol=symbol,
+        meaning=choice.component.summary,
         test="partitions" if modular else options.test if trees or within is not None else "rows",
         align=align,
         model=None if model is None else model.label,

@@ -32,16 +32,11 @@ def table_blocks(
     numeric = table.numeric
     partition = read_partition(context, options.blocks, numeric, "trait", ())
     values = table.frame[numeric].to_numpy(dtype=np.float64)
-    if table.species is not None:
-        namings: dict[str, Sequence[str]] = {"species": table.species}
-    else:
-        texts = table.frame[[*table.labels, *table.categorical]].fillna("").astype(str)
-        namings = {f"column {name!r}": texts[name].tolist() for name in texts}
     blocks = {name: values.take(columns, axis=1) for name, columns in partition.items()}
     members = {name: [numeric[at] for at in own.tolist()] for name, own in partition.items()}
     table.require([trait for own in members.values() for trait in own])
     whole, sizes = np.hstack(list(blocks.values())), _log_sizes(options, table)
-    species = find_species(context, options, namings, table.frame, trees)
+    species = find_species(context, options, table, trees)
     data = Observations(_row_names(table), blocks, members, whole, sizes).take(species.rows)
     design = make_design(context, options, data, species)
     scaled = dict(design.data.blocks)

@@ -1,5 +1,7 @@
 """The sentences of an integrate study: its verdicts, its caveats and its methods."""
 
+import re
+
 from traitwise import listing
 from traitwise_plugins.studies.integrate.analysis import IntegrationAnalysis
 from traitwise_plugins.studies.integrate.outputs import SPREAD
@@ -125,9 +127,11 @@ def methods(analysis: IntegrationAnalysis) -> str:
         sentences.append(f"The {observations} were treated as independent.")
     if data.log_sizes is not None:
         sentences.append("Allometry was removed from every block by regression on log size.")
+    meaning = re.sub(r"^(The|An?) ", lambda word: word[0].lower(), analysis.meaning).rstrip(".")
     sentences.append(
-        f"Covariation of {listing(data.blocks, 50)} was measured by {symbol}, and tested against "
-        f"{analysis.permutations:,} {TESTS[analysis.test]}."
+        f"Covariation of {listing(data.blocks, 50)} was measured by {symbol}"
+        f"{f' ({meaning})' if meaning else ''}, and tested against {analysis.permutations:,} "
+        f"{TESTS[analysis.test]}."
     )
     if analysis.found.overall.covariances is not None:
         sentences.append(
