@@ -47,19 +47,19 @@ def discriminant_figure(
     codes = references.confounders[factor] if factor and shown else np.zeros(len(references))
     style: dict[str, Any] = {"rasterized": len(points) > _RASTER_FROM, "linewidths": 0}
     if len(rest := known[~np.isin(groups, list(colours))]):
-        axes.scatter(*rest.T, s=8, c=GREY, label="other groups", **style)
+        axes.scatter(rest[:, 0], rest[:, 1], s=8, c=GREY, label="other groups", **style)
     for group, colour in colours.items():
         for level in np.unique(codes[groups == group]).astype(int):
             label = group + (f", {levels[level]}" if shown else "")
-            own = known[(groups == group) & (codes == level)].T
+            x, y = known[(groups == group) & (codes == level)].T
             axes.scatter(
-                *own, s=26, c=colour, marker=_MARKERS[level], alpha=0.5, label=label, **style
+                x, y, s=26, c=colour, marker=_MARKERS[level], alpha=0.5, label=label, **style
             )
     style |= {"s": 40, "edgecolors": INK, "linewidths": 0.9}
     for flag, marker, label in (("", "D", "unknown"), ("atypical", "X", "unknown, atypical")):
         if (rows := (unknowns["flags"] == flag).to_numpy()).any():
             fills = [colours.get(group, GREY) for group in unknowns["assigned"][rows]]
-            axes.scatter(*new[rows].T, marker=marker, c=fills, **style)
+            axes.scatter(new[rows, 0], new[rows, 1], marker=marker, c=fills, **style)
             axes.scatter([], [], marker=marker, c="white", label=label, **style)
     if len(new) <= _MOST_LABELLED:
         name_points(axes, new, unknowns["id"].tolist())

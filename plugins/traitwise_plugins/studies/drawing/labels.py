@@ -30,7 +30,7 @@ def name_points(panel: Axes, points: Floats, names: Sequence[str]) -> None:
     low, high = np.transpose([panel.get_xlim(), panel.get_ylim()])
     places = (points - low) / (high - low)
     # The layout is not yet done, and a legend may narrow the panel.
-    width, height = panel.get_position().size * panel.figure.bbox.size * 72 / panel.figure.dpi
+    width, height = np.array(panel.bbox.size) * 72 / panel.figure.dpi
     font, taken = FontProperties(size=_SIZE), np.empty((0, 2, 2))
     for row in np.argsort(-np.linalg.norm(places - 0.5, axis=1))[:_MOST_NAMES]:
         name = shortened(names[row].replace("_", " "))

@@ -7,6 +7,7 @@ import numpy as np
 
 from traitwise import (
     Context,
+    Floats,
     InputError,
     Ints,
     Tree,
@@ -48,12 +49,12 @@ def make_design(
     # A row of no known species is taken for a species of its own.
     keys = [name_key(name) or row for row, name in enumerate(names or [""] * len(data.names))]
     groups = _numbered(keys)
-    counts = np.ones(len(groups), dtype=np.int64)
+    counts: Floats = np.ones(len(groups))
     if names is None or groups.max() + 1 < len(groups):
         own = None if names is None else groups.tolist()
         copies = find_individuals(species.described, data.whole, own, options.individual, data.ids)
         context.note(*copies.findings)
-        firsts, counts = _firsts(copies.codes), np.bincount(copies.codes)
+        firsts, counts = _firsts(copies.codes), 1.0 * np.bincount(copies.codes)
         if copies.repeated:
             labels = data.names if copies.column is None else species.described[copies.column]
             named = np.asarray(labels, dtype=object)[firsts]
@@ -84,7 +85,7 @@ def make_design(
             context.note(
                 "No tree was given, so the taxonomy stood in for one; --test rows ignores it."
             )
-    if within is None and not trees and options.test != "rows" and np.ptp(counts[complete]) > 0:
+    if within is None and not trees and options.test != "rows" and np.ptp(counts[complete]) > 1e-9:
         within = np.zeros(len(counts), dtype=np.int64)
     return Design(data, unit, trees, None if within is None else within[complete])
 

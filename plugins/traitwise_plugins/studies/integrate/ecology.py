@@ -42,7 +42,9 @@ def ecology_block(
 
 def _rows_of(table: TraitTable, names: Sequence[str], options: IntegrateOptions) -> list[int]:
     """Each specimen's row in a table of species, or -1."""
-    known = table.species or (table.frame[table.labels[0]].tolist() if table.labels else [])
+    known: Sequence[str] = table.species or (
+        table.frame[table.labels[0]].tolist() if table.labels else []
+    )
     if not known or len(set(known)) < len(known):
         raise InputError("--ecology needs a column of species, with one row for each.")
     rows = match_names(names, known)

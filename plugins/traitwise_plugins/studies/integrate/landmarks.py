@@ -74,9 +74,8 @@ def landmark_blocks(
             context, options, species, specimens.names
         )
     # Ids that are the names of species, or counters, say nothing of individuals.
-    is_own = not shapes.ids_are_counters and list(map(name_key, shapes.ids)) != list(
-        map(name_key, species.names or ())
-    )
+    are_species = list(map(name_key, shapes.ids)) == list(map(name_key, species.names or ()))
+    is_own = not shapes.ids_are_counters and not are_species
     whole, ids = whole.reshape(len(whole), -1), shapes.ids if is_own else None
     data = Observations(specimens.names, blocks, members, whole, sizes, ids)
     return make_design(context, options, data, species), sketcher(options, specimens, used)

@@ -52,7 +52,7 @@ def find_species(
             "landmarks, give a table of ids and species with --specimens."
         )
     kept, matched, checked = np.ones(len(names), dtype=bool), [], set()
-    taxonomy = taxonomy_of(table.frame, names) if options.place_unmatched else None
+    taxonomy = taxonomy_of(table.frame, names) if trees else None
     for tree in trees or ():
         if (tips := frozenset(tree.tip_names)) not in checked or options.place_unmatched:
             matching = match_tree(names, tree, options.policy, taxonomy, "the data")

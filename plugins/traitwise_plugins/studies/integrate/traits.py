@@ -44,7 +44,7 @@ def table_blocks(
         variances = block.var(axis=0)
         if options.standardise:
             scaled[name] = _standardised(block)
-        elif len(units := {table.units.get(trait) for trait in members[name]} - {None, ""}) > 1:
+        elif len(units := {table.units.get(trait, "") for trait in members[name]} - {""}) > 1:
             scaled[name] = _standardised(block)
             context.note(f"{name} was standardised, as its traits are in {listing(sorted(units))}.")
         elif len(variances) > 1 and (share := variances.max() / (variances.sum() or 1)) > _DOMINANT:
