@@ -221,7 +221,7 @@ def test_blocks_are_read_as_they_are_saved(tmp_path, text):
 
 def test_many_trees_a_comparison_and_a_3d_report(tmp_path):
     rng = np.random.default_rng(6)
-    many = [TREE, *(phylo.pure_birth(20, rng) for _ in range(3))]
+    many = [TREE, TREE, *(phylo.pure_birth(20, rng) for _ in range(3))]
     earlier = traitwise.integrate(table(0.9), BLOCKS, TREE)
     options = {"versus": earlier, "signal": True, "jobs": 1, "out": tmp_path}
     result = traitwise.integrate(shapes(3), PARTS, many, **options)

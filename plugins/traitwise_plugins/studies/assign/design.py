@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import compress
 
 import attrs
 import numpy as np
@@ -36,8 +37,8 @@ _LEAST_SIZE_SPREAD = 1e-3
 
 def split_specimens(
     specimens: AssignInputs, options: AssignOptions, context: Context
-) -> tuple[ReferenceCollection, Bools]:
-    """The references, and which specimens are the unknowns."""
+) -> tuple[ReferenceCollection, AssignInputs]:
+    """The references, and the unknowns."""
     columns = list(specimens.described)
     group = find_name(options.group, columns, "column for --group")
     removed = [find_name(name, columns, "column for --remove") for name in options.remove]
@@ -88,8 +89,17 @@ def split_specimens(
             if options.allometry == "on":
                 raise
             collection = attrs.evolve(collection, sized=False)
-    unknowns = specimens.measured[groups == ""]
-    return _screened(collection, unknowns, bool(options.traits), context), groups == ""
+    unknowns = specimens.take(groups == "")
+    if not isinstance(kind := collection.kind, Traits):
+        return collection, unknowns
+    kept = _usable_traits(collection, kind, unknowns.measured, bool(options.traits), context)
+    traits = tuple(compress(kind.names, kept))
+    kind = Traits(traits, kind.logged[kept], {name: kind.units[name] for name in traits})
+    new = unknowns.measured[:, kept]
+    return (
+        attrs.evolve(collection, kind=kind, measured=collection.measured[:, kept]),
+        attrs.evolve(unknowns, kind=kind, measured=new, gaps=np.isnan(new).sum(axis=1)),
+    )
 
 
 def make_rules(collection: ReferenceCollection, options: AssignOptions, context: Context) -> Rules:
@@ -208,27 +218,25 @@ def _confounder(
     return codes, tuple(levels)
 
 
-def _screened(
-    collection: ReferenceCollection, unknowns: Floats, named: bool, context: Context
-) -> ReferenceCollection:
-    """Without the traits that are only codes for the group, and with findings on the rest."""
-    if not isinstance(collection.kind, Traits):
-        return collection
-    traits, frame = np.array(collection.kind.names, dtype=object), pd.DataFrame(collection.measured)
+def _usable_traits(
+    collection: ReferenceCollection, kind: Traits, unknowns: Floats, named: bool, context: Context
+) -> Bools:
+    """All but those that are only codes for the group, with findings on how each is used."""
+    traits, frame = np.array(kind.names, dtype=object), pd.DataFrame(collection.measured)
     constant = frame.nunique().to_numpy() < 2
     by_group = frame.groupby(collection.groups[collection.individuals])
     fixed = (by_group.nunique() < 2).all().to_numpy() & ~constant
     # Such a trait would score no errors among the references, and be of no use on any unknown.
-    codes = fixed & np.isnan(unknowns).all(axis=0) & (not named)
+    codes = fixed & np.isnan(unknowns).all(axis=0) & (not named and not (fixed | constant).all())
     kinds = {
-        "Traits used on the log scale": collection.kind.logged & ~constant & ~codes,
-        "Traits used as they are": ~collection.kind.logged & ~constant & ~codes,
+        "Traits used on the log scale": kind.logged & ~constant & ~codes,
+        "Traits used as they are": ~kind.logged & ~constant & ~codes,
         "Traits left out, as they do not vary among the references": constant,
         "Traits left out as codes for the group, unless named in --traits": codes,
         "Traits that never vary within a group, and so decide the assignments": fixed & ~codes,
     }
-    context.note(*(f"{kind}: {listing(traits[f], 30)}." for kind, f in kinds.items() if f.any()))
-    return attrs.evolve(collection, measured=np.where(codes, np.nan, collection.measured))
+    context.note(*(f"{use}: {listing(traits[f], 30)}." for use, f in kinds.items() if f.any()))
+    return np.asarray(~codes)
 
 
 def _priors(given: Sequence[str], collection: ReferenceCollection) -> Floats:

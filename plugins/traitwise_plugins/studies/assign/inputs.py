@@ -1,6 +1,7 @@
 """Reading the specimens: what was measured on each, and what is said about it."""
 
 from collections.abc import Callable, Sequence
+from itertools import compress
 from typing import TYPE_CHECKING
 
 import attrs
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from traitwise import (
+    Bools,
     Context,
     Floats,
     InputError,
@@ -50,6 +52,13 @@ class AssignInputs:
     described: pd.DataFrame
     shapes: Shapes | None = None
     sketch: Callable[[Floats], "Sketch"] | None = None
+
+    def take(self, rows: Bools) -> "AssignInputs":
+        """Some of the specimens, without their landmarks as read."""
+        names = tuple(compress(self.names, rows))
+        return AssignInputs(
+            self.kind, self.measured[rows], self.gaps[rows], names, self.described[rows]
+        )
 
 
 def read_inputs(options: AssignOptions, context: Context) -> AssignInputs:

@@ -44,12 +44,11 @@ def run(options: AssignOptions, context: Context) -> Result:
     specs = options.classifier or (USUAL_CLASSIFIER,)
     classifiers = [context.choose("classifier", spec) for spec in specs]
     specimens = read_inputs(options, context)
-    collection, unknown = split_specimens(specimens, options, context)
+    collection, new = split_specimens(specimens, options, context)
     folds, shuffles = _effort(collection, classifiers, options)
     rules = make_rules(collection, options, context)
-    references, variables = collection.everyone(specimens.measured[unknown])
-    names = tuple(np.array(specimens.names, dtype=object)[unknown])
-    unknowns = Unknowns(names, variables, specimens.gaps[unknown])
+    references, variables = collection.everyone(new.measured)
+    unknowns = Unknowns(new.names, variables, new.gaps)
     tuned, *rivals = (tune(references, classifier, rules) for classifier in classifiers)
     if options.components not in (None, tuned.k):
         context.note(f"The references allow only {tuned.k:,} components, so that many were used.")
@@ -83,7 +82,7 @@ def run(options: AssignOptions, context: Context) -> Result:
         "classifier": classifiers[0].label,
         "priors": dict(zip(collection.group_names, rules.priors.tolist(), strict=True)),
         "references": len(references),
-        "unknowns": len(names),
+        "unknowns": len(new.names),
         "folds": folds,
         "shuffles": shuffles,
     }
