@@ -11,6 +11,7 @@ from matplotlib.lines import Line2D
 from traitwise import listing
 from traitwise.report import COLOURS, GREY, Block, Plot, Report, Section, Table, panels, themed
 from traitwise_plugins.evaluation.resampling import RESAMPLES
+from traitwise_plugins.studies.compare.verdicts import clear_leaders
 
 _MOST_PANELS, _MOST_DRAWN = 24, 30
 #: Worse scores are drawn at this edge, so that they do not squeeze the rest.
@@ -25,9 +26,11 @@ def make_report(tables: Mapping[str, pd.DataFrame]) -> Report:
     scored = metrics.query("status == 'ok'").merge(tables["timings"], on=_KEY)
     buffered = scored.merge(splits.dropna(subset="threshold"), on=_KEY[:2])
     with themed():
-        sections = [Section("Leaderboard", _leaderboard(scored))]
+        sections = [Section("Leaderboard", _leaderboard(scored, tables["differences"]))]
+        blocks: list[Block] = _controls(buffered.dropna(subset="control_r2"))
         if (buffered.groupby("trait").threshold.nunique() > 1).any():
-            sections.append(Section("Transferability", [_curves(buffered)]))
+            blocks.append(_curves(buffered))
+        sections += [Section("Does it carry to distant species?", blocks)] * bool(blocks)
     sections.append(Section("All scores", [_all_scores(scored)]))
     if len(tables["differences"]):
         sections.append(Section("Paired differences", [_differences(tables["differences"])]))
@@ -43,15 +46,17 @@ def _shortened(table: pd.DataFrame) -> pd.DataFrame:
     return table.replace({"splitter": short | {"phylo-buffer(level=none)": "no buffer"}})
 
 
-def _leaderboard(scored: pd.DataFrame) -> list[Block]:
+def _leaderboard(scored: pd.DataFrame, differences: pd.DataFrame) -> list[Block]:
     caption = (
         f"Pooled predictive R² with its 95% interval, cut off at {_FLOOR:g}. Each panel has its "
-        "own scale, and its leader in orange. Where clades are held out, each is one test, so a "
-        "few large ones give wide intervals."
+        "own scale. A model is orange only if it is clearly ahead of every other. Where clades "
+        "are held out, each is one test, so a few large ones give wide intervals."
     )
     if scored.model.nunique() > _MOST_DRAWN:
         caption += f" Only the best {_MOST_DRAWN} models are drawn."
-    blocks: list[Block] = [Plot("leaderboard", _intervals(scored), caption)]
+    blocks: list[Block] = [
+        Plot("leaderboard", _intervals(scored, clear_leaders(differences)), caption)
+    ]
     for (trait, scale), rows in scored.groupby(["trait", "scale"], sort=False):
         wide = rows.pivot(index="model", columns="splitter", values="r2")
         wide = wide.loc[_best_first(rows), rows.splitter.unique()].rename_axis(columns=None)
@@ -65,14 +70,14 @@ def _best_first(rows: pd.DataFrame) -> list[str]:
     return list(ranks.sort_values(kind="stable").index)
 
 
-def _intervals(scored: pd.DataFrame) -> Figure:
+def _intervals(scored: pd.DataFrame, leaders: Mapping[tuple[str, str], str]) -> Figure:
     models = _best_first(scored)[:_MOST_DRAWN]
     groups = list(scored[scored.model.isin(models)].groupby(_KEY[:2], sort=False))[:_MOST_PANELS]
     columns = 3 if scored.splitter.nunique() % 3 == 0 else 2
     figure, axes = panels(len(groups), columns=columns, height=1 + 0.2 * len(models))
     for place, (panel, (names, rows)) in enumerate(zip(axes, groups, strict=True)):
         y = rows.model.map(models.index)
-        colours = [COLOURS[leads] for leads in (rows.rmse == rows.rmse.min()).tolist()]
+        colours = [COLOURS[leads] for leads in (rows.model == leaders.get(names)).tolist()]
         panel.hlines(y, rows.r2_lower.clip(_FLOOR), rows.r2_upper.clip(_FLOOR), colours, lw=1)
         panel.scatter(rows.r2.clip(_FLOOR), y, 16, colours)
         if rows.r2_lower.min() < 0:
@@ -101,6 +106,19 @@ def _all_scores(scored: pd.DataFrame) -> Table:
         "control leaves out as many species at random. Seconds are processor time for all folds, "
         "had the model run alone.",
     )
+
+
+def _controls(buffered: pd.DataFrame) -> list[Block]:
+    explained = (
+        "A buffer takes a species' relatives out of training, and so also leaves less to train on. "
+        "Its control takes out as many species, chosen at random. If a model does as badly under "
+        "the control, it merely ran short of data. Whatever more it loses under the buffer is "
+        "what it owed to relatives, and will not have in a lineage that was never measured."
+    )
+    columns = {"r2": "R² with the buffer", "control_r2": "R² of its control"}
+    table = buffered[[*_KEY, *columns]].rename(columns=columns)
+    table["owed to relatives"] = buffered.control_r2 - buffered.r2
+    return [explained, Table(table.round(3))] if len(table) else []
 
 
 def _curves(buffered: pd.DataFrame) -> Plot:
@@ -165,11 +183,10 @@ def _methods(scored: pd.DataFrame) -> str:
         f"{listing(scored.trait.unique(), 50)}, on identical folds from "
         f"{listing(scored.splitter.unique(), 50)}.",
         f"We modelled and scored {listing(logged, 50)} on the log scale." * bool(len(logged)),
-        "Only rows with the target measured were trained on or scored. Imputation, transforms, "
-        "tuning and stacking were refitted in every training set, on at most five inner folds of "
-        "whole species, or of whole clades where clades were held out.",
-        "Random forests were tuned out of bag, in any setting that is not stated."
-        * bool(scored.model.str.contains("random-forest").any()),
+        "Only measured values were scored, each with its other traits hidden as in a real gap, "
+        "and the copies of an individual were held out together. Imputation, transforms, tuning "
+        "and stacking were refitted in every training set, on at most five inner folds of whole "
+        "species, or of whole clades where clades were held out.",
         "Each buffer was repeated with random exclusions of the same sizes."
         * bool(scored.control_r2.notna().any()),
         "Held-out predictions were pooled and then scored. Intervals are Student's t intervals on "

@@ -4,105 +4,148 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from traitwise.report import COLOURS, GREY, log_axis, panels
+from traitwise import Floats, Tree
+from traitwise.report import COLOURS
 from traitwise_plugins.evaluation.task import Task
+from traitwise_plugins.studies.drawing.sketch import WIDTH, Axis, Box, Sketch, shortened
 
-_MOST_POINTS, _MOST_LABELS, _MOST_BARS = 3000, 70, 6
-
-
-def _grid(traits: Sequence[str], height: float) -> tuple[Figure, list[Axes]]:
-    if len(traits) < 3:
-        figure, axes = panels(len(traits), width=4.2 * len(traits), height=1.3 * height)
-    else:
-        figure, axes = panels(len(traits), height=height)
-    for panel, trait in zip(axes, traits, strict=True):
-        panel.set_title(_short(trait, 34))
-    return figure, axes
+_MOST_POINTS, _MOST_TIPS, _MOST_NAMES, _MOST_COLUMNS, _MOST_BARS = 1500, 1000, 90, 70, 6
+_MEASURED, _FILLED = COLOURS[:2]
 
 
-def _short(text: str, most: int = 26) -> str:
-    return text if len(text) <= most else text[: most - 1] + "…"
+def beside_the_tree(task: Task, traits: Sequence[str], predictions: pd.DataFrame) -> str:
+    """Each species' median measurement or, where it has none, its median estimate and interval."""
+    assert task.tree is not None
+    tips = np.unique(task.tips[task.tips >= 0])
+    tips = tips[:: -(-len(tips) // _MOST_TIPS)]
+    tree, named = task.tree.prune(tips), len(tips) <= _MOST_NAMES
+    tip_of_row = np.full(len(task.table.frame), -1)
+    tip_of_row[task.copies.rows] = task.tips[task.copies.individuals]
+    top, bottom = 46, 46 + (11 * len(tips) if named else 700)
+    sketch, rows = Sketch(), Axis(-0.5, len(tips) - 0.5, top, bottom)
+    sketch.legend({"measured": _MEASURED, "filled, with its interval": _FILLED})
+    left, size = (250, 5) if named else (170, float(np.clip(700 / len(tips), 2.2, 4)))
+    _tree(sketch, tree, Axis(0, tree.height or 1, 4, 110 if named else 160), rows, named)
+    y, width = rows(np.arange(len(tips))), (WIDTH - left) / len(traits)
+    for place, trait in enumerate(traits):
+        measured = task.table.frame[trait].groupby(tip_of_row).median().reindex(tips)
+        own = predictions[predictions["trait"] == trait]
+        filled = own[["estimate", "lower", "upper"]].groupby(tip_of_row[own["row"] - 1]).median()
+        estimates, lower, upper = filled.reindex(tips).mask(measured.notna(), axis=0).to_numpy().T
+        start = left + place * width + 12
+        x = Axis.around(
+            [measured, lower, upper], start, start + width - 24, task.scale(trait) == "log"
+        )
+        sketch.text(start, top - 8, shortened(trait, int(width / 6.5)), size=12)
+        sketch.lines(x(x.ticks()), top, x(x.ticks()), bottom, "#e6e9ec")
+        sketch.lines(x(lower), y, x(upper), y, _FILLED, size / 4, opacity=0.45)
+        sketch.dots(x(estimates), y, _FILLED, size)
+        sketch.dots(x(measured), y, _MEASURED, size)
+        sketch.x_axis(x, bottom + 2, task.table.units.get(trait, ""))
+    sketch.height = bottom + 38
+    return sketch.svg()
 
 
-def _legend(figure: Figure, splitters: Sequence[str], axes: Axes) -> None:
-    marks = [axes.scatter([], [], s=20, color=colour) for colour in COLOURS[: len(splitters)]]
-    labels = [f"{_short(name, 40)} folds" for name in splitters[: len(marks)]]
-    figure.legend(marks, labels, loc="outside upper right", ncols=2)
+def _tree(sketch: Sketch, tree: Tree, depths: Axis, rows: Axis, named: bool) -> None:
+    x, y, parents = depths(tree.depths), rows(tree.tip_ranges.mean(axis=1) - 0.5), tree.parents[1:]
+    width = 1 if named else 0.5
+    sketch.lines(x[parents], y[parents], x[parents], y[1:], width=width)
+    sketch.lines(x[parents], y[1:], x[1:], y[1:], width=width)
+    for name, row in zip(tree.tip_names if named else (), y[tree.tips], strict=False):
+        label = shortened(name.replace("_", " "), 30)
+        sketch.text(depths.stop + 4, row + 3, label, size=9, font_style="italic")
 
 
-def observed_against_predicted(task: Task, traits: Sequence[str], held_out: pd.DataFrame) -> Figure:
-    figure, axes = _grid(traits, 2.6)
-    splitters = list(held_out["splitter"].unique())
-    for panel, trait in zip(axes, traits, strict=True):
-        cells = held_out[held_out["trait"] == trait]
-        cells = cells.sample(min(len(cells), _MOST_POINTS), random_state=0)
-        points = cells[["predicted", "observed"]].to_numpy()
-        points = np.exp(points.clip(-300, 300)) if trait in task.logged else points
-        for name, colour in zip(splitters, COLOURS, strict=False):
-            x, y = points[cells["splitter"] == name].T
-            panel.plot(x, y, ".", ms=4, alpha=0.5, mew=0, color=colour, rasterized=len(x) > 500)
-        ends = [points.min(), points.max()]
-        panel.plot(ends, ends, color=GREY, linewidth=0.8)
-        if trait in task.logged:
-            log_axis(panel, "x")
-            log_axis(panel, "y")
-    figure.supxlabel("predicted", size=9)
-    figure.supylabel("observed", size=9)
-    _legend(figure, splitters, axes[0])
-    return figure
+def _by_splitter(
+    cells: pd.DataFrame, traits: Sequence[str], height: int
+) -> tuple[Sketch, dict[str, str], list[Box]]:
+    sketch, colours = Sketch(), dict(zip(cells["splitter"].unique(), COLOURS, strict=False))
+    sketch.legend({f"{shortened(name, 30)} folds": colour for name, colour in colours.items()})
+    return sketch, colours, sketch.panels(traits, height if len(traits) > 2 else 1.3 * height)
 
 
-def gap_map(task: Task) -> Figure:
-    measured = task.data.notna().iloc[:, -_MOST_LABELS:]
-    shares = measured.groupby(level=0, sort=False).mean()
-    order = "rows" if not task.has_species else "species"
-    if len(shares) == 1:
-        shares, order = measured, "rows"
-    elif task.tree is not None:
-        shares = shares.iloc[np.argsort(task.tree.locate(shares.index), kind="stable")]
-        order = "species, in the order of the tree"
-    named = order != "rows" and len(shares) <= 40
-    figure, [axes] = panels(height=0.9 + 1.3 * named + 0.16 * shares.shape[1])
-    values = shares.to_numpy(float).T
-    exact = "none" if len(shares) < 1000 else "auto"
-    image = axes.imshow(values, "Blues", aspect="auto", vmin=0, vmax=1, interpolation=exact)
-    axes.set_yticks(range(shares.shape[1]), [_short(name) for name in shares], size=8)
-    for label, name in zip(axes.get_yticklabels(), shares, strict=True):
-        label.set_fontweight("bold" if name in task.targets else "normal")
-    labels = [_short(name) for name in shares.index] if named else []
-    axes.set_xticks(range(len(labels)), labels, rotation=90, size=7)
-    axes.set_xlabel(f"{len(shares):,} {order}")
-    figure.colorbar(image, format=PercentFormatter(1), label="measured", fraction=0.02, pad=0.01)
-    return figure
+def observed_against_predicted(task: Task, traits: Sequence[str], held_out: pd.DataFrame) -> str:
+    sketch, colours, boxes = _by_splitter(held_out, traits, 260)
+    by_trait = held_out.groupby("trait")
+    for box, trait in zip(boxes, traits, strict=True):
+        cells, log = by_trait.get_group(trait), task.scale(trait) == "log"
+        cells = cells.iloc[:: -(-len(cells) // _MOST_POINTS)]
+        points: Floats = cells[["predicted", "observed"]].to_numpy()
+        points = np.exp(points.clip(-300, 300)) if log else points
+        x = Axis.around(points, box.left, box.right, log)
+        y = Axis.around(points, box.bottom, box.top, log)
+        sketch.lines(box.left, box.bottom, box.right, box.top)
+        for name, colour in colours.items():
+            predicted, observed = points[cells["splitter"] == name].T
+            sketch.dots(x(predicted), y(observed), colour, 4 if len(points) < 400 else 2.6, 0.6)
+        sketch.x_axis(x, box.bottom, "predicted")
+        sketch.y_axis(y, box.left, "measured")
+    return sketch.svg()
 
 
-def error_by_species(task: Task, traits: Sequence[str], scores: pd.DataFrame) -> Figure:
-    figure, axes = _grid(traits, 2.0)
-    splitters = list(scores["splitter"].unique())
-    for panel, trait in zip(axes, traits, strict=True):
-        own = scores[scores["trait"] == trait].sort_values("rmse")
-        for name, colour in zip(splitters, COLOURS, strict=False):
-            errors = own["rmse"][own["splitter"] == name]
-            ranks = (np.arange(len(errors)) + 1) / max(len(errors), 1)
-            panel.plot(ranks, errors, ".", ms=4, color=colour, rasterized=len(errors) > 500)
-        worst = "\n".join(map(_short, own["species"][::-1].unique()[:3]))
-        panel.text(0.04, 0.97, worst, transform=panel.transAxes, va="top", size=7, style="italic")
-        panel.set(xticks=[], ylim=(0, None), ylabel=f"RMSE ({task.scale(trait)})")
-        panel.yaxis.set_major_locator(MaxNLocator(4))
-    _legend(figure, splitters, axes[0])
-    return figure
+def gap_map(task: Task) -> str:
+    """The share measured of each column, along the species in the tree's order."""
+    measured = task.data.iloc[:, -_MOST_COLUMNS:].notna()
+    order = np.lexsort((task.species, task.tips))
+    count = min(len(order), 160)
+    shares = measured.iloc[order].groupby(np.arange(len(order)) * count // len(order)).mean()
+    sketch, edges = Sketch(14 * shares.shape[1] + 26), np.linspace(170, WIDTH - 4, count + 1)
+    rows = 14 * np.arange(shares.shape[1]) + 8
+    shades = np.ceil(4 * shares.to_numpy()) - ((shares > 0.75) & (shares < 1)).to_numpy() / 2
+    for shade in np.unique(shades):
+        at, column = np.nonzero(shades == shade)
+        opacity = round(0.06 + 0.94 * shade / 4, 2)
+        sketch.lines(
+            edges[at],
+            rows[column],
+            edges[at + 1],
+            rows[column],
+            _MEASURED,
+            12,
+            opacity=opacity,
+            shape_rendering="crispEdges",
+        )
+    for name, y in zip(shares, rows, strict=True):
+        weight = "bold" if name in task.targets else "normal"
+        sketch.text(164, y + 4, shortened(name), "end", font_weight=weight)
+    label = f"{len(order):,} individuals" + ", in the order of the tree" * (task.tree is not None)
+    sketch.text((170 + WIDTH) / 2, sketch.height - 8, label, "middle")
+    return sketch.svg()
 
 
-def importance(traits: Sequence[str], increases: pd.DataFrame) -> Figure:
-    figure, axes = _grid(traits, 1.6)
-    for panel, trait in zip(axes, traits, strict=True):
-        top = increases[increases["trait"] == trait].nlargest(_MOST_BARS, "error_increase")[::-1]
-        panel.barh(range(len(top)), top["error_increase"].clip(lower=0), height=0.7)
-        panel.set_yticks(range(len(top)), [_short(name, 20) for name in top["predictor"]], size=8)
-        panel.xaxis.set_major_locator(MaxNLocator(3))
-        panel.xaxis.set_major_formatter(lambda share, _: f"{100 * share:.3g}%")
-    return figure
+def error_by_species(task: Task, traits: Sequence[str], scores: pd.DataFrame) -> str:
+    sketch, colours, boxes = _by_splitter(scores, traits, 190)
+    by_trait = scores.sort_values("rmse").groupby("trait")
+    for box, trait in zip(boxes, traits, strict=True):
+        own = by_trait.get_group(trait)
+        y = Axis(0, 1.04 * own["rmse"].max() or 1, box.bottom, box.top)
+        for name, colour in colours.items():
+            errors = own["rmse"][own["splitter"] == name][::-1]
+            errors = errors[:: len(errors) // 300 + 1]
+            sketch.dots(np.linspace(box.right, box.left + 4, len(errors)), y(errors), colour, 3.5)
+        for place, name in enumerate(own["species"][::-1].unique()[:3]):
+            label = shortened(name.replace("_", " "), 30)
+            sketch.text(
+                box.left + 8, box.top + 10 + 12 * place, label, size=10, font_style="italic"
+            )
+        sketch.lines(box.left, box.bottom, box.right, box.bottom)
+        sketch.text((box.left + box.right) / 2, box.bottom + 16, "species, best to worst", "middle")
+        sketch.y_axis(y, box.left, f"RMSE ({task.scale(trait)})")
+    return sketch.svg()
+
+
+def importance(traits: Sequence[str], increases: pd.DataFrame) -> str:
+    sketch = Sketch()
+    for box, trait in zip(sketch.panels(traits, 160, margin=120), traits, strict=True):
+        top = increases[increases["trait"] == trait].nlargest(_MOST_BARS, "error_increase")
+        percents = 100 * top["error_increase"].to_numpy()
+        x, rows = (
+            Axis(0, percents.max(initial=1), box.left, box.right),
+            box.top + 8 + 16 * np.arange(len(top)),
+        )
+        sketch.lines(box.left, rows, x(percents), rows, _MEASURED, 11)
+        for name, y in zip(top["predictor"], rows, strict=True):
+            sketch.text(box.left - 5, y + 4, shortened(name, 19), "end")
+        sketch.x_axis(x, box.bottom, unit="%")
+    return sketch.svg()

@@ -1,5 +1,6 @@
 """Validation that is as far from the nearest measurement as the real gaps are."""
 
+import math
 from collections.abc import Sequence
 
 import attrs
@@ -14,8 +15,10 @@ from traitwise_plugins.evaluation.task import UNMEASURED_SPECIES, Task
 from traitwise_plugins.evaluation.validation import HeldOut
 from traitwise_plugins.studies.predict.calibration import held_out_copies
 
-#: Past this many rows, five folds score as well as ten.
-_LARGE_TABLE = 1000
+#: A trait with fewer measured species than this cannot spare a fifth of them, and gets ten folds.
+_FEW_SPECIES = 30
+#: Folds stop once every trait has had this many species, or rows in measured species, tested.
+_ENOUGH = {"species": 600, "clade": np.inf, "random": 2000}
 #: Clades are held out too if this share of the gaps are farther than nine in ten tested species.
 _MANY_FAR = 0.35
 #: Distances are compared only given this many tested species, and this many with gaps.
@@ -25,13 +28,17 @@ _FEWEST_TESTED, _FEWEST_GAPS = 20, 5
 def like_the_gaps(task: Task, context: Context) -> list[Scheme]:
     """Rows for gaps in measured species; whole species, and clades if need be, for the others."""
     sizes = np.bincount(task.species[np.any(list(task.measured.values()), axis=0)])
-    count = 5 if len(task.data) > _LARGE_TABLE else 10
+    fewest = min(len(np.unique(task.species[measured])) for measured in task.measured.values())
 
     def scheme(name: str, targets: Sequence[str]) -> Scheme:
-        splitter = context.build("splitter", f"{name}(folds={count})", tree=task.tree)
-        return attrs.evolve(
-            split(task, name, splitter, targets), only_measured_species=name == "random"
+        by_rows = name == "random"
+        units = min(map(np.count_nonzero, task.measured.values())) if by_rows else fewest
+        count = 10 if units < _FEW_SPECIES else 5
+        whole = split(
+            task, name, context.build("splitter", f"{name}(folds={count})", tree=task.tree), targets
         )
+        needed = max(1, math.ceil(count * min(_ENOUGH[name] / units, 1)))
+        return attrs.evolve(whole, folds=whole.folds[:needed], only_measured_species=by_rows)
 
     schemes = [scheme("species", task.targets)] if np.count_nonzero(sizes) > 1 else []
     if schemes and (far := [t for t in task.targets if _are_far(task, t, schemes[0].folds)]):
@@ -44,9 +51,7 @@ def weighted_cells(task: Task, trait: str, held_out: Sequence[HeldOut]) -> pd.Da
     frames = []
     for each in held_out:
         distances = np.full(len(each.rows), np.nan)
-        if (task.tree is not None and each.scheme.holds_out != "rows") or (
-            each.cases == UNMEASURED_SPECIES
-        ).any():
+        if (each.cases == UNMEASURED_SPECIES).any():
             for number in np.unique(each.folds).tolist():
                 own, fold = each.folds == number, each.scheme.folds[number]
                 distances[own] = _distances(task, trait, fold.training)[each.rows[own]]

@@ -71,7 +71,7 @@ def run(options: PredictOptions, context: Context) -> Result:
     def make_report() -> Any:
         from traitwise_plugins.studies.predict.report import report
 
-        return report(task, model, schemes, tables)
+        return report(task, model, schemes, tables, options.level)
 
     summary = {
         "model": model.label,
