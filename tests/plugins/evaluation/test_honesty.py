@@ -89,7 +89,7 @@ def whole_sites(rng):
         (single_trials_at_several_temperatures, "phylo-mixed", 0.1),
         (species_off_the_tree, "phylo-mixed", 0.3),
         (no_tree, "phylo-mixed", 0.32),
-        (whole_clades, "extra-trees(n_estimators=20)", 0.6),
+        (whole_clades, "extra-trees(n_estimators=20)", 0.75),
         (whole_sites, "ridge", 0.8),
     ],
 )
