@@ -21,6 +21,9 @@ nav:
       - integrate.md
       - assign.md
       - phenome.md
+  - Methods:
+      - methods/predict.md
+      - methods/compare.md
   - Using it:
       - reading-the-numbers.md
       - clusters.md
