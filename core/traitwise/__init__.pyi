@@ -64,6 +64,7 @@ from .registry import Registry as Registry
 from .result import Result as Result
 from .saved_model import SavedModel as SavedModel
 from .signatures import known_format as known_format
+from .signatures import read_format as read_format
 from .study import run as run
 from .suggestions import NameFinding as NameFinding
 from .suggestions import Suggestion as Suggestion

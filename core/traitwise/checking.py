@@ -34,10 +34,6 @@ if TYPE_CHECKING:
 _KINDS = {"traits": "TraitTable", "trees": "Trees", "landmarks": "Shapes"}
 _KINDS |= {"characters": "Characters", "maps": "Histories", "anatomy": "Anatomy"}
 _STATE_SET = re.compile(r'[,;\t]"?(\d(&\d)+|\{\d\d+\})"?[,;\t\r\n]')
-_NUMBERED = re.compile(
-    r'[^,;\t\r\n]*+([,;\t])"?[CX]?1"?\1"?[CX]?2"?\1[^\r\n]*+'
-    r'(?:[\r\n]++[^,;\t\r\n]++(?:\1"?(?:[\d?-]|NA)?"?(?=\1|[\r\n]|\Z))++){2}'
-)
 
 
 @attrs.frozen
@@ -101,6 +97,8 @@ def check(file: str | Path, **given: Any) -> Checked:
         described = SavedModel.read(path, context.registry).describe()
     else:
         data = read(context.registry, options, path, _kind(options))
+        if options.kind is None and _is_numbered_matrix(data):
+            data = read(context.registry, options, path, "Characters")
         data = context.trees(data) if isinstance(data, Trees) else context.read(type(data), data)
         described = data.describe()
     descriptions, suggestions = {str(path): described}, tuple[Suggestion, ...]()
@@ -114,14 +112,20 @@ def check(file: str | Path, **given: Any) -> Checked:
 
 
 def _kind(options: CheckOptions) -> str | None:
-    """The data type asked for. Only a table of characters has cells such as 0&1 or {01}.
-
-    One that numbers its columns, and has a single symbol in every cell, is a matrix too.
-    """
+    """The data type asked for. Only a table of characters has cells such as 0&1 or {01}."""
     if options.kind is not None:
         return _KINDS[options.kind]
     head = "" if known_format(options.file) else read_head(options.file)
-    return "Characters" if _STATE_SET.search(head) or _NUMBERED.match(head) else None
+    return "Characters" if _STATE_SET.search(head) else None
+
+
+def _is_numbered_matrix(data: Any) -> bool:
+    """Whether a table has only digits, under headings that count its columns as 1, 2 or C1, C2."""
+    names = getattr(data, "numeric", [])
+    is_counted = [name.lstrip("CX") for name in names] == [str(n + 1) for n in range(len(names))]
+    return (
+        len(names) > 2 and is_counted and data.frame[names].fillna(0).isin(range(10)).all(axis=None)
+    )
 
 
 def _study(path: Path, context: Context) -> list[str]:

@@ -1,10 +1,12 @@
 """The formats that are not tables, by how their files start, whether or not a reader knows them."""
 
+import csv
 import re
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
-from traitwise.files import read_head
+from traitwise.files import read_head, read_text
 
 _SIGNATURES = {
     "NEXUS": r"\A\s*+#nexus",
@@ -15,12 +17,11 @@ _SIGNATURES = {
     "NTSYS": r"""\A(?:\s*+["'][^\r\n]*+)*+\s*+1 ++\d++(?:[LBE] ++\d|[^\r\n]*DIM *+=)""",
     "Morphologika": r"(?:\A|[\r\n])[ \t]*+\[[ \t]*+individuals[ \t]*+\]",
     "3D Slicer markups": r"\A[\s\S]{0,200}#\s?markups\s?fiducial",
-    "TNT": r"\A\s*+(?:(?:[a-z]++[^;,\r\n]{0,200}+;|'[^']*+')\s*+){0,40}?"
-    r"[xt]read(?:\s*+['(/]|\s++\d|\s[^,;\t]{0,200}?[\r\n]\d++ ++\d)",
+    "TNT": r"(?:\A|[\r\n;'])[ \t]*+(?:xread\b|tread\W*?['(])",
     "RevBayes trees": r'\A"?Iteration"?[\t ,;][^\r\n]*+\s++"?\d[^(\r\n]*+\(',
     "Landmark Editor points": r"\A\W*+Version[ \t,;]++1(?:[.,]0)?\W++\d++\W++[SCP]\d{3}",
     "StereoMorph": r'\A[\s"]*+<(?:shapes|landmarks\.pixel)\b',
-    "Amira": r'\A[\s"]*+#\s*+(?:AmiraMesh|Avizo|HyperMesh)',
+    "Amira": r'\A[\s"]*+#\W*+(?:AmiraMesh|Avizo|HyperMesh)',
     "MeshLab points": r"\A\s*+(?:<[?!][^<>]*+>\s*+)*+<PickedPoints",
     "OBO": r"(?:\A|[\r\n])(?:format-version:|\[Term\])",
     "FASTA": r"\A\s*+>[^\r\n]*+[\r\n]++[\w?*.-]++\s",
@@ -31,6 +32,7 @@ _SIGNATURES = {
     "JSON": r'\A\s*+(?:\[\s*+)?\{\s*+"',
     "XML or HTML": r"\A\s*+<(?:\?xml|!|svg|html|nex|phyloxml|beast)",
 }
+_PADDED = re.compile(r"[,;][\r\n]")
 
 
 def known_format(path: Path) -> str:
@@ -41,4 +43,36 @@ def known_format(path: Path) -> str:
 # Each reader in turn asks about the same file.
 @lru_cache(maxsize=1)
 def _format_of(head: str) -> str:
-    return next((name for name, start in _SIGNATURES.items() if re.search(start, head, re.I)), "")
+    for text in dict.fromkeys([head, _as_typed(head[: 2**12].rpartition("\n")[0])]):
+        for name, start in _SIGNATURES.items():
+            if re.search(start, text, re.IGNORECASE):
+                return name
+    return ""
+
+
+def read_format(path: Path) -> str:
+    """The text of a file that is no table, less what a spreadsheet added if one saved it."""
+    return _as_typed(read_text(path))
+
+
+def _as_typed(text: str) -> str:
+    """A spreadsheet pads every line to one width, and quotes the cells that hold marks."""
+    if '"' not in text and not _PADDED.search(text, 0, 200):
+        return text
+    lines = text.splitlines()
+    for mark in "\t,;":
+        cell = rf'(?:"(?=[^"]*?[,;\t]|[^"]*+"")(?:[^"]++|"")*+"|[^"{mark}]*+)'
+        if not all(map(re.compile(rf"{cell}(?:{mark}{cell})*+").fullmatch, lines)):
+            continue
+        with suppress(csv.Error):
+            rows = list(csv.reader(lines, delimiter=mark))
+            # One width comes of padding only if some line fills it.
+            widths = {len(row) for row in rows if row}
+            is_filled = len(widths) == 1 and any(row[-1] for row in rows if row)
+            if is_filled and (widths != {1} or '"' in text):
+                return "".join(mark.join(_unpadded(row)) + "\n" for row in rows)
+    return text
+
+
+def _unpadded(row: list[str]) -> list[str]:
+    return row[: max((at for at, cell in enumerate(row, 1) if cell), default=0)]

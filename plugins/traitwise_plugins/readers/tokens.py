@@ -15,7 +15,7 @@ from typing import NoReturn
 
 import attrs
 
-from traitwise import InputError, read_head, read_text
+from traitwise import InputError, read_format, read_head
 
 
 def _comment(depth: int) -> str:
@@ -72,7 +72,7 @@ def holds(source: object, pattern: re.Pattern[str]) -> bool:
     """Whether a source is a NEXUS file with a pattern in it, perhaps after a long list of taxa."""
     if not isinstance(source, Path) or not is_nexus(head := read_head(source)):
         return False
-    return bool(pattern.search(head) or pattern.search(read_text(source)))
+    return bool(pattern.search(head) or pattern.search(read_format(source)))
 
 
 def commands(text: str) -> Iterator[Command]:

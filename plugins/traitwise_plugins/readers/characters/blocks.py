@@ -122,7 +122,7 @@ def first_of(found: Sequence[Block], kinds: Sequence[str]) -> Block | None:
 
 
 def _label(word: str) -> str:
-    return "" if word == "_" else unquote(word).strip()
+    return "" if word == "_" else unquote(word).strip().replace("\t", " ")
 
 
 def _rows(

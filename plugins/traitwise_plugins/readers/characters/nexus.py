@@ -7,7 +7,7 @@ from pathlib import Path
 import attrs
 import pandas as pd
 
-from traitwise import Characters, InputError, listing, read_text
+from traitwise import Characters, InputError, listing, read_format
 from traitwise_plugins.readers.characters import sets
 from traitwise_plugins.readers.characters.assumptions import Assumptions
 from traitwise_plugins.readers.characters.blocks import DISCRETE, Block, blocks, first_of
@@ -34,14 +34,14 @@ class MatrixReader:
         if not holds(source, _OTHER_USE):
             return True
         with naming(source):
-            return first_of(blocks(list(commands(read_text(source)))), DISCRETE) is not None
+            return first_of(blocks(list(commands(read_format(source)))), DISCRETE) is not None
 
     def parse(self, text: str) -> Characters:
         return parse_matrix(text)
 
     def read(self, source: Path) -> Characters:
         findings: list[str] = []
-        text, synonyms = read_text(source), read_synonyms(self.synonyms, findings.append)
+        text, synonyms = read_format(source), read_synonyms(self.synonyms, findings.append)
         with naming(source):
             found = self.parse(text)
             species = rename(found.species, synonyms, findings.append)

@@ -92,7 +92,12 @@ def vector_sets(vector: str) -> dict[str, str]:
 
 def spelt_out(listed: str, sets: Mapping[str, str]) -> str:
     """A set with the names of others replaced. Repeats go, lest nested sets grow without bound."""
-    words = [sets.get(key(word), word) for word in re.findall(rf"{QUOTED}|\S++", listed)]
+    words = [
+        sets[key(word)]
+        if key(word) in sets
+        else "-".join(sets.get(key(end), end) for end in word.split("-"))
+        for word in re.findall(rf"{QUOTED}|\S++", listed)
+    ]
     joined = re.sub(r"\s*([-\\])\s*", r"\1", " ".join(words))
     return " ".join(dict.fromkeys(joined.split()))
 

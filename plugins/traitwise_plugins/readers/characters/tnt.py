@@ -5,7 +5,7 @@ import string
 from collections.abc import Iterator
 from pathlib import Path
 
-from traitwise import Characters, InputError, known_format, match_names, read_text
+from traitwise import Characters, InputError, known_format, match_names, read_format
 from traitwise_plugins.readers import tnt
 from traitwise_plugins.readers.characters.assumptions import Assumptions
 from traitwise_plugins.readers.characters.cells import Alphabet
@@ -24,9 +24,9 @@ class TntReader(MatrixReader):
         if not isinstance(source, Path) or known_format(source) != "TNT":
             return False
         try:
-            return set(tnt.first_matrix(read_text(source)).types) != {"continuous"}
+            return set(tnt.first_matrix(read_format(source)).types) != {"continuous"}
         except InputError:
-            return "xread" in dict(tnt.commands(read_text(source)))
+            return "xread" in dict(tnt.commands(read_format(source)))
 
     def parse(self, text: str) -> Characters:
         matrix = tnt.first_matrix(text)

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import attrs
 
-from traitwise import InputError, Shapes, known_format, read_text
+from traitwise import InputError, Shapes, known_format, read_format
 from traitwise_plugins.readers.landmarks.base import LandmarkReader
 from traitwise_plugins.readers.landmarks.numbers import (
     split_numbers,
@@ -55,7 +55,7 @@ class _Sections:
 
     @classmethod
     def read(cls, path: Path) -> "_Sections":
-        _, *parts = _SECTION.split(unix_lines(read_text(path)))
+        _, *parts = _SECTION.split(unix_lines(read_format(path)))
         sections = {}
         for name, text in zip(parts[::2], parts[1::2], strict=True):
             if (key := name.replace(" ", "").lower()) in sections:

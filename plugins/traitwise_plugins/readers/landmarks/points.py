@@ -14,7 +14,7 @@ from pathlib import Path
 
 import attrs
 
-from traitwise import InputError, Shapes, known_format, read_head, read_text
+from traitwise import InputError, Shapes, known_format, read_format, read_head, read_text
 from traitwise_plugins.readers.landmarks.base import LandmarkReader
 from traitwise_plugins.readers.landmarks.numbers import is_coordinate, to_numbers
 
@@ -116,7 +116,7 @@ class PtsReader(LandmarkReader):
         return isinstance(source, Path) and known_format(source) == "Landmark Editor points"
 
     def parse(self, source: Path) -> Shapes:
-        rows = lines_of(read_text(source))
+        rows = lines_of(read_format(source))
         if len(rows) < 2 or not re.fullmatch(r"[0-9]{1,9}", "".join(rows[1])):
             raise InputError(f"{source} gives no count of points on its second line; add it.")
         if odd := [row[0] for row in rows[2:] if len(row) != 4]:
@@ -140,7 +140,7 @@ class AmiraReader(LandmarkReader):
         count = re.search(r"define\W++Markers\W++(\d{1,9})", read_head(source))
         if not count or "BINARY" in read_head(source)[:100]:
             raise InputError(f"{source} is no landmark set in text; save it as Landmark ASCII.")
-        _, *sets = re.split(r'(?<![^\r\n])"?@\d++"?', read_text(source))
+        _, *sets = re.split(r'(?<![^\r\n])"?@\d++"?', read_format(source))
         shapes = specimen(self, source, lines_of("".join(sets[:1])), 3, int(count[1]))
         more = ["Of several sets of landmarks in a file, the first was read."] * (len(sets) > 1)
         return attrs.evolve(shapes, findings=(*shapes.findings, *more))
@@ -154,14 +154,16 @@ class MeshLabReader(LandmarkReader):
         return isinstance(source, Path) and known_format(source) == "MeshLab points"
 
     def parse(self, source: Path) -> Shapes:
-        text = read_text(source)
+        text = read_format(source)
         if "</PickedPoints>" not in text:
             raise InputError(f"{source} is not a whole file of picked points; save it again.")
         points = [dict(_ATTRIBUTE.findall(tag)) for tag in re.findall(r"<point\s[^<>]*+>", text)]
+        if not all(point.get(axis) for point in points for axis in "xyz"):
+            raise InputError(f"{source} has a point without x, y and z; save it again.")
         rows = [
             [
                 p.get("name", ""),
-                *("" if p.get("active") == "0" else p.get(a, "none given") for a in "xyz"),
+                *("" if p.get("active") == "0" else p[a] for a in "xyz"),
             ]
             for p in points
         ]

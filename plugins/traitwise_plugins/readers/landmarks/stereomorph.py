@@ -10,7 +10,7 @@ from pathlib import Path
 import attrs
 import numpy as np
 
-from traitwise import InputError, Shapes, known_format, read_text
+from traitwise import InputError, Shapes, known_format, read_format
 from traitwise_plugins.readers.landmarks.base import LandmarkReader
 from traitwise_plugins.readers.landmarks.numbers import to_numbers
 from traitwise_plugins.readers.landmarks.points import fields, lines_of, specimen
@@ -27,7 +27,7 @@ class StereoMorphReader(LandmarkReader):
         return isinstance(source, Path) and known_format(source) == "StereoMorph"
 
     def parse(self, source: Path) -> Shapes:
-        text = read_text(source)
+        text = read_format(source)
         name = next((name for name in _MATRICES if lines_of(_element(text, name)[1])), None)
         if name is None:
             raise InputError(f"{source} holds no landmarks; check that it was digitised.")

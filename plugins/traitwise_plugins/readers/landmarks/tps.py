@@ -16,7 +16,7 @@ from typing import NoReturn
 import attrs
 import numpy as np
 
-from traitwise import InputError, Shapes, known_format, listing, read_text
+from traitwise import InputError, Shapes, known_format, listing, read_format
 from traitwise_plugins.readers.landmarks.base import LandmarkReader
 from traitwise_plugins.readers.landmarks.numbers import (
     split_numbers,
@@ -108,7 +108,7 @@ class _Parser:
         raise InputError(f"{self.path}, line {self.line}: {problem}")
 
     def records(self) -> list[_Record]:
-        title, *parts = _KEY_LINE.split("\n" + unix_lines(read_text(self.path)))
+        title, *parts = _KEY_LINE.split("\n" + unix_lines(read_format(self.path)))
         self.line = title.count("\n") + 1
         records: list[_Record] = []
         for key, value, below in zip(parts[::3], parts[1::3], parts[2::3], strict=True):

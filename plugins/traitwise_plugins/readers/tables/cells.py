@@ -116,6 +116,9 @@ def _of_frame(frame: pd.DataFrame) -> Cells:
 
 
 def _of_series(column: pd.Series) -> Any:
+    if column.dtype == np.int32:
+        # The least integer is R's NA.
+        return np.where(column == np.iinfo(np.int32).min, np.nan, column)
     if column.dtype == np.float32:
         # By way of text, so that 0.1 stays 0.1.
         return column.to_numpy().astype(str).astype(float)

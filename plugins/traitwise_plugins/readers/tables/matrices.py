@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from traitwise import InputError, known_format, listing, read_text
+from traitwise import InputError, known_format, listing, read_format
 from traitwise_plugins.readers import tnt
 from traitwise_plugins.readers.characters.assumptions import Assumptions
 from traitwise_plugins.readers.characters.blocks import blocks, first_of
@@ -30,13 +30,13 @@ class ContinuousReader(TableReader):
     def recognises(self, source: object) -> bool:
         if not isinstance(source, Path) or not (stated := _CONTINUOUS.get(known_format(source))):
             return False
-        return bool(stated.search(read_text(source)))
+        return bool(stated.search(read_format(source)))
 
     def cells(self, source: Path | pd.DataFrame) -> Cells:
         with naming(source):
             if not isinstance(source, Path) or not self.recognises(source):
                 raise InputError("it has no continuous characters of NEXUS or TNT; omit --reader.")
-            return (_of_tnt if known_format(source) == "TNT" else _of_nexus)(read_text(source))
+            return (_of_tnt if known_format(source) == "TNT" else _of_nexus)(read_format(source))
 
 
 def _of_nexus(text: str) -> Cells:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import attrs
 
-from traitwise import InputError, Tree, Trees, known_format, listing, name_key, read_text
+from traitwise import InputError, Tree, Trees, known_format, listing, name_key, read_format
 from traitwise_plugins.readers.trees.mending import mended, oddities
 from traitwise_plugins.readers.trees.syntax import RawTree, scan_newick
 
@@ -24,7 +24,7 @@ class TreeReader:
         raise NotImplementedError
 
     def read(self, source: Path) -> Trees:
-        text, trees, names = read_text(source), list[Tree](), list[str]()
+        text, trees, names = read_format(source), list[Tree](), list[str]()
         findings: list[str] = []
         try:
             for raw in self.scan(text):
