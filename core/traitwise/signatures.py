@@ -32,7 +32,7 @@ _SIGNATURES = {
     "JSON": r'\A\s*+(?:\[\s*+)?\{\s*+"',
     "XML or HTML": r"\A\s*+<(?:\?xml|!|svg|html|nex|phyloxml|beast)",
 }
-_PADDED = re.compile(r"[,;][\r\n]")
+_TOP = 2**12
 
 
 def known_format(path: Path) -> str:
@@ -43,7 +43,7 @@ def known_format(path: Path) -> str:
 # Each reader in turn asks about the same file.
 @lru_cache(maxsize=1)
 def _format_of(head: str) -> str:
-    for text in dict.fromkeys([head, _as_typed(head[: 2**12].rpartition("\n")[0])]):
+    for text in dict.fromkeys([head, _as_typed(head[:_TOP].rpartition("\n")[0])]):
         for name, start in _SIGNATURES.items():
             if re.search(start, text, re.IGNORECASE):
                 return name
@@ -57,21 +57,25 @@ def read_format(path: Path) -> str:
 
 def _as_typed(text: str) -> str:
     """A spreadsheet pads every line to one width, and quotes the cells that hold marks."""
-    if '"' not in text and not _PADDED.search(text, 0, 200):
-        return text
-    lines = text.splitlines()
+    top = text[:_TOP].splitlines()[:-1]
     for mark in "\t,;":
-        cell = rf'(?:"(?=[^"]*?[,;\t]|[^"]*+"")(?:[^"]++|"")*+"|[^"{mark}]*+)'
-        if not all(map(re.compile(rf"{cell}(?:{mark}{cell})*+").fullmatch, lines)):
+        if '"' not in text and not any(line.endswith(mark) for line in top):
             continue
+        # One width comes of padding only if some line fills it.
+        rows = _grid(text.splitlines(), mark) if not top or _grid(top, mark) else []
+        if any(row[-1] for row in rows if row):
+            return "".join(mark.join(_unpadded(row)) + "\n" for row in rows)
+    return text
+
+
+def _grid(lines: list[str], mark: str) -> list[list[str]]:
+    """The cells of lines that are quoted and divided as a spreadsheet would have; or else none."""
+    cell = rf'(?:"(?=[^"]*?[,;\t]|[^"]*+"")(?:[^"]++|"")*+"|[^"{mark}]*+)'
+    if all(map(re.compile(rf"{cell}(?:{mark}{cell})*+").fullmatch, lines)):
         with suppress(csv.Error):
             rows = list(csv.reader(lines, delimiter=mark))
-            # One width comes of padding only if some line fills it.
-            widths = {len(row) for row in rows if row}
-            is_filled = len(widths) == 1 and any(row[-1] for row in rows if row)
-            if is_filled and (widths != {1} or '"' in text):
-                return "".join(mark.join(_unpadded(row)) + "\n" for row in rows)
-    return text
+            return rows if len({len(row) for row in rows if row}) == 1 else []
+    return []
 
 
 def _unpadded(row: list[str]) -> list[str]:

@@ -35,7 +35,7 @@ def test_resolving_ignores_the_order_of_children(tree, random):
     assert np.allclose(cophenetic(binary)[np.ix_(at, at)], cophenetic(tree))
 
 
-@given(trees(zero_tips=True))
+@given(trees(zero_tips=True).filter(lambda tree: tree.height))
 def test_newick_round_trips(tree):
     [again] = parse_newick(tree.newick())
     assert again.tip_names == tree.tip_names

@@ -108,7 +108,7 @@ def unquote(word: str) -> str:
     """A word as it was meant. Line breaks in a bare one come from wrapping, and are dropped."""
     if len(word) > 1 and word[0] == word[-1] in "'\"":
         return word[1:-1].replace("''", "'")
-    return "".join(word.splitlines()).strip()
+    return (word if word.isprintable() else "".join(word.splitlines())).strip()
 
 
 def fail(text: str, position: int, fault: str) -> NoReturn:

@@ -155,7 +155,13 @@ def test_the_compiled_scan_agrees_with_the_plain_loop(text, data):
         if fast := scan_plain(each):
             slow, _ = scan_any(each, 0)
             assert fast[0].tolist() == slow.parents.tolist()
-            assert fast[1:] == (slow.tip_names, slow.branches)
+            assert fast[1] == slow.tip_names
+            np.testing.assert_array_equal(fast[2][1:], [float(b or 0) for b in slow.branches[1:]])
+
+
+@given(st.lists(st.text("0123456789", max_size=18), min_size=2, max_size=2).map(".".join))
+def test_the_compiled_scan_rounds_as_python_does(length):
+    assert scan_plain(f"(a:0{length},b:{length}0)")[2][1:].tolist() == [float(f"0{length}")] * 2
 
 
 @given(st.sampled_from([NEWICK, NEXUS]).flatmap(mangled))

@@ -157,8 +157,8 @@ def _histories(name: str, raws: Iterable[RawTree]) -> Histories:
     tree, read, backward, forward = None, [], 0, 0
     for number, raw in enumerate(raws, 1):
         parents, stays = raw.parents.tolist(), _stays(raw)
-        lengths = [repr(sum(spent for _, spent in branch)) for branch in stays]
-        own = mended(attrs.evolve(raw, branches=lengths))[0]
+        lengths = np.array([sum(spent for _, spent in branch) for branch in stays], float)
+        own = mended(attrs.evolve(raw, lengths=lengths))[0]
         tree = tree or own
         read.append((parents, stays, _numbers_in(tree, own, f"map {number:,} is").tolist()))
         backward += _jumps_at_nodes(parents, stays, -1, 0)

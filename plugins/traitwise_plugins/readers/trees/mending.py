@@ -82,6 +82,8 @@ def _repeated_tips(names: Sequence[str]) -> list[int]:
 
 def _lengths(raw: RawTree, shape: Tree) -> Floats:
     """The lengths as written, or zeros if there are none."""
+    if raw.lengths is not None:
+        return raw.lengths
     lengths = np.zeros(shape.n_nodes)
     try:
         lengths[1:] = np.fromiter(map(float, raw.branches[1:]), float, shape.n_nodes - 1)

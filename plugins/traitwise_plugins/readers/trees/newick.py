@@ -67,7 +67,7 @@ def _generations(names: Sequence[str]) -> tuple[int, ...]:
 
 
 def _other_tips(trees: Sequence[Tree], names: Sequence[str]) -> Iterator[str]:
-    first, odd = set(trees[0].tip_names), []
+    first, odd = set(trees[0].tip_names if trees[1:] else ()), []
     for number, (tree, name) in enumerate(zip(trees[1:], names[1:], strict=True), 2):
         if tree.n_tips == len(first) and first.issuperset(tree.tip_names):
             continue

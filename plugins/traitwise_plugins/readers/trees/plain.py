@@ -3,16 +3,18 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from traitwise import Bools, Ints, kernel
+from traitwise import Bools, Floats, Ints, kernel
 
 Bytes = NDArray[np.uint8]
 
 _OPEN, _CLOSE, _COMMA, _COLON, _LEFT, _RIGHT, _SPACE, _TAB, _CR, _END = b"(),:[] \t\r;"
+_POINT, _ZERO, _NINE = b".09"
+_POWERS = np.array([float(10**power) for power in range(16)])
 _IN_WORDS = ~np.isin(np.arange(256), [*range(33), *b"(),:;[]{}'\"", *range(127, 256)])
 
 
-def scan_plain(text: str) -> tuple[Ints, list[str], list[str]] | None:
-    """The parents, tip names and branch texts; None unless the text is one plain, sound tree."""
+def scan_plain(text: str) -> tuple[Ints, list[str], Floats] | None:
+    """The parents, tip names and lengths; None unless the text is one plain, sound tree."""
     data = np.frombuffer(f"{text};".encode(errors="replace"), np.uint8)
     parents = np.full(text.count(",") + text.count("(") + 1, -1)
     labels, branches = np.zeros((2, len(parents), 2), np.int64)
@@ -20,7 +22,16 @@ def scan_plain(text: str) -> tuple[Ints, list[str], list[str]] | None:
     if not nodes:
         return None
     is_tip = np.append(parents[1:nodes] != np.arange(nodes - 1), True)
-    return parents[:nodes], _words(data, labels[:nodes][is_tip]), _words(data, branches[:nodes])
+    lengths = np.zeros(nodes)
+    _short_numbers(data, branches[1:nodes], _POWERS, lengths[1:])
+    others = np.flatnonzero(np.isnan(lengths))
+    try:
+        if others.size:
+            words = _words(data, branches[others]) if branches[1:nodes, 1].any() else []
+            lengths[others] = np.fromiter(map(float, words), float, len(words)) if words else 0
+    except ValueError:
+        return None
+    return parents[:nodes], _words(data, labels[:nodes][is_tip]), lengths
 
 
 def _words(data: Bytes, spans: Ints) -> list[str]:
@@ -73,6 +84,21 @@ def _skip(data: Bytes, at: int) -> int:
         elif data[at] != _SPACE and not _TAB <= data[at] <= _CR:
             return at
         at = last + 1
+
+
+@kernel
+def _short_numbers(data: Bytes, spans: Ints, powers: Floats, values: Floats) -> None:
+    """Decimals of up to 15 digits, which one division rounds rightly; NaN for other words."""
+    for word in range(len(spans)):
+        start, stop = spans[word, 0], spans[word, 1]
+        whole, digits, point = 0, 0, stop - 1
+        for at in range(start, min(stop, start + 16)):
+            if _ZERO <= data[at] <= _NINE:
+                whole, digits = 10 * whole + (data[at] - _ZERO), digits + 1
+            elif data[at] == _POINT:
+                point = at
+        is_plain = 0 < digits < 16 and digits + (data[point] == _POINT) == stop - start
+        values[word] = whole / powers[stop - 1 - point] if is_plain else np.nan
 
 
 @kernel

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 import attrs
 import numpy as np
 
-from traitwise import LIMITS, InputError, Ints
+from traitwise import LIMITS, Floats, InputError, Ints
 from traitwise_plugins.readers.tokens import QUOTED, SKIPPED, fail, skip, unquote
 
 _NODE = re.compile(
@@ -34,6 +34,7 @@ class RawTree:
         comments: Each node's comments, brackets and all, or ""; none unless they were asked for.
         name: The tree's name in a NEXUS file, or its iteration in a log.
         unrooted: Whether the file says that it has no root.
+        lengths: The branches as numbers, in place of their text.
     """
 
     parents: Ints
@@ -42,6 +43,7 @@ class RawTree:
     comments: list[str]
     name: str = ""
     unrooted: bool = False
+    lengths: Floats | None = None
 
 
 def scan_newick(text: str, comments: bool = True) -> Iterator[RawTree]:
@@ -63,7 +65,8 @@ def scan_tree(text: str, position: int, comments: bool) -> tuple[RawTree, int]:
         from traitwise_plugins.readers.trees.plain import scan_plain
 
         if tree.count(",") + tree.count("(") < LIMITS.tree_nodes and (plain := scan_plain(tree)):
-            return RawTree(*plain, []), end + 1
+            parents, tip_names, lengths = plain
+            return RawTree(parents, tip_names, [], [], lengths=lengths), end + 1
     return scan_any(text, position)
 
 
