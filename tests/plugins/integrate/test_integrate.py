@@ -229,7 +229,9 @@ def test_many_trees_a_comparison_and_a_3d_report(tmp_path):
     assert alone["statistic"] in set(result.trees["statistic"])
     assert result.summary["trees"]["statistic"]["median"] == result.trees["statistic"].median()
     assert result.summary["versus"]["z"] < -2 and result.summary["K_p_value"] > 0.05
-    assert "Y, low end: top view" in (tmp_path / "figures" / "grids-2.svg").read_text(encoding="utf-8")
+    assert "Y, low end: top view" in (tmp_path / "figures" / "grids-2.svg").read_text(
+        encoding="utf-8"
+    )
 
 
 def test_a_strangers_statistic_gets_the_traits_themselves(cli, tmp_path):
