@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from functools import cached_property
-from itertools import accumulate
 from typing import TYPE_CHECKING, Literal
 
 import attrs
@@ -127,7 +126,10 @@ def _by_family(names: list[str], tree: Tree, taxonomy: Taxonomy | None) -> Relat
 
 def _carried_on(taxa: list[str]) -> list[str]:
     """Each taxon, or else the last before it that is known."""
-    return list(accumulate(taxa, lambda last, taxon: taxon or last))
+    carried = list(taxa)
+    for at in range(1, len(carried)):
+        carried[at] = carried[at] or carried[at - 1]
+    return carried
 
 
 def match_tree(

@@ -28,6 +28,9 @@ class Options:
     jobs: Annotated[
         int | None, option.Integer("Cores to use; all of them if not given.", 1, 1024, local=True)
     ] = None
+    drop_duplicate_tips: Annotated[
+        bool, option.Flag("Of a tree's tips that share a name, keep the first.")
+    ] = False
     burn_in: Annotated[
         float | None,
         option.Number("The share of a sample of trees to drop; of a trace, 0.25.", 0, 0.99),

@@ -23,7 +23,8 @@ def read(
     **parameters: object,
 ) -> Any:
     """Read with the reader that the options name, or else the first that recognises the source."""
-    supplies, wanted = options.reading() | parameters, [produces] if produces else []
+    supplies = {"drop_duplicate_tips": options.drop_duplicate_tips} | options.reading() | parameters
+    wanted = [produces] if produces else []
     if found := find_reader(registry, source, wanted, options.reader, **supplies):
         return found[1].read(source)
     if isinstance(source, Path) and not source.is_dir():

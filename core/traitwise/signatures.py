@@ -22,7 +22,8 @@ _SIGNATURES = {
     "Landmark Editor points": r"\A\W*+Version[ \t,;]++1(?:[.,]0)?\W++\d++\W++[SCP]\d{3}",
     "StereoMorph": r'\A[\s"]*+<(?:shapes|landmarks\.pixel)\b',
     "Amira": r'\A[\s"]*+#\W*+(?:AmiraMesh|Avizo|HyperMesh)',
-    "MeshLab points": r"\A\s*+(?:<[?!][^<>]*+>\s*+)*+<PickedPoints",
+    "MeshLab or Fiji points": r"\A\s*+(?:<\?[^<>]*+>\s*+)?"
+    r"<(?:!DOCTYPE\W++)?(?:PickedPoints|namedpointset)",
     "OBO": r"(?:\A|[\r\n])(?:format-version:|\[Term\])",
     "FASTA": r"\A\s*+>[^\r\n]*+[\r\n]++[\w?*.-]++\s",
     "PHYLIP": r"\A\s*+\d++ ++\d++[ \t]*+[\r\n]++\s*+[a-z]\S*+[ \t]++\S{4}",

@@ -41,9 +41,6 @@ class TableOptions(Options):
     labels: Annotated[
         Sequence[str], option.Columns("Keep these columns as text that is not a trait.")
     ] = ()
-    drop_duplicate_tips: Annotated[
-        bool, option.Flag("Of a tree's tips that share a name, keep the first.")
-    ] = False
 
     def reading(self) -> dict[str, object]:
         own = attrs.fields_dict(TableOptions).keys() - attrs.fields_dict(Options).keys()

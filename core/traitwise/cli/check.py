@@ -13,7 +13,8 @@ from traitwise.suggestions import write_synonyms
 
 def check_command(arguments: Sequence[str]) -> int:
     """Print what was read and the findings. Only a file or a cell that cannot be read fails."""
-    unused = {field.name for field in declared(Options)} - {"plugin", "reader"}
+    used = {"plugin", "reader", "drop_duplicate_tips", "burn_in"}
+    unused = {field.name for field in declared(Options)} - used
     fields = [field for field in declared(CheckOptions) if field.name not in unused]
     given = Parser("check", TOOLS["check"][0], fields).given(arguments)
     if "file" not in given:

@@ -11,7 +11,7 @@ import pandas as pd
 from traitwise.data.arrays import Ints
 from traitwise.errors import InputError
 from traitwise.files import csv_text
-from traitwise.names import find_name, listing, name_key
+from traitwise.names import find_name, listing, match_names, name_key
 from traitwise.units import conversion, split_unit
 
 _UNIT = re.compile(r"[(\[][^(\[]*+(?<=[)\]])$")
@@ -206,14 +206,13 @@ class TraitTable:
 
     def _counterpart(self, name: str, wanted: Iterable[str]) -> str | None:
         """The column of a name, or else the only spare one that differs from it by a unit."""
-        if name in self.frame:
-            return name
-        if same := [column for column in self.frame if name_key(column) == name_key(name)]:
-            return same[0]
+        columns: list[str] = self.frame.columns.tolist()
+        if (at := match_names([name], columns)[0]) >= 0:
+            return columns[at]
         taken, bare = set(map(name_key, wanted)), name_key(split_unit(name)[0])
-        spare = (column for column in self.frame if name_key(column) not in taken)
+        spare = (column for column in columns if name_key(column) not in taken)
         alike = [column for column in spare if name_key(split_unit(column)[0]) == bare]
-        return str(alike[0]) if len(alike) == 1 else None
+        return alike[0] if len(alike) == 1 else None
 
     def _conversion(self, column: str, unit: str) -> tuple[float, float]:
         change = conversion(own := self.units[column], unit)

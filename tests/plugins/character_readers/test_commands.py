@@ -55,6 +55,13 @@ def test_labels_in_double_quotes():
     assert (found.names[0], found.states[0]) == ("head shape", ("very flat", "round", "long"))
 
 
+def test_states_by_name_and_a_dash_beside_another_gap():
+    labels = "charstatelabels 1 x / red 'pale blue';"
+    rows = "A red 0 -\nB 'pale blue' 1 0\nC (red pale_blue) 0 x\nD ? 1 1\n"
+    found = parse_matrix(nexus(labels, form="tokens gap=x", rows=rows))
+    assert found.cells.tolist() == [[1, 1, -1], [2, 2, 1], [3, 1, -1], [0, 2, 2]]
+
+
 def test_eliminated_characters_and_deleted_taxa():
     found = parse_matrix(nexus("eliminate 2;", "taxset far = C-D; delete far a; restore 4;"))
     assert (found.excluded, found.species) == (("C2",), ("B", "D"))

@@ -75,6 +75,13 @@ def test_meshlab_s_inactive_points_are_missing(tmp_path):
     assert_array_equal(read_shapes(tmp_path / "a.pp").coordinates, [[[np.nan] * 3, *POINTS[1:]]])
 
 
+def test_fiji_s_named_points(tmp_path):
+    placed = lines('<pointworld set="true" name="p{n}" x="{}" y="{}" z="{}"/>')
+    text = f'<namedpointset>{placed}<pointworld set="false" name="q"/></namedpointset>'
+    (tmp_path / "a.points").write_text(text)
+    assert_array_equal(read_shapes(tmp_path / "a.points").coordinates, [[*POINTS, [np.nan] * 3]])
+
+
 def test_landmark_editor_s_curves_and_count(tmp_path):
     text = "Version 1.0\n5\nS000 9999 9999 9999\n" + lines("C000-00{n} {} {} {}")
     (tmp_path / "a.pts").write_text(text)

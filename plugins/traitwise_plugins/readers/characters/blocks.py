@@ -1,7 +1,7 @@
 """The DATA and CHARACTERS blocks of a NEXUS file, with their cells as they were written.
 
 matrix = { name { cell } }, a row to a line; rows may wrap, or be interleaved
-cell   = symbol | "(" symbols ")" | "{" symbols "}", or a word if the data are continuous
+cell   = symbol | "(" symbols ")" | "{" symbols "}", or a word if they are continuous or TOKENS
 """
 
 import re
@@ -16,7 +16,7 @@ from traitwise_plugins.readers.tokens import QUOTED, Command, unquote
 
 _ROW = re.compile(rf"({QUOTED}|\S++)(.*)")
 _CELL = re.compile(r"[({][^(){}]*+[)}]|\S")
-_TOKEN = re.compile(r"[({][^(){}]*+[)}]|\S++")
+_TOKEN = re.compile(rf"{QUOTED}|[({{][^(){{}}]*+[)}}]|\S++")
 _LABEL = re.compile(rf"{QUOTED}|[,/]|[^\s,/]++")
 _SETTING = re.compile(r"""(\w++)(?:\s*+=\s*+("[^"]*+"|'[^']*+'|\w*+\s*+\([^()]*+\)|\S++))?""")
 DISCRETE = ("standard", "restriction")
@@ -64,9 +64,7 @@ class Block:
 
     def rows(self) -> dict[str, list[str]]:
         """Each taxon's cells."""
-        cell = _TOKEN if self.data_types[0][0] == "continuous" else _CELL
-        if self.is_on("tokens") and cell is _CELL:
-            raise InputError("FORMAT TOKENS is not read; export the matrix without it.")
+        cell = _TOKEN if self.is_on("tokens") or self.data_types[0][0] == "continuous" else _CELL
         text, count, taxa = self.commands["matrix"].text, self.count, self.taxa
         is_labelled = not self.is_on("nolabels") and self.settings.get("labels", "") != "no"
         if (self.is_on("transpose") or not is_labelled) and not taxa:

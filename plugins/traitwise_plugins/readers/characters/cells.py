@@ -34,6 +34,9 @@ class Alphabet:
     ) -> dict[int, list[Cell]]:
         """Each character's cells, by its number from 1; stops with all that mean nothing."""
         meanings: dict[str, Cell] = {"?": frozenset(), self.missing: frozenset(), self.gap: None}
+        if "-" not in self.symbols:
+            # Files that declare another gap still write a dash.
+            meanings.setdefault("-", None)
         columns, wrong = {}, list[str]()
         for number, cells in enumerate(zip(*rows.values(), strict=True), 1):
             if number in skipped:

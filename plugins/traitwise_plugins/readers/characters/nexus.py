@@ -15,7 +15,7 @@ from traitwise_plugins.readers.characters.cells import Alphabet, spelt_out
 from traitwise_plugins.readers.characters.declarations import Declarations
 from traitwise_plugins.readers.tables.cells import naming
 from traitwise_plugins.readers.tables.species import read_synonyms, rename
-from traitwise_plugins.readers.tokens import commands, holds
+from traitwise_plugins.readers.tokens import QUOTED, commands, holds
 
 _BLOCK = re.compile(r"(?i)\bbegin\s++(data|characters)\b")
 _OTHER_USE = re.compile(r"(?i)\bdatatype\s*+=\s*+continuous|\bbegin\s++trees\b")
@@ -57,6 +57,8 @@ def parse_matrix(text: str) -> Characters:
         raise InputError(f"it has no complete MATRIX of DATATYPE=STANDARD{held}; export one.")
     rows, alphabet = block.rows(), _alphabet(block)
     assumed = Assumptions(*block.labels(), others=block.others())
+    if block.is_on("tokens"):
+        rows = {taxon: _as_symbols(cells, assumed, alphabet) for taxon, cells in rows.items()}
     columns = alphabet.columns(rows, assumed.others)
     if len(matrices) > 1:
         assumed.findings.append(
@@ -79,6 +81,24 @@ def parse_sets(text: str) -> list[tuple[str, str]]:
     members = ((name, sets.numbers_in(listed, block.count)) for name, listed in named)
     renumbered = ((name, " ".join(filter(None, map(places.get, of)))) for name, of in members)
     return [(name, listed) for name, listed in renumbered if listed]
+
+
+def _as_symbols(cells: list[str], assumed: Assumptions, alphabet: Alphabet) -> list[str]:
+    """A row whose states are written out by name."""
+    found = []
+    for number, cell in enumerate(cells, 1):
+        symbols = dict(
+            zip(map(sets.key, assumed.labels.get(number, ())), alphabet.symbols, strict=False)
+        )
+        words = re.findall(rf"{QUOTED}|[^\s,(){{}}]++", cell)
+        states = [symbols.get(sets.key(word), word) for word in words]
+        is_known = states and all(len(state) == 1 for state in states)
+        if not is_known:
+            raise InputError(
+                f"{cell[:40]!r} is not among the states of character {number:,}; mend it."
+            )
+        found.append(states[0] if len(states) == 1 else f"({''.join(states)})")
+    return found
 
 
 def _alphabet(block: Block) -> Alphabet:

@@ -10,7 +10,7 @@ _FORMATS = {
     "mrk-json": ("One specimen from 3D Slicer, as .mrk.json.", "slicer:MarkupsReader"),
     "pts": ("One specimen from Landmark Editor, as .pts.", "points:PtsReader"),
     "amira": ("One specimen from Amira or Avizo, as text.", "points:AmiraReader"),
-    "meshlab": ("One specimen from MeshLab, as .pp.", "points:MeshLabReader"),
+    "picked-points": ("One specimen from MeshLab or Fiji.", "points:PickedPointsReader"),
     "stereomorph": ("One specimen from StereoMorph.", "stereomorph:StereoMorphReader"),
     "landmark-folder": ("A folder of landmark files.", "folder:FolderReader"),
     "coordinates": ("A table with columns such as x1, y1, x2, y2.", "tables:CoordinatesReader"),

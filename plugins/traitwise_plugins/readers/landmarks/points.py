@@ -4,6 +4,7 @@ plain            [ heading or count ]  { [ label ] x y [ z ] }
 Landmark Editor  "Version 1.0"  count  { label x y z }; C001-002 is a point on curve 1
 Amira, Avizo     a header that defines "Markers", then "@1" and the points
 MeshLab          <PickedPoints> of <point x= y= z= name= active= />
+Fiji             <namedpointset> of <pointworld x= y= z= name= set= />
 """
 
 import csv
@@ -147,24 +148,21 @@ class AmiraReader(LandmarkReader):
 
 
 @attrs.frozen
-class MeshLabReader(LandmarkReader):
-    """Reads one specimen's `Shapes` from picked points; one that is not active is missing."""
+class PickedPointsReader(LandmarkReader):
+    """Reads one specimen's `Shapes` from MeshLab or Fiji; a point that is not set is missing."""
 
     def recognises(self, source: object) -> bool:
-        return isinstance(source, Path) and known_format(source) == "MeshLab points"
+        return isinstance(source, Path) and known_format(source) == "MeshLab or Fiji points"
 
     def parse(self, source: Path) -> Shapes:
-        text = read_format(source)
-        if "</PickedPoints>" not in text:
-            raise InputError(f"{source} is not a whole file of picked points; save it again.")
-        points = [dict(_ATTRIBUTE.findall(tag)) for tag in re.findall(r"<point\s[^<>]*+>", text)]
-        if not all(point.get(axis) for point in points for axis in "xyz"):
-            raise InputError(f"{source} has a point without x, y and z; save it again.")
-        rows = [
-            [
-                p.get("name", ""),
-                *("" if p.get("active") == "0" else p[a] for a in "xyz"),
-            ]
-            for p in points
-        ]
+        text, rows = read_format(source), list[list[str]]()
+        for tag in re.findall(r"<point(?:world)?\s[^<>]*+>", text):
+            point = dict(_ATTRIBUTE.findall(tag))
+            if point.get("active") == "0" or point.get("set") == "false":
+                point |= dict.fromkeys("xyz", "NA")
+            rows.append([point.get("name", ""), *(point.get(axis, "") for axis in "xyz")])
+        if not re.search("</(?:PickedPoints|namedpointset)>", text) or any(
+            "" in r[1:] for r in rows
+        ):
+            raise InputError(f"{source} is not a whole file of points; save it again.")
         return specimen(self, source, rows, 3)
