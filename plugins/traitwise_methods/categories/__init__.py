@@ -1,0 +1,5 @@
+"""Predicting categorical traits from the tree, the numeric traits and each other."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,120 @@
+"""The probability of each state, for every gap in a categorical trait."""
+
+from collections.abc import Callable
+from typing import Any
+
+import attrs
+import numpy as np
+import pandas as pd
+
+from traitwise import Floats, InputError, Ints, Tree
+from traitwise.contracts import Classifier
+from traitwise_methods.categories.blend import FOLDS, blend, deal_folds
+from traitwise_methods.categories.evidence import gather
+from traitwise_methods.categories.units import Units, belongs_to_species
+
+
+@attrs.frozen(eq=False)
+class StatePrediction:
+    """What `predict_states` finds.
+
+    Attributes:
+        probabilities: Rows by states. A row whose unit has a known state is certain of it.
+        units: The species or individuals that each have one state.
+        codes: Each unit's known state, as a position among the columns above, or -1.
+        expected: Units by states: the probabilities, were the unit's own state not known.
+    """
+
+    probabilities: pd.DataFrame
+    units: Units
+    codes: Ints
+    expected: Floats
+
+    @property
+    def likeliest(self) -> pd.Series:
+        """Each row's likeliest state."""
+        return self.probabilities.idxmax(axis=1)
+
+
+def predict_states(
+    table: pd.DataFrame,
+    trait: str,
+    tree: Tree | None = None,
+    *,
+    classifier: Callable[[], Classifier] | None = None,
+    by_species: bool | None = None,
+    individuals: Any = None,
+    wanted: Any = None,
+    seed: int = 0,
+) -> StatePrediction:
+    """Predict a categorical trait from relatives and from every other column, gaps and all.
+
+    Markov, Brownian and threshold models give each unit's state probabilities from all the other
+    units. These and the other traits feed a logistic regression and extra trees, blended as
+    p = π + a (p₁ − π) + b (p₂ − π), where π holds the states' shares and a and b are fitted out of
+    sample. Without any signal, p is π.
+
+    Args:
+        table: Indexed by species, if it has any. Numbers are used as they are, so log the sizes.
+        trait: The column to predict.
+        tree: Matched to the index by name. A species that it lacks has no relatives.
+        classifier: Makes a classifier to use in place of the blend.
+        by_species: Whether the trait is one fact per species; if None, `belongs_to_species`.
+        individuals: A label for each row, which the copies of an individual share.
+        wanted: A mask of the rows whose gaps the fit should suit; all, if None.
+        seed: For the forest and the folds.
+
+    Examples:
+        >>> mass = np.arange(40.0)
+        >>> diet = np.where(mass < 20, "insects", "leaves").astype(object)
+        >>> diet[[2, 37]] = None
+        >>> found = predict_states(pd.DataFrame({"mass": mass, "diet": diet}), "diet")
+        >>> found.likeliest[[2, 37]].tolist()
+        ['insects', 'leaves']
+    """
+    row_codes, states = pd.factorize(table[trait], sort=True)
+    if not len(states):
+        raise InputError(f"{trait} has no known state to learn from.")
+    if by_species is None:
+        by_species = belongs_to_species(table[trait])
+    units, rng = Units.of(table, tree, by_species, individuals), np.random.default_rng(seed)
+    recorded = units.shares(row_codes, len(states))
+    known = ~np.isnan(recorded[:, 0])
+    codes = np.where(known, recorded.argmax(axis=1), -1)
+    # Half a unit in each state keeps every one possible.
+    counts = np.bincount(codes[known], minlength=len(states)) + 0.5
+    shares = counts / counts.sum()
+    gaps = ~known
+    if wanted is not None:
+        gaps &= np.bincount(units.of_row, wanted) > 0
+    expected = np.tile(shares, (len(codes), 1))
+    if gaps.any() and np.count_nonzero(counts > 1) > 1 and known.sum() >= FOLDS:
+        features = gather(table.drop(columns=trait), units, codes, shares, gaps, rng)
+        if classifier is None:
+            fitted = blend(features, codes, shares, rng)
+        else:
+            fitted = _classified(classifier, features, codes, shares, rng)
+        expected += (fitted - expected) * known.sum() / (known.sum() + 1)
+    found = np.where(known[:, None], recorded, expected)[units.of_row]
+    found[row_codes >= 0] = np.eye(len(states))[row_codes[row_codes >= 0]]
+    return StatePrediction(pd.DataFrame(found, table.index, list(states)), units, codes, expected)
+
+
+def _classified(
+    classifier: Callable[[], Classifier],
+    features: Floats,
+    codes: Ints,
+    shares: Floats,
+    rng: np.random.Generator,
+) -> Floats:
+    """As `blend`, by any classifier."""
+    folds, found = deal_folds(codes, rng), np.zeros((len(codes), len(shares)))
+    for fold in np.unique(folds):
+        fitted, asked = (folds >= 0) & (folds != fold), folds == fold
+        seen = np.unique(codes[fitted])
+        if len(seen) == 1:
+            found[asked] = shares
+        else:
+            model = classifier().fit(features[fitted], codes[fitted])
+            found[np.ix_(asked, seen)] = model.predict_proba(features[asked])
+    return found
