@@ -13,7 +13,7 @@ _TREES, _MANY_UNITS, _MOST_TRIES = 64, 4000, 16
 #: otherwise alike a forest would read the answer from its last digits, so they are blurred.
 _JITTER = 0.1
 #: The weights of the regression and the forest that are assumed, and the units behind them.
-_PRIOR_WEIGHTS, _PRIOR_UNITS = np.array([0.65, 0.35]), 30
+_PRIOR_WEIGHTS, _PRIOR_UNITS = np.array([0.65, 0.35]), 100
 
 
 def blend(features: Floats, codes: Ints, shares: Floats, rng: np.random.Generator) -> Floats:
@@ -52,7 +52,7 @@ def _forest(features: Floats, codes: Ints, shares: Floats, rng: np.random.Genera
     blurred = features[known] + _JITTER * rng.standard_normal(features[known].shape)
     X, excess = blurred.round(4), np.eye(len(shares))[codes[known]] - shares
     tries = min(_MOST_TRIES, 1 + X.shape[1] // 3)
-    grower = learning.Grower(X, learning.Rules(tries=tries, least_leaf=2), rng, outputs=len(shares))
+    grower = learning.Grower(X, learning.Rules(tries=tries, least_leaf=3, damping=1), rng, outputs=len(shares))
     count = _TREES if len(X) < _MANY_UNITS else _TREES // 2
     bags = rng.permuted(np.tile(np.arange(count) % 4 > 0, (len(X), 1)), axis=1).T
     bags = bags[bags.any(axis=1)]
