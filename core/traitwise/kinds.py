@@ -51,7 +51,9 @@ class Kinds(Mapping[str, Kind]):
             scales: The modelling scales that some columns must have.
             as_numbers: Columns whose numbers are not to be taken for codes of states.
         """
-        every = [registry.choose("kind", entry.component.name) for entry in registry.entries("kind")]
+        every = [
+            registry.choose("kind", entry.component.name) for entry in registry.entries("kind")
+        ]
         unfitted = [choice.build() for choice in every]
         found = {}
         for name in columns:
@@ -60,7 +62,9 @@ class Kinds(Mapping[str, Kind]):
                 candidates = [registry.choose("kind", given[name])]
             else:
                 sureness = np.array([kind.suits(column) for kind in unfitted])
-                candidates = [every[at] for at in np.argsort(-sureness, kind="stable") if sureness[at]]
+                candidates = [
+                    every[at] for at in np.argsort(-sureness, kind="stable") if sureness[at]
+                ]
                 if name in as_numbers and column.is_numeric:
                     candidates = _without_states(candidates, column)
             if scale:
@@ -73,7 +77,9 @@ class Kinds(Mapping[str, Kind]):
     @classmethod
     def from_dict(cls, registry: Registry, saved: Mapping[str, Any]) -> Self:
         """The reverse of `to_dict`."""
-        return cls({column: registry.choose("kind", Spec(**spec)) for column, spec in saved.items()})
+        return cls(
+            {column: registry.choose("kind", Spec(**spec)) for column, spec in saved.items()}
+        )
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -96,7 +102,9 @@ class Kinds(Mapping[str, Kind]):
         for column in columns:
             scale = self[column].scale
             is_plain = scale == "raw" or self[column].states
-            by_kind[self.name(column) + ("" if is_plain else f", on the {scale} scale")].append(column)
+            by_kind[self.name(column) + ("" if is_plain else f", on the {scale} scale")].append(
+                column
+            )
         return [f"{kind}: {listing(names, 50)}" for kind, names in by_kind.items()]
 
 

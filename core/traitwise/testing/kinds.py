@@ -99,4 +99,6 @@ def reconcile(subject: Subject) -> None:
         expect(is_inside[gaps].all(), "a reconciled part is outside its room")
 
 
-RULES = {"kind": [protocol(contracts.Kind), suits, remembered, round_trip, possible_values, reconcile]}
+RULES = {
+    "kind": [protocol(contracts.Kind), suits, remembered, round_trip, possible_values, reconcile]
+}

@@ -122,6 +122,8 @@ class Count(Positive):
         return 0.7 if column.words & _COUNTED else 0.3 * column.words.isdisjoint(_MEASURED)
 
     def fit(self, column: Column) -> Self:
+        if not column.is_whole:
+            refuse(column, "a count", "it does not hold whole numbers")
         return Positive.fit(attrs.evolve(self, strays=False), column)
 
     def decode(self, values: Floats) -> Floats:

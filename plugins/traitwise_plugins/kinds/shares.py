@@ -166,6 +166,9 @@ def _constant_runs(values: Floats) -> Iterator[tuple[float, int, int, int]]:
         agree = errors <= _TOLERANCE * totals
         holds = (agree.sum(axis=0) >= np.maximum(_AGREEING * rows, _FEWEST_ROWS)) & (totals > 0)
         for last in np.flatnonzero(holds).tolist():
-            if run[agree[:, last], : last + 1].var(axis=0).sum() > (4 * _TOLERANCE * totals[last]) ** 2:
+            if (
+                run[agree[:, last], : last + 1].var(axis=0).sum()
+                > (4 * _TOLERANCE * totals[last]) ** 2
+            ):
                 error = np.nanmean(errors[:, last]) / totals[last]
                 yield round(float(error), 6), last, start, start + last + 1
