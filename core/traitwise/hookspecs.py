@@ -42,6 +42,10 @@ class Hooks(Protocol):
         """scikit-learn splitters that get the species as groups; chosen with ``--splitter``."""
 
     @hookspec
+    def traitwise_kinds(self) -> Iterable[Component]:
+        """Kinds of trait, such as a count; detected, or chosen with ``--kinds``."""
+
+    @hookspec
     def traitwise_integration_statistics(self) -> Iterable[Component]:
         """Measures of covariation between blocks of traits; chosen with ``--statistic``."""
 

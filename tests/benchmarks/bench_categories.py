@@ -20,7 +20,9 @@ def comparisons():
         frame = pd.read_csv(folder / "traits.csv")[["species", *task["predictors"], *targets]]
         if len(frame) >= 2000:
             frame.loc[np.random.default_rng(0).random(len(frame)) < 0.25, targets] = np.nan
-            yield compared(task["dataset"], frame, targets, traitwise.read_tree(folder / "tree.nwk"))
+            yield compared(
+                task["dataset"], frame, targets, traitwise.read_tree(folder / "tree.nwk")
+            )
 
 
 def compared(name, frame, targets, tree):

@@ -22,6 +22,7 @@ __all__ = [
     "Layers",
     "OutOfBagError",
     "PredictGrid",
+    "PredictStates",
     "ProbabilisticImputer",
     "Regressor",
     "Splitter",
@@ -114,6 +115,13 @@ class Expecting(Protocol):
 
     def expecting(self, unmeasured_species: bool) -> Self:
         """Called before ``fit``. The answers for gaps of that kind must stay the same."""
+
+
+class PredictStates(Protocol):
+    """An imputer's capability: it can be the model of a categorical target."""
+
+    def predict_states(self, X: Any, column: str) -> Any:
+        """A DataFrame with a row for each of ``X``, and each state's probability as a column."""
 
 
 class Layers(Protocol):

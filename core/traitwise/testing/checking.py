@@ -11,7 +11,15 @@ from traitwise.hookspecs import ROLES
 from traitwise.names import find_name
 from traitwise.registry import Registry
 from traitwise.running.threads import one_thread
-from traitwise.testing import commands, estimators, evolution, morphometrics, phenome, splitters
+from traitwise.testing import (
+    commands,
+    estimators,
+    evolution,
+    kinds,
+    morphometrics,
+    phenome,
+    splitters,
+)
 from traitwise.testing.general import GENERAL
 from traitwise.testing.rules import Rule, Subject, Verdict, expect
 
@@ -27,7 +35,7 @@ def _known_capabilities(rules: list[Rule]) -> Rule:
     return Rule("capabilities", cure, test, applies=lambda s: hasattr(s.build(), "capabilities"))
 
 
-_METHODS = estimators.RULES | splitters.RULES | morphometrics.RULES | phenome.RULES
+_METHODS = estimators.RULES | kinds.RULES | splitters.RULES | morphometrics.RULES | phenome.RULES
 _METHODS |= evolution.RULES
 RULES: dict[str, list[Rule]] = {
     role: [*GENERAL, _known_capabilities(rules), *rules] for role, rules in _METHODS.items()

@@ -299,6 +299,15 @@ def expected_gaps(subject: Subject) -> None:
         )
 
 
+@rule("states", "implement traitwise.contracts.PredictStates.", capability="predict_states")
+def states(subject: Subject) -> None:
+    traits = sample().traits
+    table = traits.assign(side=np.where(traits["x1"] > traits["x1"].median(), "left", "right"))
+    found = subject.build().fit(table[:70]).predict_states(table[70:].assign(side=None), "side")
+    expect(set(found) == {"left", "right"}, "its columns are not the states")
+    expect(close(found.sum(axis=1), np.ones(20)), "the probabilities do not sum to 1")
+
+
 @rule("layers", "implement traitwise.contracts.Layers.", capability="fit_bases")
 def layers(subject: Subject) -> None:
     trial, stack = _trial(subject.choice.role), subject.build()
@@ -316,7 +325,7 @@ def _rules(kind: type, *optional: Rule) -> list[Rule]:
 
 
 RULES = {
-    "imputer": _rules(contracts.Imputer, expected_gaps),
+    "imputer": _rules(contracts.Imputer, expected_gaps, states),
     "regressor": _rules(contracts.Regressor, deviations, grid_at_once, out_of_bag, layers),
     "meta_regressor": _rules(contracts.Regressor, deviations, grid_at_once, out_of_bag, layers),
     "classifier": _rules(contracts.Classifier, sweep),

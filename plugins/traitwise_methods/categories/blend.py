@@ -11,7 +11,7 @@ _PENALTY, FOLDS = 30.0, 5
 _TREES, _MANY_UNITS, _MOST_TRIES = 64, 4000, 16
 #: A share that leaves one unit out is lower if that unit has the state. Among units that are
 #: otherwise alike a forest would read the answer from its last digits, so they are blurred.
-_JITTER = 0.1
+_JITTER = 0.25
 #: The weights of the regression and the forest that are assumed, and the units behind them.
 _PRIOR_WEIGHTS, _PRIOR_UNITS = np.array([0.65, 0.35]), 100
 
@@ -52,7 +52,9 @@ def _forest(features: Floats, codes: Ints, shares: Floats, rng: np.random.Genera
     blurred = features[known] + _JITTER * rng.standard_normal(features[known].shape)
     X, excess = blurred.round(4), np.eye(len(shares))[codes[known]] - shares
     tries = min(_MOST_TRIES, 1 + X.shape[1] // 3)
-    grower = learning.Grower(X, learning.Rules(tries=tries, least_leaf=3, damping=1), rng, outputs=len(shares))
+    grower = learning.Grower(
+        X, learning.Rules(tries=tries, least_leaf=3, damping=1), rng, outputs=len(shares)
+    )
     count = _TREES if len(X) < _MANY_UNITS else _TREES // 2
     bags = rng.permuted(np.tile(np.arange(count) % 4 > 0, (len(X), 1)), axis=1).T
     bags = bags[bags.any(axis=1)]

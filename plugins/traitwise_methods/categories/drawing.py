@@ -13,6 +13,8 @@ from traitwise_methods.categories.prediction import StatePrediction
 
 #: Weak, so that a later regression on the drawn states is not shrunk.
 _PENALTY = 0.5
+#: The variance of the bootstrap's weights. The excess over 1 stands for the offset's own error.
+_SPREAD = 1.4
 _RATES = (0.01, 0.3, 1, 3, 10, 30, 100)
 
 
@@ -48,7 +50,7 @@ def draw_states(
     def draw(others: pd.DataFrame) -> pd.Series:
         X = np.nan_to_num(standardised(units.means(_design(others)), 0))
         X = np.column_stack([np.full(len(X), 5.0), X])
-        counts = truth * rng.exponential(size=(len(truth), 1))
+        counts = truth * rng.gamma(1 / _SPREAD, _SPREAD, (len(truth), 1))
         # As many imaginary units as there are states hold the prediction, lest a state vanish.
         counts += prediction.expected[known] * len(states) / len(truth) / 2
         logits = offsets + X @ fit_logistic(X[known], counts, offsets[known], _PENALTY)

@@ -46,6 +46,9 @@ def gather(
     variances, axes = np.linalg.eigh(traits.T @ traits / len(traits))
     components = traits @ axes / variances.clip(1e-4) ** 0.35
     views = _views(relatives, codes, shares, components[:, -12:])
+    for crowd in relatives.crowds(known):
+        for view in views:
+            view[crowd] = view[crowd].mean(axis=0)
     views += [
         _by_level(np.where(on, c, -1), c, codes, shares)
         for c, on in zip(many, shown_many.T, strict=True)

@@ -10,7 +10,7 @@ import attrs
 import numpy as np
 from scipy import special
 
-from traitwise import Floats, Ints, Tree, phylo
+from traitwise import Bools, Floats, Ints, Tree, phylo
 from traitwise_methods.categories import kernels
 
 #: Rounds of expectation propagation, and the share of each step that is taken.
@@ -18,6 +18,8 @@ _ROUNDS, _STEP = 6, 0.7
 _SLOPE_PENALTY = 10.0
 #: In heights of the tree: what a species with several individuals does not inherit.
 _OWN_BRANCH = 0.1
+#: A crowd has this many known units, or one in this many.
+_CROWD = 16
 
 
 class Liabilities(NamedTuple):
@@ -50,6 +52,18 @@ class Relatives:
             len(species),
         )
 
+    def crowds(self, known: Bools) -> list[Ints]:
+        """The units of each species, or of each polytomy, that holds many known ones.
+
+        Within one, leave-one-out predictions differ by little but the state that was left out.
+        """
+        species = self.parents[-self.units :]
+        is_lone = np.bincount(species)[species] == 1
+        nodes = np.where(is_lone, self.parents[self.parents[species]], species)
+        sizes = np.bincount(nodes.clip(0), known & (nodes >= 0))
+        crowded = np.flatnonzero(sizes >= np.clip(known.sum() / _CROWD, 4, _CROWD))
+        return [np.flatnonzero(nodes == node) for node in crowded]
+
     def with_even_branches(self) -> Self:
         """With the square roots of the lengths, as if change came partly at speciations."""
         depths = np.sqrt(self.lengths)[:, None]
@@ -59,7 +73,7 @@ class Relatives:
     def _brownian(self, rate: float, precisions: Floats, pulls: Floats) -> tuple[Floats, Floats]:
         given, outside = np.zeros((2, 2, len(self.parents), pulls.shape[1]))
         given[0, -self.units :], given[1, -self.units :] = precisions, pulls
-        kernels.brownian_from_others(self.parents, rate * self.lengths, *given, outside)
+        kernels.brownian_from_others(self.parents, rate * self.lengths, given[0], given[1], outside)
         return outside[0, -self.units :], outside[1, -self.units :]
 
     def brownian(self, values: Floats, noise: float) -> Floats:

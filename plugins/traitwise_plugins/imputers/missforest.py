@@ -128,7 +128,7 @@ class MissForest(GapFiller):
     def _measured(self, column: int) -> Floats:
         """Measured rows by outputs: a number, or indicators of the states."""
         values, states = self.filled_[~self.gaps_[:, column], column], self._states[column]
-        return np.eye(states)[values.astype(int)] if states else values[:, None]
+        return np.asarray(np.eye(states)[values.astype(int)] if states else values[:, None])
 
     def _predictors(self, values: Floats, column: int) -> Floats:
         usable = ~np.isnan(self.means_) & (np.arange(len(self.means_)) != column)

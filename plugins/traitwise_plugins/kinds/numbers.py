@@ -12,7 +12,7 @@ from traitwise.contracts import Column
 from traitwise_plugins.kinds.sizes import is_size_like, stray_zeros
 
 _COUNTED = {"n", "no", "num", "number", "count", "clutch", "litter", "brood", "eggs", "offspring"}
-_MEASURED = {"length", "width", "height", "depth", "mass", "weight", "svl", "size", "temperature"}
+MEASURED = {"length", "width", "height", "depth", "mass", "weight", "svl", "size", "temperature"}
 _HIGHEST_RATING = 12
 _MARKS = {"1", "1.0", "x", "y", "yes", "true", "present", "+"}
 
@@ -119,7 +119,7 @@ class Count(Positive):
     def suits(self, column: Column) -> float:
         if not column.is_whole or column.values.min() < 0 or column.unit:
             return 0
-        return 0.7 if column.words & _COUNTED else 0.3 * column.words.isdisjoint(_MEASURED)
+        return 0.7 if column.words & _COUNTED else 0.3 * column.words.isdisjoint(MEASURED)
 
     def fit(self, column: Column) -> Self:
         if not column.is_whole:
@@ -147,14 +147,14 @@ class Rating(Continuous):
 
     @property
     def bounds(self) -> tuple[float, float]:
-        ends = [self.levels[0], self.levels[-1]]
+        ends = [min(self.levels, default=0), max(self.levels, default=0)]
         low, high = np.log(ends) if self.scale == "log" else ends
         return low, high
 
     def suits(self, column: Column) -> float:
         is_short = column.is_whole and np.abs(column.values).max() <= _HIGHEST_RATING
         is_repeated = is_short and 1 < len(column.distinct) <= len(column.values) / 2
-        return 0.4 * (is_repeated and not column.unit and column.words.isdisjoint(_MEASURED))
+        return 0.4 * (is_repeated and not column.unit and column.words.isdisjoint(MEASURED))
 
     def fit(self, column: Column) -> Self:
         if not column.is_numeric:

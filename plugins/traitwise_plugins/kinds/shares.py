@@ -11,7 +11,7 @@ import pandas as pd
 
 from traitwise import Bools, Floats, InputError, TraitTable
 from traitwise.contracts import Column
-from traitwise_plugins.kinds.numbers import Continuous, refuse
+from traitwise_plugins.kinds.numbers import MEASURED, Continuous, refuse
 
 _PERCENT = {"%", "pct", "perc", "percent", "percentage"}
 _SHARES = {"prop", "proportion", "frac", "fraction", "share", "prob", "probability", "prevalence"}
@@ -50,7 +50,9 @@ class Proportion(Continuous):
             return 0.75
         if column.unit or (column.is_whole and column.values.max() <= 12):
             return 0
-        return 0.65 if column.words & _SHARES else 0.5 * (0.5 < column.values.max() <= 1)
+        if column.words & _SHARES:
+            return 0.65
+        return 0.5 * (0.5 < column.values.max() <= 1 and column.words.isdisjoint(MEASURED))
 
     def fit(self, column: Column) -> Self:
         if not column.is_numeric:
@@ -68,15 +70,15 @@ class Proportion(Continuous):
         if (rows := np.flatnonzero((values < 0) | (values > self._total))).size:
             raise InputError(
                 f"{values.name} is modelled as a share of {self.total:g}, but is "
-                f"{values.iloc[rows[0]]:g} in row {rows[0] + 1}; correct or empty that cell, or fit "
-                f"with --kinds {values.name}=positive."
+                f"{values.iloc[rows[0]]:g} in row {rows[0] + 1}; correct or empty that cell, or "
+                f"fit with --kinds {values.name}=positive."
             )
         shares = (values / self._total).replace({0: 1e-3, 1: 1 - 1e-3})
         return np.log(shares / (1 - shares))
 
     def decode(self, values: Floats) -> Floats:
         if self.scale == "logit":
-            return self._total / (1 + np.exp(-np.clip(values, -300, 300)))
+            return np.asarray(self._total / (1 + np.exp(-np.clip(values, -300, 300))))
         return np.clip(super().decode(values), 0, self._total)
 
 
@@ -115,7 +117,7 @@ class Composition(Proportion):
     def possible(self, values: Floats, direction: int = 0) -> Floats:
         if not self.exclusive:
             return values
-        return self._total * (values > self._total * (0.5, 0, 1 - 1e-9)[direction])
+        return np.where(values > self._total * (0.5, 0, 1 - 1e-9)[direction], self._total, 0.0)
 
     def room(self, values: Floats, gaps: Bools) -> Floats:
         left = np.maximum(self._total - np.where(gaps, 0, values).sum(axis=1), 0)

@@ -61,7 +61,9 @@ def test_scores_agree_with_scikit_learn():
     p, y, w = rng.dirichlet([1, 1, 1], 50), rng.integers(3, size=50), rng.random(50)
     found, chosen = categories.state_scores(y, p, np.full((50, 3), 1 / 3), w), p.argmax(axis=1)
     assert found["log_loss"] == pytest.approx(metrics.log_loss(y, p, sample_weight=w))
-    assert found["skill"] == pytest.approx(1 - 1.5 * np.square(p - np.eye(3)[y]).sum(1) @ w / w.sum())
+    assert found["skill"] == pytest.approx(
+        1 - 1.5 * np.square(p - np.eye(3)[y]).sum(1) @ w / w.sum()
+    )
     assert found["balanced_accuracy"] == pytest.approx(
         metrics.balanced_accuracy_score(y, chosen, sample_weight=w)
     )
