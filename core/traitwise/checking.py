@@ -10,11 +10,9 @@ import attrs
 from traitwise import option
 from traitwise.components import load
 from traitwise.context import Context
-from traitwise.data.table import TraitTable
 from traitwise.data.tree import Tree, Trees
 from traitwise.errors import InputError
 from traitwise.files import read_head
-from traitwise.kinds import Kinds
 from traitwise.matching import Matching
 from traitwise.names import listing
 from traitwise.options import declared
@@ -104,7 +102,9 @@ def check(file: str | Path, **given: Any) -> Checked:
         data = context.trees(data) if isinstance(data, Trees) else context.read(type(data), data)
         described = data.describe()
     descriptions, suggestions = {str(path): described}, tuple[Suggestion, ...]()
-    if isinstance(data, TraitTable):
+    if hasattr(data, "categorical"):
+        from traitwise.kinds import Kinds
+
         traits = [*data.numeric, *data.categorical]
         kinds = Kinds.find(context.registry, data, traits).describe(traits)
         descriptions["Kinds of trait, which predict's --kinds overrules"] = kinds

@@ -91,6 +91,10 @@ class Kinds(Mapping[str, Kind]):
         """The name under which a column's kind is registered."""
         return self.choices[column].component.name
 
+    def logged(self) -> list[str]:
+        """The columns that are modelled as logarithms."""
+        return [column for column, kind in self.items() if kind.scale == "log"]
+
     def encode(self, traits: pd.DataFrame) -> pd.DataFrame:
         """A table on the modelling scale."""
         encoded = {name: self[name].encode(traits[name]).array for name in traits}

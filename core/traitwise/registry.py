@@ -18,7 +18,10 @@ from traitwise.names import find_name, listing
 from traitwise.spec import Spec, parse_spec
 
 #: The roles whose components also serve in another.
-_ALSO_SERVED_BY = {"meta_regressor": ("regressor",), "model": ("regressor", "imputer")}
+_ALSO_SERVED_BY = {
+    "meta_regressor": ("regressor",),
+    "model": ("regressor", "imputer", "classifier"),
+}
 
 
 @attrs.frozen
@@ -86,7 +89,7 @@ class Registry:
         return {name.replace(":", ".").partition(".")[0] for name in names} - {""}
 
     def serving(self, role: str) -> list[Entry]:
-        """Everything that can be chosen in a role. ``"model"`` is a regressor or an imputer."""
+        """All that can be chosen in a role. A ``"model"`` is a regressor, imputer or classifier."""
         roles = [r for r in (role, *_ALSO_SERVED_BY.get(role, ())) if r != "model"]
         return [entry for each in roles for entry in self.entries(each)]
 
@@ -116,6 +119,7 @@ class Registry:
 
             if role == "model":
                 role = "regressor" if hasattr(spec, "predict") else "imputer"
+                role = "classifier" if hasattr(spec, "predict_proba") else role
             return choose_instance(role, spec)
         parsed = parse_spec(spec) if isinstance(spec, str) else spec
         entry = self.find(role, parsed.name)

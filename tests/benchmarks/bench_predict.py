@@ -17,8 +17,8 @@ from sklearn.preprocessing import scale
 from xgboost import XGBRegressor
 
 from tests.benchmarks.harness import SHARED, Comparison, process, r_seconds, r_text, seconds
-from traitwise_plugins.evaluation.scales import is_size_like
 from traitwise_plugins.imputers.phylo_mixed import Auto, PhyloMixed
+from traitwise_plugins.kinds.sizes import is_size_like
 from traitwise_plugins.readers.trees.newick import parse_newick
 
 TARGETS = {

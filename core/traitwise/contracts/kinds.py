@@ -3,13 +3,16 @@
 import re
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, Protocol, Self, runtime_checkable
+from typing import TYPE_CHECKING, Any, Protocol, Self, runtime_checkable
 
 import attrs
-import pandas as pd
 
 from traitwise.data.arrays import Bools, Floats
-from traitwise.data.table import TraitTable
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from traitwise.data.table import TraitTable
 
 __all__ = ["Column", "Kind", "KindOfPart"]
 
@@ -18,19 +21,18 @@ __all__ = ["Column", "Kind", "KindOfPart"]
 class Column:
     """One column of a table, as a kind is shown it."""
 
-    table: TraitTable
+    table: "TraitTable"
     name: str
 
     @cached_property
     def values(self) -> Any:
         """An array of the cells that are not gaps."""
-        cells = self.table.frame[self.name].to_numpy()
-        return cells[pd.notna(cells)]
+        return self.table.frame[self.name].dropna().to_numpy()
 
     @cached_property
     def distinct(self) -> list[Any]:
         """The distinct values, sorted."""
-        return sorted(pd.unique(self.values).tolist(), key=None if self.is_numeric else str)
+        return sorted(set(self.values.tolist()), key=None if self.is_numeric else str)
 
     @cached_property
     def is_numeric(self) -> bool:
@@ -78,7 +80,7 @@ class Kind(Protocol):
     def fit(self, column: Column) -> Self:
         """A copy with its open parameters settled; an `InputError` if the column cannot be one."""
 
-    def encode(self, values: pd.Series) -> pd.Series:
+    def encode(self, values: "pd.Series") -> "pd.Series":
         """Cells as models get them: numbers on the modelling scale, or the names of states."""
 
     def decode(self, values: Floats) -> Any:

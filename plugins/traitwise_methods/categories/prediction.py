@@ -1,6 +1,7 @@
 """The probability of each state, for every gap in a categorical trait."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import attrs
@@ -42,6 +43,7 @@ def predict_states(
     tree: Tree | None = None,
     *,
     classifier: Callable[[], Classifier] | None = None,
+    votes: pd.DataFrame | None = None,
     by_species: bool | None = None,
     individuals: Any = None,
     wanted: Any = None,
@@ -58,10 +60,11 @@ def predict_states(
         table: Indexed by species, if it has any. Numbers are used as they are, so log the sizes.
         trait: The column to predict.
         tree: Matched to the index by name. A species that it lacks has no relatives.
-        classifier: Makes a classifier to use in place of the blend.
+        classifier: Makes a classifier to use in place of the blend; it gets a DataFrame.
+        votes: Rows by states: another model's probabilities, to pool within each unit instead.
         by_species: Whether the trait is one fact per species; if None, `belongs_to_species`.
         individuals: A label for each row, which the copies of an individual share.
-        wanted: A mask of the rows whose gaps the fit should suit; all, if None.
+        wanted: A mask of the only rows that matter; the result is then not for drawing from.
         seed: For the forest and the folds.
 
     Examples:
@@ -77,7 +80,7 @@ def predict_states(
         raise InputError(f"{trait} has no known state to learn from.")
     if by_species is None:
         by_species = belongs_to_species(table[trait])
-    units, rng = Units.of(table, tree, by_species, individuals), np.random.default_rng(seed)
+    units, rng = Units.of(table[trait], tree, by_species, individuals), np.random.default_rng(seed)
     recorded = units.shares(row_codes, len(states))
     known = ~np.isnan(recorded[:, 0])
     codes = np.where(known, recorded.argmax(axis=1), -1)
@@ -88,12 +91,15 @@ def predict_states(
     if wanted is not None:
         gaps &= np.bincount(units.of_row, wanted) > 0
     expected = np.tile(shares, (len(codes), 1))
+    evidence = partial(gather, table.drop(columns=trait), units, codes, shares, gaps, rng)
     if gaps.any() and np.count_nonzero(counts > 1) > 1 and known.sum() >= FOLDS:
-        features = gather(table.drop(columns=trait), units, codes, shares, gaps, rng)
-        if classifier is None:
-            fitted = blend(features, codes, shares, rng)
+        if votes is not None:
+            fitted = units.means(votes.reindex(columns=states, fill_value=0).to_numpy(float))
+        elif classifier is None:
+            fitted = blend(evidence(), codes, shares, rng)
         else:
-            fitted = _classified(classifier, features, codes, shares, rng)
+            features = pd.DataFrame(evidence(), units.index).add_prefix("x")
+            fitted = _classified(classifier, features, codes, shares, wanted is None, rng)
         expected += (fitted - expected) * known.sum() / (known.sum() + 1)
     found = np.where(known[:, None], recorded, expected)[units.of_row]
     found[row_codes >= 0] = np.eye(len(states))[row_codes[row_codes >= 0]]
@@ -102,19 +108,18 @@ def predict_states(
 
 def _classified(
     classifier: Callable[[], Classifier],
-    features: Floats,
+    features: pd.DataFrame,
     codes: Ints,
     shares: Floats,
+    known_too: bool,
     rng: np.random.Generator,
 ) -> Floats:
-    """As `blend`, by any classifier."""
-    folds, found = deal_folds(codes, rng), np.zeros((len(codes), len(shares)))
-    for fold in np.unique(folds):
+    """As `blend`, by any classifier. A state that was seen only once keeps its overall share."""
+    folds, found = deal_folds(codes, rng), np.tile(shares, (len(codes), 1))
+    for fold in np.unique(folds) if known_too else [-1]:
         fitted, asked = (folds >= 0) & (folds != fold), folds == fold
-        seen = np.unique(codes[fitted])
-        if len(seen) == 1:
-            found[asked] = shares
-        else:
+        if len(seen := np.flatnonzero(np.bincount(codes[fitted]) > 1)) > 1:
+            fitted &= np.isin(codes, seen)
             model = classifier().fit(features[fitted], codes[fitted])
-            found[np.ix_(asked, seen)] = model.predict_proba(features[asked])
+            found[np.ix_(asked, seen)] = model.predict_proba(features[asked]) * shares[seen].sum()
     return found

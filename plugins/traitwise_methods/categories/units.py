@@ -31,16 +31,22 @@ def belongs_to_species(column: pd.Series) -> bool:
     """
     if (coded := species_codes(column)) is None:
         return False
-    codes, states = pd.factorize(column)
+    if (agrees := _agrees_within(column, coded[0])) is None:
+        return _OF_INDIVIDUALS.isdisjoint(str(column.name).casefold().replace("_", " ").split())
+    return agrees
+
+
+def _agrees_within(column: pd.Series, groups: Ints) -> bool | None:
+    """None if no group has two values."""
+    codes = pd.factorize(column)[0]
     known = codes >= 0
-    counts = sparse.csr_array((np.ones(known.sum()), (coded[0][known], codes[known])))
+    shape = groups.max() + 1, codes.max() + 2
+    counts = sparse.csr_array((np.ones(known.sum()), (groups[known], codes[known])), shape)
     sizes, squares = counts.sum(axis=1), (counts * counts).sum(axis=1)
     if sizes.max() < 2:
-        words = str(column.name).casefold().replace("_", " ").split()
-        return _OF_INDIVIDUALS.isdisjoint(words)
+        return None
     within = np.mean(((sizes**2 - squares) / (sizes**2 - sizes).clip(1))[sizes > 1])
-    overall = 1 - np.sum((counts.sum(axis=0) / sizes.sum()) ** 2)
-    return bool(within <= _SLIPS * overall or len(states) < 2)
+    return bool(within <= _SLIPS * (1 - np.sum((counts.sum(axis=0) / sizes.sum()) ** 2)))
 
 
 @attrs.frozen(eq=False)
@@ -48,15 +54,21 @@ class Units:
     """The species, or the individuals, that each have one state of a trait."""
 
     of_row: Ints
+    index: pd.Index
     relatives: Relatives
 
     @classmethod
-    def of(cls, table: pd.DataFrame, tree: Tree | None, by_species: bool, individuals: Any) -> Self:
-        rows = np.arange(len(table))
-        species, names = species_codes(table) or (rows, [""] * len(rows))
-        labels = species if by_species else rows if individuals is None else individuals
+    def of(cls, column: pd.Series, tree: Tree | None, by_species: bool, individuals: Any) -> Self:
+        """Copies are one individual, unless their states differ from trial to trial."""
+        labels = rows = np.arange(len(column))
+        species, names = species_codes(column) or (rows, [""] * len(rows))
+        if by_species:
+            labels = species
+        elif individuals is not None:
+            copies = pd.factorize(np.asarray(individuals))[0]
+            labels = rows if _agrees_within(column, copies) is False else copies
         _, first, of_row = np.unique(labels, return_index=True, return_inverse=True)
-        return cls(of_row, Relatives.of(tree, names, species[first]))
+        return cls(of_row, column.index[first], Relatives.of(tree, names, species[first]))
 
     def means(self, values: Floats) -> Floats:
         """Each unit's mean of its rows' values, or NaN if they have none."""

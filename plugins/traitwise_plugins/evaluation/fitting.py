@@ -138,7 +138,8 @@ class _Fit:
             except Exception as error:
                 found.append(describe_error(error))
             seconds.append(clock() - start)
-        baseline = float(self.fitter.encoded.values(target)[known].mean())
+        has_mean = not self.task.kinds[target].states
+        baseline = float(self.fitter.encoded.values(target)[known].mean()) if has_mean else np.nan
         return Answers(
             self.job.tested[kept],
             case_of(unmeasured, self.off_tree[kept]),

@@ -17,13 +17,17 @@ class PredictionOptions(TableOptions):
     ]
     tree: Annotated[option.Source, option.File("Their phylogeny, as Newick or NEXUS.")] = None
     targets: Annotated[
-        Sequence[str], option.Names("The traits to predict; if not given, all that have gaps.")
+        Sequence[str],
+        option.Names("The traits to predict, or all; if not given, all numbers that have gaps."),
     ] = ()
     predictors: Annotated[
         Sequence[str], option.Names("The columns to predict from; if not given, all traits.")
     ] = ()
     log: Annotated[Sequence[str], option.Names("Model these traits on the log scale.")] = ()
     raw: Annotated[Sequence[str], option.Names("Model these traits as they are.")] = ()
+    kinds: Annotated[
+        Any, option.Assignments("Overrule a trait's kind: COLUMN=KIND, such as toes=count.")
+    ] = ()
     scheduler: Annotated[
         Any, option.Address("Run the folds on the Dask cluster at this address.", local=True)
     ] = None

@@ -17,7 +17,7 @@ from traitwise_plugins.evaluation.completers import (
 from traitwise_plugins.evaluation.features import Features, Filling
 from traitwise_plugins.evaluation.steps import Step
 
-DEFAULT_IMPUTER = "knn"
+DEFAULT_MODEL, DEFAULT_IMPUTER = "auto", "knn"
 
 
 @attrs.frozen
@@ -47,8 +47,11 @@ class Pipeline:
         """Check the specs. Through a `Context`, the components are also cited in the report.
 
         A model that is itself an imputer has no use for another, unless a transform needs one.
+        A classifier leaves the numbers to the default model.
         """
         predictor = registry.choose("model", model)
+        if predictor.role == "classifier":
+            predictor = registry.choose("model", DEFAULT_MODEL)
         steps = tuple(registry.choose("transformer", spec) for spec in transforms)
         later = [*steps, predictor] if predictor.role == "regressor" else steps
         needs_filling = not all("missing" in step.component.accepts for step in later)
@@ -123,6 +126,10 @@ def choose_pipeline(
 ) -> Pipeline:
     """`Pipeline.of` for a running study."""
     chosen = Pipeline.of(context, model, imputer, transforms)
+    if (asked := context.registry.choose("model", model)).role == "classifier":
+        context.note(
+            f"{asked.label} predicts only categories; numbers were left to {DEFAULT_MODEL}."
+        )
     if imputer is not None and chosen.imputer is None:
         context.note(f"--imputer does not apply to {chosen.label}, which deals with gaps itself.")
     return chosen

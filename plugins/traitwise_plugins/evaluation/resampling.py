@@ -37,7 +37,7 @@ class Resamples:
 
 def resample(held_out: HeldOut, seed: int) -> Resamples:
     """Draw units with replacement, keeping all of a unit's predictions together."""
-    unit, labels = _units(held_out)
+    unit, labels = units_of(held_out)
     codes = np.unique(labels, return_inverse=True)[1]
     observed = held_out.observed
     squared = [(answer["predicted"] - observed) ** 2 for answer in held_out.answers.values()]
@@ -63,7 +63,8 @@ def resample(held_out: HeldOut, seed: int) -> Resamples:
     return Resamples(unit, units, by_r2, by_rmse, float(factor))
 
 
-def _units(held_out: HeldOut) -> tuple[str, Ints]:
+def units_of(held_out: HeldOut) -> tuple[str, Ints]:
+    """What is independent among held-out cells, and each cell's."""
     task, scheme, rows = held_out.task, held_out.scheme, held_out.rows
     if scheme.holds_out == "clades":
         if len(scheme.folds) <= _MOST_CLADES or task.tree is None:

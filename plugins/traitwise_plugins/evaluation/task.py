@@ -6,7 +6,7 @@ import attrs
 import numpy as np
 import pandas as pd
 
-from traitwise import Bools, Ints, TraitTable, Tree, species_codes
+from traitwise import Bools, Ints, Kinds, TraitTable, Tree, species_codes
 from traitwise_plugins.evaluation.copies import Copies
 from traitwise_plugins.evaluation.placement import Placement
 
@@ -22,12 +22,11 @@ class Task:
     Attributes:
         table: The table as read.
         copies: Its predictors, then its targets, on the modelling scale and indexed by species.
-        logged: The columns that are logarithms.
     """
 
     table: TraitTable
     copies: Copies
-    logged: list[str]
+    kinds: Kinds
     placement: Placement
 
     @property
@@ -65,7 +64,18 @@ class Task:
         return {target: self.data[target].notna().to_numpy() for target in self.targets}
 
     def scale(self, trait: str) -> str:
-        return "log" if trait in self.logged else "raw"
+        return self.kinds[trait].scale or "raw"
+
+    @property
+    def logged(self) -> list[str]:
+        return self.kinds.logged()
+
+    def split(self) -> tuple["Task", "Task"]:
+        """The tasks of the numeric and of the categorical targets; each helps the other."""
+        states = [target for target in self.targets if self.kinds[target].states]
+        numbers = [target for target in self.targets if target not in states]
+        first, second = (attrs.evolve(self.copies, targets=t) for t in (numbers, states))
+        return attrs.evolve(self, copies=first), attrs.evolve(self, copies=second)
 
 
 def species_of(data: pd.DataFrame) -> Ints:

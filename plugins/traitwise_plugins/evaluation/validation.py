@@ -155,7 +155,7 @@ def _pooled(
             errors[at] = failure
         else:
             answers[at] = {name: np.concatenate([f[name] for f in found])[own] for name in found[0]}
-    if task.copies.repeated and task.copies.conditions.shape[1] and target in task.table.numeric:
+    if task.copies.repeated and task.copies.conditions.shape[1] and not task.kinds[target].states:
         for number in numbers:
             slopes = task.copies.slopes(target, scheme.folds[number].training)
             offsets = task.copies.offsets(target, slopes, from_measured=False)

@@ -21,6 +21,18 @@ def refuse(column: Column, kind: str, reason: str) -> NoReturn:
     raise InputError(f"{column.name} cannot be {kind}, as {reason}; correct it, or change --kinds.")
 
 
+def as_numbers(cells: pd.Series) -> pd.Series:
+    """A column as floats, or an `InputError` that names its first cell of text."""
+    if cells.dtype.kind == "f":
+        return cells
+    numbers = pd.to_numeric(cells, errors="coerce").astype(float)
+    if (rows := np.flatnonzero(cells.notna() & ~np.isfinite(numbers))).size:
+        raise InputError(
+            f"{cells.name} is {cells.iloc[rows[0]]!r} in row {rows[0] + 1}; give a number or none."
+        )
+    return numbers
+
+
 @attrs.frozen
 class Continuous:
     """Any number. The other kinds of number narrow this one down.
@@ -52,6 +64,7 @@ class Continuous:
         return attrs.evolve(self, scale=self.scale or usual)
 
     def encode(self, values: pd.Series) -> pd.Series:
+        values = as_numbers(values)
         if self.scale != "log":
             return values
         if (rows := np.flatnonzero(values <= 0)).size:
@@ -100,6 +113,7 @@ class Positive(Continuous):
         return attrs.evolve(kind, least=max(float(values.min()), 0.0), strays=bool(strays.any()))
 
     def encode(self, values: pd.Series) -> pd.Series:
+        values = as_numbers(values)
         return super().encode(values.mask(values <= 0) if self.strays else values)
 
     def decode(self, values: Floats) -> Floats:

@@ -11,7 +11,7 @@ import pandas as pd
 
 from traitwise import Bools, Floats, InputError, TraitTable
 from traitwise.contracts import Column
-from traitwise_plugins.kinds.numbers import MEASURED, Continuous, refuse
+from traitwise_plugins.kinds.numbers import MEASURED, Continuous, as_numbers, refuse
 
 _PERCENT = {"%", "pct", "perc", "percent", "percentage"}
 _SHARES = {"prop", "proportion", "frac", "fraction", "share", "prob", "probability", "prevalence"}
@@ -67,6 +67,7 @@ class Proportion(Continuous):
     def encode(self, values: pd.Series) -> pd.Series:
         if self.scale != "logit":
             return super().encode(values)
+        values = as_numbers(values)
         if (rows := np.flatnonzero((values < 0) | (values > self._total))).size:
             raise InputError(
                 f"{values.name} is modelled as a share of {self.total:g}, but is "

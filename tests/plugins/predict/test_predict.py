@@ -7,7 +7,7 @@ from sklearn.linear_model import Lasso
 
 import traitwise
 from traitwise import InputError, phylo
-from traitwise_plugins.evaluation.scales import is_size_like, stray_zeros
+from traitwise_plugins.kinds.sizes import is_size_like, stray_zeros
 
 QUICK = {"splitter": "species(folds=3)", "jobs": 1}
 

@@ -16,8 +16,12 @@ class CompareOptions(ValidationOptions):
     """Every imputer × transform × model × splitter × target."""
 
     model: Annotated[
-        Specs, option.Component("A regressor or an imputer to score.", "model", many=True)
+        Specs, option.Component("A regressor, imputer or classifier to score.", "model", many=True)
     ] = ("auto", "ridge", "random-forest")
+    classifier: Annotated[
+        Specs,
+        option.Component("A model of categories, in place of --model's.", "classifier", many=True),
+    ] = ()
     imputer: Annotated[
         Specs,
         option.Component("Fills a regressor's predictors; knn if needed.", "imputer", many=True),

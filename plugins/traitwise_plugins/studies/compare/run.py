@@ -2,29 +2,40 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import attrs
 import pandas as pd
 
 from traitwise import Context, InputError, Result, listing
+from traitwise.report import Report
 from traitwise_plugins.evaluation.pipeline import Pipeline, choose_pipeline
 from traitwise_plugins.evaluation.posing import pose
 from traitwise_plugins.evaluation.schemes import Scheme, control_of, plan, usual_splitters
+from traitwise_plugins.evaluation.task import Task
 from traitwise_plugins.evaluation.validation import validate
 from traitwise_plugins.studies.compare.options import CompareOptions
+from traitwise_plugins.studies.compare.states import add_states
 from traitwise_plugins.studies.compare.tables import make_tables
-
-if TYPE_CHECKING:
-    from traitwise.report import Report
 
 MOST_MODELS = 200
 
 
 def run(options: CompareOptions, context: Context) -> Result:
-    models = _models(options, context)
+    for spec in options.model:
+        context.registry.choose("model", spec)
     tree = None if options.tree is None else context.tree(options.tree)
-    task = pose(options, context, tree, options.drop_unmatched)
+    task = pose(options, context, tree, options.drop_unmatched, with_states=True)
+    numbers, categories = task.split()
+    nothing = Result(
+        {}, {"targets": [], "failed": []}, [], lambda: Report("Model comparison", [], "")
+    )
+    result = _compare_numbers(options, context, numbers) if numbers.targets else nothing
+    return add_states(result, options, context, categories) if categories.targets else result
+
+
+def _compare_numbers(options: CompareOptions, context: Context, task: Task) -> Result:
+    models = _models(options, context)
     for choice in (choice for model in models for choice in model.choices):
         if task.tree is None and any("tree" in part.needs for part in choice.components()):
             raise InputError(f"{choice.label} needs a tree; give one with --tree.")
@@ -38,7 +49,7 @@ def run(options: CompareOptions, context: Context) -> Result:
     tables = make_tables(held_out, controlled, models, options.seed)
     failed = tables["metrics"].query("status == 'failed'")
 
-    def make_report() -> "Report":
+    def make_report() -> Report:
         from traitwise_plugins.studies.compare.report import make_report
 
         return make_report(tables)

@@ -20,14 +20,22 @@ from traitwise import (
     taxonomy_of,
 )
 from traitwise.report import Report, Section, Table
+from traitwise_plugins.evaluation.columns import about_strays
 from traitwise_plugins.evaluation.completers import Completer
 from traitwise_plugins.evaluation.copies import Copies
 from traitwise_plugins.evaluation.pipeline import Pipeline
 from traitwise_plugins.evaluation.placement import Placement
 from traitwise_plugins.evaluation.posing import individuals_of
-from traitwise_plugins.evaluation.scales import to_model_scale
-from traitwise_plugins.studies.predict.estimates import Calibrator, filled, flag_counts, percent
+from traitwise_plugins.evaluation.states import StatePipeline
+from traitwise_plugins.studies.predict.estimates import (
+    PREDICTION_COLUMNS,
+    Calibrator,
+    flag_counts,
+    percent,
+)
+from traitwise_plugins.studies.predict.possible import filled, settled
 from traitwise_plugins.studies.predict.saved import Recipe, unpack
+from traitwise_plugins.studies.predict.state_tables import likeliest, with_states
 
 if TYPE_CHECKING:
     from traitwise_plugins.studies.apply.options import ApplyOptions
@@ -36,9 +44,9 @@ _MOST_SPOKEN = 20
 
 
 def apply(saved: SavedModel, options: "ApplyOptions", context: Context) -> Result:
-    recipe, calibrator = unpack(saved)
+    recipe, calibrator = unpack(saved, context.registry)
     table = _read(options, recipe, calibrator, context)
-    rows, spellings = _as_in_training(table, calibrator, context)
+    rows, spellings = _as_in_training(table, recipe, calibrator, context)
     given = calibrator.placement.given
     if options.tree is not None:
         given = _larger_tree(calibrator, context.tree(options.tree), context)
@@ -55,22 +63,40 @@ def apply(saved: SavedModel, options: "ApplyOptions", context: Context) -> Resul
         individuals = individuals_of(table, column)
         context.note(*individuals.findings)
         asked = Copies.of(rows, calibrator.targets, individuals.codes)
-    completion = _fitted(saved, recipe, calibrator, context).complete(asked.merged, asked.targets)
-    predictions = calibrator.predictions(asked, calibrator.gaps(asked, completion))
-    predictions["species"] = np.array(table.species or [""] * len(rows))[predictions["row"] - 1]
+    predictions = pd.DataFrame(columns=PREDICTION_COLUMNS)
+    if calibrator.targets:
+        fitted = _fitted(saved, recipe, calibrator, context)
+        gaps = calibrator.gaps(asked, fitted.complete(asked.merged, asked.targets))
+        as_trained = table.frame.rename(columns={new: old for old, new in spellings.items()})
+        predictions = settled(calibrator.kinds, as_trained, calibrator.predictions(asked, gaps))
     as_spelt = predictions.assign(trait=predictions["trait"].replace(spellings))
-    tables = {"filled": filled(table.frame, as_spelt), "predictions": predictions}
+    tables = {"filled": filled(table.as_written(), as_spelt), "predictions": predictions}
+    if recipe.categorical_targets:
+        found = _states(saved, recipe, calibrator, asked, context)
+        tables = with_states(tables, calibrator.kinds, rows, found, calibrator.level, spellings)
+    for lines in (tables[name] for name in ("predictions", "probabilities") if name in tables):
+        lines["species"] = np.array(table.species or [""] * len(rows))[
+            lines["row"].to_numpy(int) - 1
+        ]
+    states = likeliest(tables.get("probabilities"))
     methods = (
         f"Traits were predicted by the saved {recipe.model} model, trained on "
         f"{len(calibrator.training):,} rows. Estimates are predictive medians, and their "
         f"{percent(calibrator.level)} intervals were calibrated on held-out errors in those rows."
     )
-    sections = [Section("Estimates", [Table(predictions), *flag_counts(predictions)])]
-    summary = {"model": recipe.model, "rows": len(rows), "filled_cells": len(predictions)}
+    sections = [Section("Estimates", [Table(predictions), *flag_counts(predictions)])] * bool(
+        calibrator.targets
+    )
+    sections += [Section("Likeliest states", [Table(states)])] * bool(recipe.categorical_targets)
+    summary = {
+        "model": recipe.model,
+        "rows": len(rows),
+        "filled_cells": len(predictions) + len(states),
+    }
     return Result(
         tables,
         summary,
-        _verdicts(predictions, calibrator.level),
+        _verdicts(predictions, states, calibrator.level),
         lambda: Report("New animals", sections, methods),
     )
 
@@ -122,7 +148,7 @@ def _read(
 
 
 def _as_in_training(
-    table: TraitTable, calibrator: Calibrator, context: Context
+    table: TraitTable, recipe: Recipe, calibrator: Calibrator, context: Context
 ) -> tuple[pd.DataFrame, dict[str, str]]:
     """The table with the training table's columns, types and scales; and its names for them."""
     training, given = calibrator.training, list(table.frame)
@@ -130,19 +156,23 @@ def _as_in_training(
     spellings = {name: given[at] for name, at in places if at >= 0}
     if not spellings and table.species is None:
         raise InputError(f"The table has none of the model's columns: {listing(training, 30)}.")
-    predictors = training.columns.drop(calibrator.targets)
+    table.require(spellings.values())
+    predictors = training.columns.drop([*calibrator.targets, *recipe.categorical_targets])
     if absent := [name for name in predictors if name not in spellings]:
         others = [name for name in given if name not in (*spellings.values(), *table.labels)]
         context.note(*describe_unmatched(absent, others, "the model", "the input"))
     columns = {}
     for name, known in training.items():
         cells = table.frame.get(spellings.get(name), pd.Series(np.nan, table.frame.index))
-        is_number = known.dtype.kind == "f"
-        columns[name] = _numbers(cells, name) if is_number else _levels(cells, known, context)
+        is_text = known.dtype.kind != "f"
+        given_cells = _levels(cells, known, context) if is_text else cells.rename(name)
+        columns[name] = calibrator.kinds[name].encode(given_cells)
+        if (columns[name].isna() & given_cells.notna()).any():
+            context.note(about_strays(given_cells, columns[name]))
     rows = pd.DataFrame(columns)
     if training.index.name == "species":
         rows.index = pd.Index(table.species or [""] * len(rows), name="species")
-    return to_model_scale(rows, calibrator.logged), spellings
+    return rows, spellings
 
 
 def _note_new_species(
@@ -156,15 +186,6 @@ def _note_new_species(
         given = [*filter(None, rows.index.unique())]
         if min(match_names(given, known), default=0) < 0:
             context.note(describe_unmatched(given, known, "the input", "the model")[0])
-
-
-def _numbers(cells: pd.Series, name: str) -> pd.Series:
-    numbers = pd.to_numeric(cells, errors="coerce").astype(float)
-    if (rows := np.flatnonzero(cells.notna() & ~np.isfinite(numbers))).size:
-        raise InputError(
-            f"{name} is {cells.iloc[rows[0]]!r} in row {rows[0] + 1}; give a number or none."
-        )
-    return numbers
 
 
 def _levels(cells: pd.Series, known: pd.Series, context: Context) -> pd.Series:
@@ -192,14 +213,41 @@ def _fitted(
     return unfitted.fit(calibrator.training)
 
 
-def _verdicts(predictions: pd.DataFrame, level: float) -> list[str]:
-    if not 0 < len(predictions) <= _MOST_SPOKEN:
-        return [f"{len(predictions):,} gaps filled.", *flag_counts(predictions)]
-    several = bool(predictions["row"].max() > 1)
-    return [
-        f"Row {line.row}, " * several
-        + f"{line.trait} = {line.estimate:.4g} "
-        + f"({percent(level)} interval {line.lower:.4g} to {line.upper:.4g})"
-        + f" [{line.flags}]" * bool(line.flags)
+def _states(
+    saved: SavedModel, recipe: Recipe, calibrator: Calibrator, asked: Copies, context: Context
+) -> dict[str, pd.DataFrame]:
+    """For each categorical target, the new rows by its states."""
+    states = {target: calibrator.kinds[target].states for target in recipe.categorical_targets}
+    specs = saved.component(recipe.model), recipe.classifier and saved.component(recipe.classifier)
+    training = calibrator.copies
+    model = StatePipeline.choose(context, *specs, training.merged, states)
+    fitted = model.build(tree=calibrator.placement.tree, random_state=recipe.seed).fit(
+        training.table
+    )
+    individuals = np.append(training.individuals, len(training.rows) + asked.individuals)
+    return {
+        target: fitted.predict(asked.table, target, individuals).probabilities[len(training.rows) :]
+        for target in states
+    }
+
+
+def _verdicts(predictions: pd.DataFrame, states: pd.DataFrame, level: float) -> list[str]:
+    if not 0 < (count := len(predictions) + len(states)) <= _MOST_SPOKEN:
+        return [f"{count:,} gaps filled.", *flag_counts(predictions)]
+    lines = [
+        (
+            line.row,
+            f"{line.trait} = {line.estimate:.4g} "
+            + f"({percent(level)} interval {line.lower:.4g} to {line.upper:.4g})"
+            + f" [{line.flags}]" * bool(line.flags),
+        )
         for line in predictions.itertuples()
+    ]
+    lines += [
+        (line.row, f"{line.trait} = {line.state} (probability {line.probability:.0%})")
+        for line in states.itertuples()
+    ]
+    several = max(row for row, _ in lines) > 1
+    return [
+        f"Row {row}, " * several + text for row, text in sorted(lines, key=lambda line: line[0])
     ]

@@ -12,6 +12,7 @@ from traitwise_plugins.evaluation.pipeline import Pipeline
 from traitwise_plugins.evaluation.placement import Placement
 from traitwise_plugins.evaluation.task import MEASURED_INDIVIDUAL, species_of
 from traitwise_plugins.studies.predict.estimates import Calibrator, rounded
+from traitwise_plugins.studies.predict.possible import reconciled, slope
 
 #: Draws behind the standard errors, fewer as the table grows: each draw then averages more.
 _MOST_DRAWS, _FEWEST_DRAWS, _CELLS_DRAWN = 200, 40, 2_000_000
@@ -77,9 +78,10 @@ def drawn_table(
             drawn = (
                 drawn + calibrator.offsets(copies, trait) + _among_copies(calibrator, trait, rng)
             )
-        drawn = rounded(calibrator.in_units(trait, drawn))
+        kind = calibrator.kinds[trait]
+        drawn = rounded(kind.possible(kind.decode(drawn)))
         table[trait] = np.where(frame[trait].isna(), drawn, frame[trait])
-    return table
+    return reconciled(calibrator.kinds, frame, table)
 
 
 def _among_copies(calibrator: Calibrator, trait: str, rng: np.random.Generator) -> Floats:
@@ -126,15 +128,16 @@ def species_means(
         within = departures @ departures / freedom if varies else 0.0
         errors = np.sqrt(within / sizes + np.asarray(between)[:, column])
         errors[(counts == sizes) & ~varies] = np.nan
-        in_units = means(calibrator.in_units(trait, estimates[:, [column]]))[:, 0]
-        logged = trait in calibrator.logged
+        kind, logged = calibrator.kinds[trait], trait in calibrator.logged
+        in_units = means(kind.decode(estimates[:, [column]]))[:, 0]
+        slopes = 1 if kind.scale == "raw" else slope(kind, centres[:, column])
         lines.append(
             pd.DataFrame(
                 {
                     "species": data.index[first] if data.index.name == "species" else "",
                     "trait": trait,
                     "mean": rounded(in_units),
-                    "se": rounded(errors * in_units if logged else errors),
+                    "se": rounded(errors * (in_units if logged else slopes)),
                     "n_measured": counts,
                     "n_predicted": sizes - counts,
                     "mean_log": rounded(centres[:, column]) if logged else np.nan,

@@ -6,7 +6,7 @@ import attrs
 import numpy as np
 import pandas as pd
 
-from traitwise import Bools, Floats, Ints, name_key, phylo
+from traitwise import Bools, Floats, Ints, Kinds, name_key, phylo
 from traitwise_methods.learning import in_unmeasured_species
 from traitwise_plugins.evaluation.completers import Completion
 from traitwise_plugins.evaluation.copies import Copies
@@ -19,10 +19,22 @@ from traitwise_plugins.evaluation.task import (
     case_of,
     species_of,
 )
+from traitwise_plugins.studies.predict import possible
 from traitwise_plugins.studies.predict.calibration import LEAST_SKILL, Calibrations
 
 #: A gap this many times farther from a measurement than any tested species was not validated.
 _BEYOND = 1.25
+PREDICTION_COLUMNS = [
+    "row",
+    "species",
+    "trait",
+    "estimate",
+    "lower",
+    "upper",
+    "flags",
+    "case",
+    "unrounded",
+]
 FLAGS = {
     "outside_range": "a measurement of the row, or the estimate, is outside the training range",
     "no_close_relative": "the nearest measured species split off more than halfway to the root",
@@ -42,7 +54,7 @@ class Calibrator:
     """
 
     copies: Copies
-    logged: list[str]
+    kinds: Kinds
     placement: Placement
     calibrations: Calibrations
     level: float
@@ -56,12 +68,9 @@ class Calibrator:
     def targets(self) -> list[str]:
         return self.copies.targets
 
-    def in_units(self, trait: str, values: Floats) -> Floats:
-        """Back from the modelling scale. A trait that is never negative, or zero, stays so."""
-        if trait in self.logged:
-            return np.exp(np.clip(values, -300, 300))
-        least = self.training[trait].min()
-        return np.maximum(values, least / 10) if least >= 0 else values
+    @property
+    def logged(self) -> list[str]:
+        return self.kinds.logged()
 
     def cases(self, rows: pd.DataFrame) -> np.ndarray:
         """Individuals by targets: the kind of gap, given these rows and the training table."""
@@ -124,16 +133,17 @@ class Calibrator:
                 "no_better_than_mean": np.array([c.skill < LEAST_SKILL for c in learnt])[kinds],
                 "not_validated": np.array([not c.validated for c in learnt])[kinds] | too_far,
             }
-            ends = {"estimate": centres, "lower": centres - reach, "upper": centres + reach}
+            ends = possible.estimates(self.kinds[trait], centres, reach)
             lines.append(
                 pd.DataFrame(
                     {
                         "row": asked.rows[at] + 1,
                         "species": species[at] if species.name == "species" else "",
                         "trait": trait,
-                        **{end: rounded(self.in_units(trait, v)) for end, v in ends.items()},
+                        **{end: rounded(ends[end]) for end in ("estimate", "lower", "upper")},
                         "flags": _joined(flags),
                         "case": cases,
+                        "unrounded": rounded(ends["unrounded"]),
                     }
                 )
             )
@@ -167,7 +177,9 @@ class Calibrator:
 
 def rounded(values: Floats) -> Floats:
     """To six significant digits, which is more than any estimate deserves."""
-    digits = 5 - np.floor(np.log10(np.abs(values), where=values != 0, out=np.zeros_like(values)))
+    digits = 5 - np.floor(
+        np.log10(np.abs(values), where=np.abs(values) > 0, out=np.zeros_like(values))
+    )
     up, down = 10.0 ** digits.clip(0, 300), 10.0 ** (-digits).clip(0)
     return np.asarray(np.round(values * up / down) / up * down)
 
@@ -179,16 +191,6 @@ def _joined(flags: dict[str, Bools]) -> list[str]:
         for code in range(2 ** len(flags))
     ]
     return [texts[code] for code in codes]
-
-
-def filled(frame: pd.DataFrame, predictions: pd.DataFrame) -> pd.DataFrame:
-    """A table with the estimates in its gaps; a target that it lacks becomes a new column."""
-    table = frame.copy()
-    for trait, cells in predictions.groupby("trait", sort=False):
-        values = table[trait].to_numpy(float, copy=True) if trait in table else np.empty(len(table))
-        values[cells["row"] - 1] = cells["estimate"]
-        table[trait] = values
-    return table
 
 
 def flag_counts(predictions: pd.DataFrame) -> list[str]:

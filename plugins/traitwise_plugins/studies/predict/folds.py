@@ -56,7 +56,7 @@ def weighted_cells(task: Task, trait: str, held_out: Sequence[HeldOut]) -> pd.Da
                 own, fold = each.folds == number, each.scheme.folds[number]
                 distances[own] = _distances(task, trait, fold.training)[each.rows[own]]
         frames.append(each.frame(0, "").assign(individual=each.rows, distance=distances))
-    if task.copies.repeated:
+    if task.copies.repeated and not task.kinds[trait].states:
         frames.append(held_out_copies(task.copies, trait))
     cells = pd.concat(frames, ignore_index=True).assign(likeness=1.0)
     cells["code"] = task.species[cells["individual"]]

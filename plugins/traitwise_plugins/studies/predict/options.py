@@ -14,8 +14,12 @@ class PredictOptions(PredictionOptions):
     """A prediction problem, and the one model to solve it with."""
 
     model: Annotated[
-        option.ComponentSpec, option.Component("A regressor, or else an imputer.", "model")
+        option.ComponentSpec, option.Component("A regressor, an imputer or a classifier.", "model")
     ] = "auto"
+    classifier: Annotated[
+        option.ComponentSpec,
+        option.Component("The model of categories, if not that of --model.", "classifier"),
+    ] = None
     imputer: Annotated[
         option.ComponentSpec,
         option.Component("Fills a regressor's predictors; knn if it needs one.", "imputer"),

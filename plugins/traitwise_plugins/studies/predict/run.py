@@ -1,5 +1,6 @@
 """Validate, fit, fill."""
 
+from collections.abc import Callable
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -9,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from traitwise import Context, InputError, Ints, Result, Trees, listing
+from traitwise.report import Report
 from traitwise_plugins.evaluation.completers import Completer, Completion
 from traitwise_plugins.evaluation.folds import Fold
 from traitwise_plugins.evaluation.pipeline import Pipeline, choose_pipeline
@@ -18,17 +20,19 @@ from traitwise_plugins.evaluation.task import Task
 from traitwise_plugins.evaluation.validation import HeldOut, validate
 from traitwise_plugins.studies.predict import draws, importance, metrics, saved, verdicts
 from traitwise_plugins.studies.predict.calibration import calibrate
-from traitwise_plugins.studies.predict.estimates import Calibrator, filled
+from traitwise_plugins.studies.predict.estimates import PREDICTION_COLUMNS, Calibrator
 from traitwise_plugins.studies.predict.folds import like_the_gaps, weighted_cells
 from traitwise_plugins.studies.predict.options import PredictOptions
+from traitwise_plugins.studies.predict.possible import filled, settled
+from traitwise_plugins.studies.predict.states import add_states
 
 _MOST_DRAWN_CELLS = 200_000_000
 
 
 def run(options: PredictOptions, context: Context) -> Result:
-    model = choose_pipeline(context, options.model, options.imputer, options.transform)
+    Pipeline.of(context.registry, options.model, options.imputer, options.transform)
     trees = None if options.tree is None else context.trees(options.tree)
-    task = pose(options, context, trees[0] if trees else None)
+    task = pose(options, context, trees[0] if trees else None, with_states=True)
     if options.draws * task.table.frame.size > _MOST_DRAWN_CELLS:
         raise InputError(f"--draws would write over {_MOST_DRAWN_CELLS:,} cells; ask for fewer.")
     if trees and len(trees) > 1:
@@ -36,6 +40,54 @@ def run(options: PredictOptions, context: Context) -> Result:
             f"The file holds {len(trees):,} trees: estimates and scores use the reference tree, "
             "and any --draws are spread over them all."
         )
+    if trees and options.draws:
+        _require_same_species(task, trees, options.draws)
+    numbers, categories = task.split()
+    if numbers.targets:
+        result, calibrator = _predict_numbers(options, context, numbers, trees)
+    else:
+        result, calibrator = _without_numbers(options, numbers)
+    if categories.targets:
+        result = add_states(result, options, context, categories, trees)
+    summary = {
+        "rows": len(task.table.frame),
+        "individuals": len(task.data),
+        "targets": task.targets,
+        "predictors": list(task.data.columns.drop(task.targets)),
+        "kinds": {name: task.kinds.name(name) for name in task.kinds},
+        "scales": {name: task.scale(name) for name in task.targets},
+        "log_scale": task.logged,
+        "level": options.level,
+    }
+    last = "The saved model, model.traitwise, contains the training data."
+    return Result(
+        result.tables,
+        summary | result.summary,
+        [*result.verdicts, *verdicts.left_with_gaps(task), last],
+        partial(_with_kinds, result.make_report, task),
+        {"model.traitwise": saved.pack(options, calibrator, task).write},
+    )
+
+
+def _with_kinds(make_report: Callable[[], Any], task: Task) -> Any:
+    from traitwise_plugins.studies.predict.state_report import with_kinds
+
+    return with_kinds(make_report(), task)
+
+
+def _without_numbers(options: PredictOptions, task: Task) -> tuple[Result, Calibrator]:
+    tables = {
+        "filled": task.table.as_written(),
+        "predictions": pd.DataFrame(columns=PREDICTION_COLUMNS),
+    }
+    calibrator = Calibrator(task.copies, task.kinds, task.placement, {}, options.level)
+    return Result(tables, {"expected_rmse": {}}, [], lambda: Report("", [], "")), calibrator
+
+
+def _predict_numbers(
+    options: PredictOptions, context: Context, task: Task, trees: Trees | None
+) -> tuple[Result, Calibrator]:
+    model = choose_pipeline(context, options.model, options.imputer, options.transform)
     baseline = attrs.evolve(Pipeline.of(context.registry, "stepwise"), label="ols")
     models = [model] if model.label == baseline.label else [model, baseline]
     schemes = plan(task, options.splitter, context) or like_the_gaps(task, context)
@@ -49,14 +101,14 @@ def run(options: PredictOptions, context: Context) -> Result:
     scored = [each for each in validation.held_out if each.answers]
     cells = {t: weighted_cells(task, t, [e for e in scored if e.target == t]) for t in task.targets}
     calibrations = {trait: calibrate(cells[trait]) for trait in task.targets}
-    calibrator = Calibrator(task.copies, task.logged, task.placement, calibrations, options.level)
+    calibrator = Calibrator(task.copies, task.kinds, task.placement, calibrations, options.level)
     gaps = calibrator.gaps(task.copies, completion)
-    predictions = calibrator.predictions(task.copies, gaps)
+    predictions = settled(task.kinds, task.table.frame, calibrator.predictions(task.copies, gaps))
     accuracy = verdicts.accuracy(calibrator, cells, gaps)
     scores, by_species = metrics.score(held_out, task)
     stream = draws.draw(calibrator, fitted, completion, np.random.default_rng(options.seed))
     tables = {
-        "filled": filled(task.table.frame, predictions),
+        "filled": filled(task.table.as_written(), predictions),
         "predictions": predictions,
         "accuracy": accuracy,
         "metrics": scores,
@@ -75,19 +127,10 @@ def run(options: PredictOptions, context: Context) -> Result:
 
     summary = {
         "model": model.label,
-        "rows": len(task.table.frame),
-        "individuals": len(task.data),
-        "targets": task.targets,
-        "predictors": list(task.data.columns.drop(task.targets)),
-        "log_scale": task.logged,
         "filled_cells": len(predictions),
-        "level": options.level,
         "expected_rmse": verdicts.expected_rmse(accuracy),
     }
-    sentences = list(verdicts.verdicts(task, accuracy))
-    sentences.append("The saved model, model.traitwise, contains the training data.")
-    packed = saved.pack(options, calibrator, task.table.units)
-    return Result(tables, summary, sentences, make_report, {"model.traitwise": packed.write})
+    return Result(tables, summary, list(verdicts.verdicts(task, accuracy)), make_report), calibrator
 
 
 def _inspect(task: Task, seed: int, fitted: Completer, tested: Ints) -> Any:
@@ -115,6 +158,16 @@ def _held_out(task: Task, models: list[Pipeline], held_out: list[HeldOut]) -> pd
     )
 
 
+def _require_same_species(task: Task, trees: Trees, draws: int) -> None:
+    names = task.data.index[~task.off_tree].unique()
+    for at in np.unique(np.arange(draws) * len(trees) // draws)[1:].tolist():
+        if len(lost := names[trees[at].locate(names) < 0]):
+            raise InputError(
+                f"Tree {at + 1:,} lacks species that the reference tree has ({listing(lost)}); "
+                "give trees of the same species."
+            )
+
+
 def _draws(
     options: PredictOptions,
     context: Context,
@@ -132,18 +185,11 @@ def _draws(
     if trees is not None:
         tables["draw_trees"] = pd.DataFrame({"draw": np.arange(len(dealt)), "tree": dealt}) + 1
         others = [(trees[at], count, at) for at, count in enumerate(counts) if at and count]
-        names = task.data.index[~task.off_tree].unique()
-        for tree, _, at in others:
-            if len(lost := names[tree.locate(names) < 0]):
-                raise InputError(
-                    f"Tree {at + 1:,} lacks species that the reference tree has ({listing(lost)}); "
-                    "give trees of the same species."
-                )
         work = partial(draws.draw_on_tree, model, calibrator, options.seed)
         drawn += chain(*context.run_folds(work, others, "Trees"))
     rng = np.random.default_rng(options.seed)
     for number, values in enumerate(drawn, 1):
         tables[f"draws/draw_{number:03}"] = draws.drawn_table(
-            calibrator, task.table.frame, values, rng
+            calibrator, task.table.as_written(), values, rng
         )
     return tables

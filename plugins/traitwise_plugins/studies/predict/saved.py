@@ -9,10 +9,10 @@ import attrs
 import numpy as np
 import pandas as pd
 
-from traitwise import InputError, SavedModel, Tree, read_trees
+from traitwise import InputError, Kinds, Registry, SavedModel, Tree, read_trees
 from traitwise_plugins.evaluation.copies import Copies
 from traitwise_plugins.evaluation.placement import Placement
-from traitwise_plugins.evaluation.task import CASES
+from traitwise_plugins.evaluation.task import CASES, Task
 from traitwise_plugins.studies.predict.calibration import GapCalibration
 from traitwise_plugins.studies.predict.estimates import Calibrator
 from traitwise_plugins.studies.predict.options import PredictOptions
@@ -29,10 +29,12 @@ class Recipe:
     species_column: str | None
     individual_column: str | None = None
     units: Mapping[str, str] = attrs.Factory(dict)
+    classifier: str | None = None
+    categorical_targets: Sequence[str] = ()
 
 
-def pack(options: PredictOptions, calibrator: Calibrator, units: Mapping[str, str]) -> SavedModel:
-    stated = {name: units.get(name, "") for name in calibrator.training}
+def pack(options: PredictOptions, calibrator: Calibrator, task: Task) -> SavedModel:
+    stated = {name: task.table.units.get(name, "") for name in calibrator.training}
     imputer = None if options.imputer is None else str(options.imputer)
     transforms = list(map(str, options.transform))
     recipe = Recipe(
@@ -43,6 +45,8 @@ def pack(options: PredictOptions, calibrator: Calibrator, units: Mapping[str, st
         options.species,
         options.individual,
         stated,
+        None if options.classifier is None else str(options.classifier),
+        [target for target in task.targets if target not in calibrator.targets],
     )
     copies, placement = calibrator.copies, calibrator.placement
     tables = {"training": copies.table.reset_index(drop=True)}
@@ -51,7 +55,7 @@ def pack(options: PredictOptions, calibrator: Calibrator, units: Mapping[str, st
     facts = {
         "fit": attrs.asdict(recipe),
         "targets": calibrator.targets,
-        "logged": calibrator.logged,
+        "kinds": calibrator.kinds.to_dict(),
         "individuals": copies.individuals if copies.repeated else None,
         "tree": placement.given and placement.given.newick(),
         "taxonomy": placement.taxonomy,
@@ -62,17 +66,21 @@ def pack(options: PredictOptions, calibrator: Calibrator, units: Mapping[str, st
         },
     }
     return SavedModel(
-        "predict", facts, tables, [options.model, options.imputer, *options.transform]
+        "predict",
+        facts,
+        tables,
+        [options.model, options.classifier, options.imputer, *options.transform],
     )
 
 
-def unpack(saved: SavedModel) -> tuple[Recipe, Calibrator]:
+def unpack(saved: SavedModel, registry: Registry) -> tuple[Recipe, Calibrator]:
     try:
-        facts = _from_format_1(saved.recipe) if saved.format == 1 else saved.recipe
         training = saved.tables["training"]
+        facts = _from_format_1(saved.recipe, training) if saved.format == 1 else saved.recipe
         if "species" in saved.tables:
             training = training.set_axis(pd.Index(saved.tables["species"]["species"]))
-        targets, logged = (list(training[facts[key]]) for key in ("targets", "logged"))
+        targets = list(training[facts["targets"]])
+        kinds = Kinds.from_dict(registry, {name: facts["kinds"][name] for name in training})
         calibrations = {
             trait: {
                 case: GapCalibration.from_dict(facts["calibrations"][trait][case]) for case in CASES
@@ -86,19 +94,29 @@ def unpack(saved: SavedModel) -> tuple[Recipe, Calibrator]:
         tree = _tree(facts["tree"]) if facts["tree"] else None
         placement = Placement(tree, facts["taxonomy"], tree)
         copies, level = Copies.of(training, targets, individuals), float(facts["level"])
-        return Recipe(**facts["fit"]), Calibrator(copies, logged, placement, calibrations, level)
+        return Recipe(**facts["fit"]), Calibrator(copies, kinds, placement, calibrations, level)
+    except InputError:
+        raise
     except (LookupError, TypeError, ValueError):
         raise InputError("The model file is damaged; run traitwise predict again.") from None
 
 
-def _from_format_1(facts: Mapping[str, Any]) -> dict[str, Any]:
+def _from_format_1(facts: Mapping[str, Any], training: pd.DataFrame) -> dict[str, Any]:
     """Those models knew two kinds of gap, and neither taxonomy nor individuals."""
     calibrations = {
         trait: dict(zip(CASES, [measured, measured, unmeasured, unmeasured], strict=True))
         for trait, (measured, unmeasured) in facts["trust"].items()
     }
+    kinds: dict[str, Any] = {name: {"name": "nominal"} for name in training}
+    for name, least in training.select_dtypes("number").min().items():
+        kinds[name] = {"name": "continuous", "parameters": {"scale": "raw"}}
+        if name in facts["logged"]:
+            kinds[name]["parameters"]["scale"] = "log"
+        elif least >= 0:
+            kinds[name] = {"name": "positive", "parameters": {"scale": "raw", "least": least}}
     return {
         **facts,
+        "kinds": kinds,
         "calibrations": calibrations,
         "individuals": None,
         "taxonomy": None,

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from traitwise import listing
+from traitwise.contracts import Kind
 from traitwise_plugins.evaluation.task import CASES, Task
 from traitwise_plugins.studies.predict.calibration import LEAST_SKILL, like
 from traitwise_plugins.studies.predict.estimates import Calibrator
@@ -26,7 +27,7 @@ def accuracy(
         for case in CASES:
             if (trait, case) in spreads if trait in gappy else case in tested:
                 line = _expected(
-                    like(own, case), spreads.get((trait, case)), trait in calibrator.logged
+                    like(own, case), spreads.get((trait, case)), calibrator.kinds[trait]
                 )
                 if not calibrator.calibrations[trait][case].validated:
                     line |= {"r2": np.nan, "typical_error": np.nan, "verdict": _UNKNOWN}
@@ -34,7 +35,7 @@ def accuracy(
     return pd.DataFrame(lines)
 
 
-def _expected(cells: pd.DataFrame, spreads: pd.Series | None, logged: bool) -> dict[str, Any]:
+def _expected(cells: pd.DataFrame, spreads: pd.Series | None, kind: Kind) -> dict[str, Any]:
     """Held-out errors, rescaled to how unsure the model is of the real gaps."""
 
     def mean(values: Any) -> float:
@@ -49,12 +50,16 @@ def _expected(cells: pd.DataFrame, spreads: pd.Series | None, logged: bool) -> d
     )
     r2, skill = (1 - mean(errors**2) / v if v > 0 else np.nan for v in (variance, naive))
     grades = (words for least, words in _GRADES if min(r2, skill) >= least)
+    off = np.expm1(errors.clip(max=50)) if kind.scale == "log" else errors
+    if kind.scale not in ("log", "raw"):
+        observed = cells["observed"].to_numpy()
+        off = kind.decode(observed + errors) - kind.decode(observed)
     return {
         "gaps": 0 if spreads is None else len(spreads),
         "tested": cells["individual"].nunique(),
         "expected_rmse": mean(errors**2) ** 0.5,
         "r2": r2,
-        "typical_error": mean(np.abs(np.expm1(errors.clip(max=50)) if logged else errors)),
+        "typical_error": mean(np.abs(off)),
         "verdict": next(grades, "no better than the mean"),
     }
 
@@ -80,6 +85,14 @@ def verdicts(task: Task, accuracy: pd.DataFrame) -> Iterator[str]:
         if unchecked := unknown["gaps"].sum():
             done += f", {unchecked:,} of them{_where(task, unknown['case'])} with {_UNKNOWN}"
         yield f"{trait}: {'; '.join(outcomes) or 'too few values to judge'}. {done}."
+
+
+def left_with_gaps(task: Task) -> Iterator[str]:
+    """A sentence that names the categories that were not filled, if there are any."""
+    frame, kinds = task.table.frame, task.kinds
+    used = [name for name in task.table.categorical if name in kinds and kinds[name].states]
+    if left := [name for name in used if name not in task.targets and frame[name].hasnans]:
+        yield f"Text columns left with gaps: {listing(left, 20)}. --targets all fills them too."
 
 
 def r2_text(r2: float) -> str:

@@ -1,0 +1,95 @@
+"""From the modelling scale to values that can occur, alone and together in a row."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from traitwise import Floats, Kinds, offers
+from traitwise.contracts import Kind
+
+
+def estimates(kind: Kind, centres: Floats, reach: Floats) -> dict[str, Floats]:
+    """The estimate and its limits, and the estimate before any rounding.
+
+    Limits are rounded inwards, which leaves the same possible values between them; but to the
+    nearest if fewer than two would remain.
+    """
+    centres = centres.clip(*kind.bounds)
+    unrounded, low, high = (kind.decode(centres + side * reach) for side in (0, -1, 1))
+    estimate, lower, upper = (
+        kind.possible(unrounded),
+        kind.possible(low, 1),
+        kind.possible(high, -1),
+    )
+    return {
+        "estimate": estimate,
+        "lower": np.where(lower < upper, np.minimum(lower, estimate), kind.possible(low)),
+        "upper": np.where(lower < upper, np.maximum(upper, estimate), kind.possible(high)),
+        "unrounded": unrounded if _rounds(kind, unrounded) else np.full(len(centres), np.nan),
+    }
+
+
+def slope(kind: Kind, values: Floats) -> Floats:
+    """How many of the trait's units one unit of the modelling scale is worth, near some values."""
+    return np.asarray((kind.decode(values + 1e-4) - kind.decode(values - 1e-4)) / 2e-4)
+
+
+def _rounds(kind: Kind, values: Floats) -> bool:
+    return not np.array_equal(kind.possible(values * 1.001 + 1e-3), values * 1.001 + 1e-3)
+
+
+def reconciled(kinds: Kinds, frame: pd.DataFrame, filled: pd.DataFrame) -> pd.DataFrame:
+    """A filled table in which the parts of each composition sum to their total."""
+    filled = filled.copy()
+    for kind, gaps, values in _compositions(kinds, frame, filled):
+        for part, column in zip(kind.parts, kind.reconcile(values, gaps).T, strict=True):
+            if part in filled:
+                filled[part] = column
+    return filled
+
+
+def settled(kinds: Kinds, frame: pd.DataFrame, predictions: pd.DataFrame) -> pd.DataFrame:
+    """The predictions of the table's real gaps, with the parts of compositions reconciled.
+
+    A stray zero was a gap to the model, but it is the user's value and stays.
+    """
+    rows, traits = predictions["row"].to_numpy() - 1, pd.Index(predictions["trait"].unique())
+    is_gap = frame.reindex(columns=traits).isna().to_numpy()
+    predictions = predictions[is_gap[rows, traits.get_indexer(predictions["trait"])]]
+    predictions = predictions.reset_index(drop=True)
+    for kind, gaps, values in _compositions(kinds, frame, filled(frame, predictions)):
+        lines = predictions["trait"].isin(kind.parts)
+        own = predictions[lines]
+        rows, parts = own["row"].to_numpy() - 1, pd.Index(kind.parts).get_indexer(own["trait"])
+        found, (least, most) = (
+            kind.reconcile(values, gaps)[rows, parts],
+            kind.room(values, gaps)[rows].T,
+        )
+        moved = found - own["estimate"].to_numpy()
+        lower, upper = (own[end].to_numpy() for end in ("lower", "upper"))
+        predictions.loc[lines, "estimate"] = found
+        predictions.loc[lines, "lower"] = np.minimum(lower, lower + moved).clip(least, found)
+        predictions.loc[lines, "upper"] = np.maximum(upper, upper + moved).clip(found, most)
+    return predictions
+
+
+def filled(frame: pd.DataFrame, predictions: pd.DataFrame) -> pd.DataFrame:
+    """A table with the estimates in its gaps; a target that it lacks becomes a new column."""
+    table = frame.copy()
+    for trait, cells in predictions.groupby("trait", sort=False):
+        values = table[trait].to_numpy(float, copy=True) if trait in table else np.empty(len(table))
+        values[cells["row"] - 1] = cells["estimate"]
+        table[trait] = values
+    return table
+
+
+def _compositions(
+    kinds: Kinds, frame: pd.DataFrame, filled: pd.DataFrame
+) -> Iterator[tuple[Any, Any, Floats]]:
+    """Each one's kind, its gaps, and its values as filled."""
+    bound: list[Any] = [kind for kind in kinds.values() if offers(kind, "reconcile")]
+    for kind in {tuple(kind.parts): kind for kind in bound}.values():
+        gaps = frame.reindex(columns=kind.parts).isna().to_numpy()
+        yield kind, gaps, filled.reindex(columns=kind.parts).to_numpy(float)

@@ -1,0 +1,119 @@
+"""The part of the report of ``predict`` that is about categories."""
+
+from collections.abc import Mapping, Sequence
+
+import attrs
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from traitwise import listing
+from traitwise.report import COLOURS, GREY, Block, Plot, Report, Section, Table, panels, themed
+from traitwise_methods import categories
+from traitwise_plugins.evaluation.schemes import Scheme
+from traitwise_plugins.evaluation.states import Forecasts, StatePipeline, offers_states
+from traitwise_plugins.evaluation.task import Task
+from traitwise_plugins.studies.predict.states import hardest
+
+_MOST_PANELS = 12
+_HEADINGS = {
+    **{name: name for name in ("trait", "splitter", "model", "n")},
+    "skill": "Brier skill",
+    "log_loss": "log loss",
+    "accuracy": "accuracy",
+    "balanced_accuracy": "balanced accuracy",
+}
+
+
+def extended(
+    report: Report,
+    task: Task,
+    model: StatePipeline,
+    schemes: Sequence[Scheme],
+    cells: Mapping[str, pd.DataFrame],
+    tables: Mapping[str, pd.DataFrame],
+) -> Report:
+    """The report on the numbers, with a section and some methods for the categories."""
+    metrics, traits = tables["metrics"], task.targets[:_MOST_PANELS]
+    scores = metrics[metrics["trait"].isin(task.targets)][list(_HEADINGS)]
+    with themed():
+        blocks: list[Block] = [
+            Table(
+                scores.round(3).rename(columns=_HEADINGS),
+                "Held-out scores, beside those of always giving the commonest state, or each "
+                "state's share. Brier skill is 0 for those shares and 1 for perfect probabilities. "
+                "Balanced accuracy counts rare states as much as common ones.",
+            ),
+            Plot(
+                "calibration",
+                _calibration({t: Forecasts.of(hardest(cells[t]), model.states[t]) for t in traits}),
+                "Probabilities can be taken at their word where the points lie on the line. Bars "
+                "reach two standard errors of chance either way.",
+            ),
+        ]
+    for trait, counts in list(tables["confusion"].groupby("trait", sort=False))[:_MOST_PANELS]:
+        states = model.states[trait]
+        wide = pd.DataFrame(counts["count"].to_numpy().reshape(len(states), -1), states, states)
+        caption = f"{trait}: how the held-out cells of each observed state were filled."
+        blocks.append(Table(wide.add_prefix("as ").reset_index(names="observed"), caption))
+    methods = " ".join(filter(None, [report.methods, _methods(task, model, schemes)]))
+    sections = [*report.sections, Section("Categories", blocks)]
+    return attrs.evolve(report, sections=sections, methods=methods)
+
+
+def with_kinds(report: Report, task: Task) -> Report:
+    """The report under the title of all its targets, saying what kind of trait each is."""
+    lines = [
+        (name, task.kinds.name(name), task.scale(name), listing(task.kinds[name].states, 12))
+        for name in task.targets
+    ]
+    table = pd.DataFrame(lines, columns=["trait", "kind", "modelled as", "states"])
+    caption = "Every estimate, limit and draw is a value of this kind. --kinds overrules it."
+    section = Section("Kinds of trait", [Table(table.loc[:, (table != "").any()], caption)])
+    title = f"Predicting {listing(task.targets, 3)}"
+    return attrs.evolve(report, title=title, sections=[*report.sections, section])
+
+
+def _calibration(forecasts: Mapping[str, Forecasts]) -> Figure:
+    columns = min(len(forecasts), 4 if len(forecasts) in (4, 7, 8) else 3)
+    figure, axes = panels(
+        len(forecasts), columns, min(8.4, 3.4 * columns), 2.7 if columns < 4 else 2.3
+    )
+    for panel, (trait, found) in zip(axes, forecasts.items(), strict=True):
+        curve = categories.calibration_curve(found.observed, found.probabilities, found.weights)
+        given = curve["probability"]
+        errors = 2 * np.sqrt(given * (1 - given) / curve["cases"])
+        panel.plot([0, 1], [0, 1], color=GREY, lw=0.8)
+        panel.errorbar(given, curve["frequency"], errors, fmt="o", ms=4, lw=0.8, color=COLOURS[0])
+        panel.set(
+            title=trait[:30], xlabel="Probability given", xlim=(-0.03, 1.03), ylim=(-0.03, 1.03)
+        )
+        for axis in (panel.xaxis, panel.yaxis):
+            axis.set(ticks=[0, 0.5, 1], major_formatter=PercentFormatter(1))
+    for panel in axes[::columns]:
+        panel.set_ylabel("Came true")
+    return figure
+
+
+def _methods(task: Task, model: StatePipeline, schemes: Sequence[Scheme]) -> str:
+    per_species = [trait for trait in task.targets if model.by_species[trait]]
+    folds = dict.fromkeys(f"{len(s.folds)} folds of {s.holds_out}" for s in schemes)
+    learner = f"the classifier {model.label}"
+    if model.predictor.role != "classifier":
+        learner = "a blend of multinomial logistic regression and extremely randomised trees"
+    how = (
+        f"by {learner}, from the other traits"
+        + ", and from relatives' states under Markov, Brownian and threshold models"
+        * task.has_species
+    )
+    if offers_states(model.predictor):
+        how = f"by {model.label}, from the other traits"
+    sentences = [
+        f"The probability of each state of {listing(task.targets, 40)} was predicted {how}.",
+        f"Each species was taken to have one state of {listing(per_species, 40)}."
+        * bool(per_species and len(set(task.species)) < len(task.data)),
+        f"These probabilities were scored on recorded states in {listing(folds)}, with other cells "
+        "hidden as in the real gaps. Gaps were filled with the likeliest state.",
+    ]
+    return " ".join(filter(None, sentences))

@@ -1,0 +1,174 @@
+"""Every kind of trait through predict, apply and compare."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sklearn.linear_model import LogisticRegression
+
+import traitwise
+from traitwise import InputError, Registry, phylo
+
+PARTS = ["diet_seeds", "diet_fruit", "diet_insects"]
+POSSIBLE = {
+    "score": np.isfinite,
+    "load": lambda x: x > 0,
+    "eggs": lambda x: (x >= 0) & (x % 1 == 0),
+    "shade": lambda x: x.isin([1, 3, 5]),
+    "survival": lambda x: x.between(0, 1),
+    "mortality": lambda x: x.between(0, 100),
+    "viviparous": lambda x: x.isin([0, 1]),
+    "cover": lambda x: x.isin(["low", "medium", "high"]),
+    "habitat": lambda x: x.isin(["rock", "sand", "tree"]),
+    **dict.fromkeys(PARTS, lambda x: x.between(0, 100)),
+}
+CLASSIFIERS = [entry.component.name for entry in Registry.installed().entries("classifier")]
+
+
+def simulated(seed=0, species=60, rows=1, missing=0.2):
+    rng = np.random.default_rng(seed)
+    tree = phylo.pure_birth(species, rng)
+    size = phylo.brownian(tree, np.eye(1), rng)[:, 0]
+    size = (size - size.mean()) / size.std()
+    habitat = np.digitize(size + rng.normal(0, 0.3, species), [-0.5, 0.5]).repeat(rows)
+    size = size.repeat(rows) + rng.normal(0, 0.2, species * rows)
+
+    def near():
+        return size + rng.normal(0, 0.5, len(size))
+
+    shares = np.exp([near(), -near(), rng.normal(size=len(size))])
+    traits = pd.DataFrame(
+        {
+            "score": near(),
+            "load": np.maximum(near() + 1, rng.uniform(0.01, 0.03, len(size))),
+            "eggs": rng.poisson(np.exp(size)),
+            "shade": 1 + 2 * np.digitize(near(), [-0.5, 0.5]),
+            "survival": 1 / (1 + np.exp(-2 * near())),
+            "mortality": (50 + 45 * near()).clip(0, 100),
+            "viviparous": 1 * (near() > 0),
+            "cover": np.array(["low", "medium", "high"])[np.digitize(near(), [-0.5, 0.5])],
+            "habitat": np.array(["rock", "sand", "tree"])[habitat],
+            **dict(zip(PARTS, 100 * shares / shares.sum(axis=0), strict=True)),
+        }
+    )
+    traits = traits.mask(rng.random(traits.shape) < missing)
+    return traits.assign(species=np.repeat(tree.tip_names, rows), size=size), tree
+
+
+def predict(table, **options):
+    return traitwise.predict(table, **{"jobs": 1, "splitter": "species(folds=2)"} | options)
+
+
+def assert_possible(result, table):
+    for complete in (result.filled, *result.draws):
+        for trait, is_possible in POSSIBLE.items():
+            assert is_possible(complete[trait]).all(), trait
+            assert (complete[trait] == table[trait])[table[trait].notna()].all(), trait
+        assert complete[PARTS].sum(axis=1).to_numpy() == pytest.approx(100, abs=0.01)
+    for trait, lines in result.predictions.groupby("trait"):
+        assert all(POSSIBLE[trait](lines[end]).all() for end in ("estimate", "lower", "upper")), (
+            trait
+        )
+        assert lines.eval("lower <= estimate <= upper").all(), trait
+        assert trait not in ("load", "survival", "mortality") or lines.eval("lower < upper").all()
+    sums = result.probabilities.groupby(["row", "trait"])["probability"].sum()
+    assert len(sums) == table[["viviparous", "cover", "habitat"]].isna().sum().sum()
+    assert sums.to_numpy() == pytest.approx(1, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    "model", ["auto", "phylo-mixed", "ols", "knn", "missforest(n_estimators=5)"]
+)
+@settings(max_examples=3)
+@given(seed=st.integers(0, 999), rows=st.integers(1, 2), missing=st.floats(0.1, 0.4))
+def test_every_estimate_limit_and_draw_is_possible(model, seed, rows, missing):
+    table, tree = simulated(seed, 60 // rows, rows, missing)
+    assert_possible(predict(table, tree=tree, targets="all", model=model, draws=2), table)
+
+
+@pytest.mark.parametrize("model", [*CLASSIFIERS, LogisticRegression()])
+def test_any_classifier_can_be_the_model(model):
+    table, tree = simulated(species=100)
+    result = predict(table, tree=tree, targets="habitat", predictors="size", model=model, draws=1)
+    own = result.metrics.query("model != 'commonest'")
+    assert result.summary["state_model"] == str(model) and own["skill"].item() > 0.2
+    assert result.predictions.empty and result.draws[0]["habitat"].notna().all()
+
+
+def test_text_is_filled_only_on_request_and_the_verdict_says_so():
+    table, tree = simulated()
+    result = predict(table[["species", "size", "eggs", "habitat"]], tree=tree)
+    assert result.filled["habitat"].hasnans
+    assert any("left with gaps: habitat" in verdict for verdict in result.verdicts)
+    assert result.predictions.eval(
+        "abs(estimate - unrounded) <= 0.5 and estimate != unrounded"
+    ).any()
+
+
+def test_a_column_of_ones_and_blanks_predicts_and_is_not_filled():
+    table = simulated()[0][["size", "score"]]
+    table["nocturnal"] = np.where(table.pop("size") > 0, 1, np.nan)
+    result = predict(table, splitter=())
+    assert result.summary["predictors"] == ["nocturnal"] and result.filled["nocturnal"].hasnans
+    assert result.accuracy["r2"].item() > 0.3
+    with pytest.raises(InputError, match="blanks may as well mean absent"):
+        predict(table, targets="nocturnal")
+
+
+def test_a_stray_zero_stays_and_does_not_move_its_target_off_the_log_scale():
+    table = simulated()[0]
+    table = pd.DataFrame({"size": table["size"], "mass": np.exp(3 + table["score"])})
+    table.loc[0, "mass"] = 0
+    result = predict(table, splitter=())
+    assert result.summary["log_scale"] == ["mass"]
+    assert result.filled["mass"][0] == 0 and 1 not in set(result.predictions["row"])
+
+
+def test_a_kind_can_be_overruled():
+    table, tree = simulated()
+    result = predict(table, tree=tree, targets="shade", kinds={"shade": "nominal"})
+    assert set(result.probabilities["state"]) == {"1", "3", "5"}
+    assert result.filled["shade"].isin([1, 3, 5]).all()
+
+
+def test_noise_has_no_skill():
+    table, tree = simulated(species=300)
+    table["habitat"] = np.random.default_rng(0).permutation(table["habitat"])
+    result = predict(table, tree=tree, targets="habitat", splitter=())
+    assert abs(result.summary["expected_brier_skill"]["habitat"]) < 0.05
+    assert "no better than" in result.verdicts[0]
+
+
+def test_a_saved_model_fills_every_kind_and_reports(tmp_path):
+    table, tree = simulated(rows=2)
+    out = predict(table[:90], tree=tree, targets="all").save(tmp_path / "fit")
+    page = (out / "report.html").read_text(encoding="utf-8")
+    assert "Brier skill" in page and "composition" in page
+    new = table[80:].reset_index(drop=True)
+    applied = traitwise.apply(out / "model.traitwise", new)
+    assert_possible(applied, new)
+    applied.save(tmp_path / "applied")
+    known = table[:90].dropna(subset="habitat").iloc[0]
+    one = traitwise.apply(out / "model.traitwise", set={"species": known["species"].upper()})
+    assert f"habitat = {known['habitat']} (probability 100%)" in one.verdicts
+
+
+def test_compare_scores_categories_as_predict_does(tmp_path):
+    table, tree = simulated()
+    shared = {"tree": tree, "targets": "habitat,score", "splitter": "species(folds=3)", "jobs": 1}
+    compared = traitwise.compare(table, model=["auto", "lda", "ridge"], **shared)
+    scores = compared.metrics.set_index(["trait", "model"])["skill"]
+    assert set(scores["habitat"].index) == {"auto", "lda", "commonest"}
+    assert set(scores["score"].index) == {"auto", "ridge"}
+    own = traitwise.predict(table, **shared).metrics.query("trait == 'habitat' and model == 'auto'")
+    assert own["skill"].item() == pytest.approx(scores["habitat", "auto"])
+    compared.save(tmp_path / "out")
+
+
+def test_categories_are_drawn_on_every_tree():
+    table, tree = simulated()
+    trees = [tree, tree.with_lengths(tree.lengths**0.5)]
+    result = predict(table, tree=trees, targets="habitat", draws=4)
+    assert result.draw_trees["tree"].nunique() == 2
+    assert all(drawn["habitat"].notna().all() for drawn in result.draws)
