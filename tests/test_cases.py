@@ -53,8 +53,7 @@ def test_a_species_off_the_tree_stops_a_comparison_and_is_named(lizards, study):
         getattr(traitwise, study)(table, tree=tree, targets="bite_force", jobs=1)
 
 
-@pytest.mark.parametrize("study", ["predict", "compare", "audit"])
-def test_a_text_target_is_named_and_sent_to_assign(lizards, study):
+def test_audit_names_a_text_target(lizards):
     table = lizards[0].assign(diet=["ants", "fruit"] * 60)
-    with pytest.raises(InputError, match="assign --group diet"):
-        getattr(traitwise, study)(table, targets="diet", jobs=1)
+    with pytest.raises(InputError, match="diet cannot be a target"):
+        traitwise.audit(table, targets="diet", jobs=1)

@@ -21,11 +21,13 @@ def gather(
     shares: Floats,
     wanted: Bools,
     rng: np.random.Generator,
+    compact: bool = False,
 ) -> Floats:
     """Units by features, from the table's other columns and the units' states, ``codes``.
 
     No unit's features hold its own state, and those of known state have as many gaps as the
-    ``wanted`` ones, so that what is learnt from the first holds for the second.
+    ``wanted`` ones, so that what is learnt from the first holds for the second. With ``compact``,
+    columns that overlap are merged or left out, as a classifier without a penalty needs.
     """
     relatives, known = units.relatives, codes >= 0
     numbers = standardised(units.means(few_numbers(others)), least_spread=0)
@@ -49,15 +51,20 @@ def gather(
     for crowd in relatives.crowds(known):
         for view in views:
             view[crowd] = view[crowd].mean(axis=0)
+    views = [np.mean(views, axis=0)] if compact else views
     views += [
         _by_level(np.where(on, c, -1), c, codes, shares)
         for c, on in zip(many, shown_many.T, strict=True)
     ]
-    minor = [standardised(departures), standardised(np.abs(traits))]
+    minor = [standardised(departures), standardised(np.abs(traits))] * (not compact)
     for values, on in zip(few, shown_few.T, strict=True):
         centred = values - np.nanmean(values, axis=0)
         expected = relatives.brownian(centred, 0.1)
         minor.append(standardised(np.where(on[:, None], centred, expected), 0.1))
+    if compact:
+        return np.hstack(
+            [traits, *(_MINOR * m[:, 1:] for m in minor), *(4 * v[:, 1:] for v in views)]
+        )
     major = [traits, *(standardised(np.log(view), 0.3) for view in views)]
     return np.hstack([*major, _MINOR * np.hstack([*minor, components / 2])])
 

@@ -98,7 +98,7 @@ def predict_states(
         elif classifier is None:
             fitted = blend(evidence(), codes, shares, rng)
         else:
-            features = pd.DataFrame(evidence(), units.index).add_prefix("x")
+            features = pd.DataFrame(evidence(compact=True), units.index).add_prefix("x")
             fitted = _classified(classifier, features, codes, shares, wanted is None, rng)
         expected += (fitted - expected) * known.sum() / (known.sum() + 1)
     found = np.where(known[:, None], recorded, expected)[units.of_row]

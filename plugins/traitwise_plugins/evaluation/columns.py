@@ -35,7 +35,7 @@ def choose_columns(
     data = kinds.encode(cells)
     for name in cells.columns[(data.isna() & cells.notna()).any()]:
         context.note(about_strays(cells[name], data[name]))
-    targets = _targets(cells[wanted], data, kinds, are_named, with_states, context)
+    targets = _targets(cells[wanted], data, kinds, table.labels, are_named, with_states, context)
     predictors = _predictors(
         data[[name for name in named or traits if name not in targets]], context
     )
@@ -82,6 +82,7 @@ def _targets(
     cells: pd.DataFrame,
     data: pd.DataFrame,
     kinds: Kinds,
+    labels: Sequence[str],
     are_named: bool,
     with_states: bool,
     context: Context,
@@ -89,7 +90,9 @@ def _targets(
     targets = []
     for name in cells:
         count, states = data[name].count(), len(kinds[name].states)
-        if count > cells[name].count():
+        if name in labels:
+            reason = "it names rows, and is no trait"
+        elif count > cells[name].count():
             reason = "its blanks may as well mean absent; write 0 where they do"
         elif count < FEWEST_MEASURED:
             reason = f"it has {count} measured values, and at least {FEWEST_MEASURED} are needed"

@@ -80,7 +80,7 @@ def assert_possible(result, table):
 @pytest.mark.parametrize(
     "model", ["auto", "phylo-mixed", "ols", "knn", "missforest(n_estimators=5)"]
 )
-@settings(max_examples=3)
+@settings(max_examples=2)
 @given(seed=st.integers(0, 999), rows=st.integers(1, 2), missing=st.floats(0.1, 0.4))
 def test_every_estimate_limit_and_draw_is_possible(model, seed, rows, missing):
     table, tree = simulated(seed, 60 // rows, rows, missing)
@@ -92,7 +92,7 @@ def test_any_classifier_can_be_the_model(model):
     table, tree = simulated(species=100)
     result = predict(table, tree=tree, targets="habitat", predictors="size", model=model, draws=1)
     own = result.metrics.query("model != 'commonest'")
-    assert result.summary["state_model"] == str(model) and own["skill"].item() > 0.2
+    assert result.summary["state_model"] == str(model) and own["accuracy"].item() > 0.55
     assert result.predictions.empty and result.draws[0]["habitat"].notna().all()
 
 

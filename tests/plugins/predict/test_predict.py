@@ -158,7 +158,7 @@ def test_a_zero_in_a_size_is_a_gap_in_a_predictor_and_is_named_in_a_target(lizar
 
     zero, empty = with_cell(gap, "svl", 0), with_cell(gap, "svl", np.nan)
     pd.testing.assert_frame_equal(zero.predictions, empty.predictions)
-    assert zero.filled["svl"][gap] == 0 and "as a gap, unless" in zero.summary["findings"][-1]
+    assert zero.filled["svl"][gap] == 0 and "ignores that" in zero.summary["findings"][-1]
     target = with_cell(measured, "bite_force", 0)
     assert target.filled["bite_force"][measured] == 0
     assert '--missing "bite_force=0"' in target.summary["findings"][-1]
@@ -204,7 +204,7 @@ def test_the_study_file_repeats_the_study(result, folder):
     [
         (["absent.csv"], "no file absent.csv"),
         (["t.csv", "--targets", "bite_froce"], "did you mean 'bite_force'"),
-        (["t.csv", "--targets", "sex"], "traitwise assign --group sex"),
+        (["t.csv", "--targets", "species"], "species cannot be a target"),
         (["t.csv", "--model", "rigde"], "did you mean 'ridge'"),
         (["t.csv", "--model", "ridge(alhpa=1)"], "did you mean 'alpha'"),
         (["t.csv", "--model", "ridge(alpha=-1)"], "alpha"),

@@ -15,6 +15,7 @@ from traitwise_plugins.evaluation.schemes import Scheme
 from traitwise_plugins.evaluation.states import Forecasts, StatePipeline, offers_states
 from traitwise_plugins.evaluation.task import Task
 from traitwise_plugins.studies.predict.states import hardest
+from traitwise_plugins.studies.predict.verdicts import left_with_gaps
 
 _MOST_PANELS = 12
 _HEADINGS = {
@@ -72,7 +73,8 @@ def with_kinds(report: Report, task: Task) -> Report:
     caption = "Every estimate, limit and draw is a value of this kind. --kinds overrules it."
     section = Section("Kinds of trait", [Table(table.loc[:, (table != "").any()], caption)])
     title = f"Predicting {listing(task.targets, 3)}"
-    return attrs.evolve(report, title=title, sections=[*report.sections, section])
+    overview, sections = [*report.overview, *left_with_gaps(task)], [*report.sections, section]
+    return attrs.evolve(report, title=title, sections=sections, overview=overview)
 
 
 def _calibration(forecasts: Mapping[str, Forecasts]) -> Figure:

@@ -75,7 +75,8 @@ def add_states(
     def make_report() -> Any:
         from traitwise_plugins.studies.predict.state_report import extended
 
-        return extended(result.make_report(), task, model, schemes, cells, tables)
+        report = extended(result.make_report(), task, model, schemes, cells, tables)
+        return attrs.evolve(report, overview=[*report.overview, *_verdicts(task, accuracy)])
 
     weights = accuracy["gaps"].clip(lower=1).where(accuracy["skill"].notna())
     summary = {
