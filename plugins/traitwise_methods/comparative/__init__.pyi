@@ -19,3 +19,6 @@ from .phylogenetic_signal import blomberg_k as blomberg_k
 from .phylogenetic_signal import signal as signal
 from .pooling import Pooled as Pooled
 from .pooling import pool as pool
+from .regression import compare_regressions as compare_regressions
+from .regression import regress as regress
+from .regression_result import Regression as Regression

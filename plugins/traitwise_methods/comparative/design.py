@@ -71,6 +71,11 @@ class Design:
         labels = [factor.label for factor in self.factors]
         return [":".join(labels[at] for at in column) or INTERCEPT for column in self.products]
 
+    @property
+    def interactions(self) -> list[int]:
+        """The columns that are products of several factors."""
+        return [at for at, column in enumerate(self.products) if len(column) > 1]
+
     def expand(self, base: Floats) -> Floats:
         """The columns for some values of the factors."""
         return np.column_stack([base[:, column].prod(axis=1) for column in self.products])

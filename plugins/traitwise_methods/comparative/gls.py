@@ -36,6 +36,7 @@ class GlsFit:
         log_likelihood: Per response. Branch rates are no parameters, so it is taken without them.
         n_parameters: The coefficients, the rate and those of the evolution model.
         r2: The share of the whitened sum of squares about the mean that the predictors explain.
+        error_share: The greatest share of any predictor's whitened variance that is error.
     """
 
     coefficients: Floats
@@ -48,6 +49,7 @@ class GlsFit:
     log_likelihood: float
     n_parameters: int
     r2: float
+    error_share: float = 0.0
 
     @property
     def tree(self) -> Tree:

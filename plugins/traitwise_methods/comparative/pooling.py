@@ -81,7 +81,7 @@ def pool(
     Rubin (1999), but are those of the single fits if all agree. One fit is returned as it is.
 
     Args:
-        estimates: Fits × quantities.
+        estimates: Fits × quantities; NaN, here and in its variance, where a fit lacks one.
         covariances: Fits × quantities × quantities or, for variances alone, fits × quantities.
         df: The degrees of freedom of one fit, or of each of its quantities.
         trees: A number for each fit's tree; without it, all are draws on one tree.
@@ -90,21 +90,20 @@ def pool(
     >>> pooled.estimates, pooled.variances.round(3), pooled.gap_share.round(3)
     (array([2.]), array([2.333]), array([0.571]))
     """
-    values, within = np.asarray(estimates, dtype=np.float64), np.mean(covariances, axis=0)
-    count, departures = len(values), values - values.mean(axis=0)
-    factor = (1 + 1 / count) / max(count - 1, 1)
-    between = factor * np.square(departures).sum(axis=0)
-    covariance = within + factor * departures.T @ departures if within.ndim == 2 else None
+    values, within = np.asarray(estimates, dtype=np.float64), np.nanmean(covariances, axis=0)
+    mean, count = np.nanmean(values, axis=0), (~np.isnan(values)).sum(axis=0)
+    inflation, freedom = 1 + 1 / count, (count - 1).clip(1)
+    departures = np.nan_to_num(values - mean) * np.sqrt(inflation / freedom)
+    between = np.square(departures).sum(axis=0)
+    covariance = within + departures.T @ departures if within.ndim == 2 else None
     variances = within + between if covariance is None else np.diag(covariance)
-    share = between / np.where(variances > 0, variances, 1)
 
-    labels = np.zeros(count) if trees is None else np.asarray(trees)
-    on_one_tree = values - pd.DataFrame(values).groupby(labels).transform("mean").to_numpy()
-    freedom = max(count - len(np.unique(labels)), 1)
-    gaps = np.minimum((1 + 1 / count) * np.square(on_one_tree).sum(axis=0) / freedom, between)
-    gap_share = gaps / np.where(variances > 0, variances, 1)
-
+    gaps = between
+    if trees is not None:
+        by_tree = pd.DataFrame(values).groupby(np.asarray(trees))
+        squares = np.nansum(np.square(values - by_tree.transform("mean").to_numpy()), axis=0)
+        gaps = np.minimum(inflation * squares / max(len(values) - len(by_tree), 1), between)
+    share, gap_share = np.array([between, gaps]) / np.where(variances > 0, variances, 1)
     observed = np.minimum(df, _NORMAL) * (1 - share).clip(1e-9)
-    pooled_df = (1 / (share**2 / max(count - 1, 1) + 1 / observed)).clip(1)
-    mean = values.mean(axis=0)
+    pooled_df = (1 / (share**2 / freedom + 1 / observed)).clip(1)
     return Pooled(mean, variances, covariance, pooled_df, gap_share, share - gap_share)
