@@ -1,3 +1,5 @@
+from .ancestral_values import Ancestors as Ancestors
+from .ancestral_values import ancestors as ancestors
 from .branch_rates import branch_scores as branch_scores
 from .branch_rates import with_fitted_rates as with_fitted_rates
 from .design import Design as Design
@@ -6,6 +8,7 @@ from .evolution import Brownian as Brownian
 from .evolution import OrnsteinUhlenbeck as OrnsteinUhlenbeck
 from .evolution import PagelLambda as PagelLambda
 from .formulas import Formula as Formula
+from .formulas import Variable as Variable
 from .formulas import parse_formula as parse_formula
 from .gls import GlsFit as GlsFit
 from .gls import fit_gls as fit_gls
@@ -22,3 +25,5 @@ from .pooling import pool as pool
 from .regression import compare_regressions as compare_regressions
 from .regression import regress as regress
 from .regression_result import Regression as Regression
+from .roster import Roster as Roster
+from .roster import make_roster as make_roster

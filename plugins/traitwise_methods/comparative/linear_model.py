@@ -10,7 +10,7 @@ from traitwise import Floats, InputError, Ints, Tree, find_name
 from traitwise.contracts import EvolutionModel
 from traitwise_methods.comparative.design import Design, design_matrix, refuse_dependent
 from traitwise_methods.comparative.families import FAMILIES, fit_family
-from traitwise_methods.comparative.formulas import TRANSFORMS, Formula, Variable
+from traitwise_methods.comparative.formulas import Formula, Variable
 from traitwise_methods.comparative.gls import GlsFit, fit_gls
 from traitwise_methods.comparative.measurement_error import fit_with_errors
 from traitwise_methods.comparative.roster import Roster, with_tips
@@ -115,22 +115,11 @@ def set_up(
     family = _family(family, formula.response, response, has_unit)
     values = np.column_stack([response, design.base, design.matrix[:, design.interactions]])
     variables = [formula.response, *(factor.variable for factor in design.factors)]
-    variances = np.column_stack([stated_variances(roster, variable) for variable in variables])
+    variances = np.column_stack([roster.stated_variances(variable) for variable in variables])
     measured = Individuals(*map(roster.by_individual, (values, variances)), roster.species)
     is_plain = family != "gaussian" or len(roster.species) == len(roster.names)
     strata = Strata.of_means(design) if is_plain else Strata.of(design, measured)
     return LinearModel(design, strata, family, evolution, reml, roster.names, measured, outcome)
-
-
-def stated_variances(roster: Roster, variable: Variable) -> Floats:
-    """Each row's squared standard error on a variable's scale; their mean where one is lacking."""
-    errors = roster.standard_errors(variable.column)
-    if not np.isnan(errors).all():
-        values = roster.cells(variable.column).to_numpy(np.float64)
-        with np.errstate(all="ignore"):
-            errors = errors * TRANSFORMS[variable.transform].slope(values)
-    known = np.isfinite(errors)
-    return np.where(known, errors**2, np.square(errors[known]).sum() / max(known.sum(), 1))
 
 
 def _response(variable: Variable, cells: pd.Series) -> tuple[Floats, str | None]:

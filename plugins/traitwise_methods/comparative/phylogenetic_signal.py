@@ -10,6 +10,8 @@ from numpy.typing import ArrayLike
 from traitwise import Floats, Tree, match_tree, phylo
 from traitwise_methods.comparative.evolution import PagelLambda
 from traitwise_methods.comparative.gls import fit_gls
+from traitwise_methods.comparative.roster import with_tips
+from traitwise_methods.comparative.species_means import tip_means
 
 #: Permutations go in batches of about this many numbers, which stay in the processor's cache.
 _BATCH_CELLS = 2**15
@@ -44,19 +46,23 @@ def signal(
     """K, as `blomberg_k` defines it, and the λ of greatest likelihood, from 0 to 1.
 
     ``values`` is a Series or DataFrame indexed by species. Tips without a value are left out.
-    ``errors`` are the standard errors of a Series, which λ allows for; K takes values as exact.
+    A Series may have several individuals of a species, and ``errors`` are its standard errors:
+    λ allows for the resulting errors of the means, and K takes the means as exact.
 
     >>> tree = Tree([-1, 0, 1, 1, 0, 4, 4], [0, 1, 1, 1, 1, 1, 1], list("abcd"))
     >>> found = signal(pd.Series({"a": 1.0, "b": 2, "c": 6, "d": 8}), tree)
     >>> round(found.k, 2), found.lambda_
     (1.56, 1.0)
     """
-    if hasattr(values, "dropna"):
-        known = values.dropna()
-        tree, _ = match_tree(known.index, tree).pruned()
-        values, errors = known, None if errors is None else errors.loc[known.index]
+    noise = None
+    if isinstance(values, pd.Series):
+        means, noise = tip_means(values, errors, tree)
+        known = np.flatnonzero(~np.isnan(means))
+        tree, values = with_tips(tree, known), means[known]
+        noise = None if noise is None else noise[known]
+    elif isinstance(values, pd.DataFrame):
+        tree, _ = match_tree((values := values.dropna()).index, tree).pruned()
     tips, ones = phylo.tip_values(tree, values), np.ones((tree.n_tips, 1))
-    noise = None if errors is None else np.square(phylo.tip_values(tree, errors)[:, 0])
     best, star = (
         fit_gls(tips, ones, tree, PagelLambda(value, vary_rates=False), noise=noise)
         for value in (None, 0)

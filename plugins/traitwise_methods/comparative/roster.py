@@ -19,6 +19,7 @@ from traitwise import (
     match_tree,
     taxonomy_of,
 )
+from traitwise_methods.comparative.formulas import TRANSFORMS, Variable
 
 
 @attrs.frozen(eq=False)
@@ -51,12 +52,30 @@ class Roster:
         self.table.require([name])
         return self.table.frame[name].iloc[self.rows].reset_index(drop=True)
 
-    def standard_errors(self, column: str) -> Floats:
-        """The standard errors that the table gives for those cells, or NaN."""
-        if (name := self.table.column(column)) not in self.table.uncertainty:
-            return np.full(len(self.rows), np.nan)
-        errors: Floats = self.table.standard_errors([name]).to_numpy(np.float64)[self.rows, 0]
-        return errors
+    def stated_variances(self, variable: Variable) -> Floats:
+        """Each row's squared standard error on a variable's scale, or 0 if the table gives none.
+
+        A row that lacks one gets the mean of the others.
+        """
+        if (name := self.table.column(variable.column)) not in self.table.uncertainty:
+            return np.zeros(len(self.rows))
+        errors = self.table.standard_errors([name]).to_numpy(np.float64)[self.rows, 0]
+        if (errors < 0).any():
+            raise InputError(f"A standard error of {name} is negative; correct or empty it.")
+        with np.errstate(all="ignore"):
+            slopes = TRANSFORMS[variable.transform].slope(self.cells(name).to_numpy(np.float64))
+            variances = np.square(errors * slopes)
+        known = np.isfinite(variances)
+        return np.where(known, variances, variances[known].sum() / max(known.sum(), 1))
+
+    def trait(self, variable: Variable) -> tuple[pd.Series, pd.Series]:
+        """A numeric variable and its standard errors, for each individual, by species."""
+        values = variable.numbers(self.cells(variable.column).to_numpy(np.float64))
+        rows = self.by_individual(np.column_stack([values, self.stated_variances(variable)]))
+        index = pd.Index(np.array(self.names)[self.species], name="species")
+        return pd.Series(rows[:, 0], index, name=variable.label), pd.Series(
+            rows[:, 1] ** 0.5, index
+        )
 
     def by_individual(self, values: Floats) -> Floats:
         """Rows × columns as individuals × columns: the copies of each are averaged."""

@@ -2,8 +2,9 @@
 
 import attrs
 import numpy as np
+import pandas as pd
 
-from traitwise import Bools, Floats, Ints
+from traitwise import Bools, Floats, Ints, Tree, match_tree
 from traitwise_methods.comparative.design import Design, independent_columns
 from traitwise_methods.comparative.roster import group_means
 
@@ -146,11 +147,7 @@ def species_means(design: Design, strata: Strata, individuals: Individuals) -> S
     errors = None
     if strata.noisy.any() or individuals.variances.any():
         departures = (variables - means[codes]) * strata.noisy
-        # The spread among rows includes any errors that the table states for them.
-        stated = np.diag(individuals.variances.mean(axis=0) * strata.noisy)
-        sizes, axes = np.linalg.eigh(departures.T @ departures / max(freedom, 1) - stated)
-        own = group_means(individuals.variances, codes, len(species))[:, None] * np.eye(len(axes))
-        of_variables = ((axes * sizes.clip(0)) @ axes.T + own) / counts[:, None, None]
+        of_variables = errors_of_means(departures, individuals.variances, codes, freedom)
         jacobian = _jacobian(design, strata.between, means[:, 1:])
         errors = jacobian @ of_variables @ jacobian.mT
     return SpeciesMeans(
@@ -164,6 +161,40 @@ def species_means(design: Design, strata: Strata, individuals: Individuals) -> S
         slopes=slopes,
         slope_covariance=slope_covariance,
     )
+
+
+def tip_means(
+    values: pd.Series, errors: pd.Series | None, tree: Tree
+) -> tuple[Floats, Floats | None]:
+    """One trait's mean at each tip, or NaN, and the error variances of those, if they have any."""
+    stated = (
+        np.zeros(len(values)) if errors is None else errors.reindex_like(values).to_numpy() ** 2
+    )
+    known = values.notna().to_numpy()
+    rows = values.to_numpy(np.float64, na_value=np.nan)[known, None]
+    tips = match_tree(map(str, values.index[known]), tree, what="the data").tips
+    means = group_means(rows, tips, tree.n_tips)
+    measured, codes = np.unique(tips, return_inverse=True)
+    freedom = len(tips) - len(measured)
+    departures = (rows - means[tips]) * (freedom >= LEAST_FREEDOM)
+    departures[np.abs(departures) < 1e-12 * np.abs(rows)] = 0
+    noise = np.zeros(tree.n_tips)
+    variances = np.nan_to_num(stated[known, None])
+    noise[measured] = errors_of_means(departures, variances, codes, freedom)[:, 0, 0]
+    return means[:, 0], noise if noise.any() else None
+
+
+def errors_of_means(departures: Floats, variances: Floats, species: Ints, freedom: int) -> Floats:
+    """Species × variables × variables, from rows' departures from their means and stated errors.
+
+    The covariance within species is pooled. It includes the stated errors, which count only once.
+    """
+    counts = np.bincount(species)
+    stated = np.diag(variances.mean(axis=0) * departures.any(axis=0))
+    sizes, axes = np.linalg.eigh(departures.T @ departures / max(freedom, 1) - stated)
+    own = group_means(variances, species, len(counts))[:, None] * np.eye(len(axes))
+    errors: Floats = ((axes * sizes.clip(0)) @ axes.T + own) / counts[:, None, None]
+    return errors
 
 
 def _jacobian(design: Design, columns: list[int], base: Floats) -> Floats:

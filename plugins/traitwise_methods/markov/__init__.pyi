@@ -1,4 +1,5 @@
 from .adaptive.estimator import Adaptive as Adaptive
+from .change_counts import count_changes as count_changes
 from .character import MarkovFit as MarkovFit
 from .character import fit as fit
 from .estimation import RateTables as RateTables

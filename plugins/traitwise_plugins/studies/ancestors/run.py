@@ -1,0 +1,86 @@
+"""The ancestors study: reconstruct each trait, and gather the result."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from traitwise import Context, InputError, Result, TraitTable
+from traitwise_methods import comparative
+from traitwise_plugins.evaluation.scales import is_size_like
+from traitwise_plugins.studies.ancestors import wording
+from traitwise_plugins.studies.ancestors.annotated_tree import write_annotated
+from traitwise_plugins.studies.ancestors.options import AncestorsOptions
+from traitwise_plugins.studies.ancestors.reconstruction import (
+    NumericHistory,
+    StateHistory,
+    numeric_history,
+    state_history,
+)
+from traitwise_plugins.studies.ancestors.tables import make_tables
+from traitwise_plugins.studies.ancestors.traits import choose_traits
+
+if TYPE_CHECKING:
+    from traitwise.report import Report
+
+_MOST_TREES = 100
+
+
+def run(options: AncestorsOptions, context: Context) -> Result:
+    """Reconstruct numeric traits under a model of evolution, and categories under Markov models."""
+    table, trees = context.read(TraitTable, options.table), context.trees(options.tree)
+    if len(trees) > _MOST_TREES:
+        context.note(f"{_MOST_TREES} of the {len(trees):,} trees were used, evenly spaced.")
+    sample = trees.spaced(_MOST_TREES)
+    roster = comparative.make_roster(table, sample, options.policy, options.individual)
+    context.note(*roster.findings)
+    traits = choose_traits(context, roster, options.traits)
+    numbers = [trait for trait in traits if table.frame[trait].dtype.kind in "fiu"]
+
+    numeric, categorical, evolution = [], [], ""
+    if numbers:
+        choice = context.choose("evolution_model", options.evolution)
+        model, evolution = choice.build(random_state=options.seed), choice.label
+        variables = _on_their_scales(roster, numbers, options)
+        numeric = [numeric_history(roster, variable, model, options) for variable in variables]
+    if categories := [trait for trait in traits if trait not in numbers]:
+        choices = [context.choose("character_model", spec) for spec in options.model]
+        models = {choice.label: choice.build(random_state=options.seed) for choice in choices}
+        categorical = [state_history(roster, trait, models, options) for trait in categories]
+    context.note(*wording.caveats(numeric, categorical))
+
+    tree, tables = roster.trees[0], make_tables(roster.trees, numeric, categorical)
+    summary = {
+        "species": tree.n_tips,
+        "trees": len(sample),
+        "evolution": evolution or None,
+        "parameters": {history.trait: history.ancestors.parameters for history in numeric},
+        "models": {history.trait: history.fit.model for history in categorical},
+    }
+    verdicts = [*map(wording.numeric_verdict, numeric), *map(wording.state_verdict, categorical)]
+    methods = wording.methods(numeric, categorical, evolution, len(sample), options)
+    files = {"ancestors.nex": partial(write_annotated, tree, numeric, categorical)}
+    report = partial(_report, numeric, categorical, tables, methods)
+    return Result(tables, summary, verdicts, report, files)
+
+
+def _on_their_scales(
+    roster: comparative.Roster, traits: Sequence[str], options: AncestorsOptions
+) -> list[comparative.Variable]:
+    log, raw = (set(map(roster.table.column, names)) for names in (options.log, options.raw))
+    if both := log & raw:
+        raise InputError(f"{min(both)} is in both --log and --raw; choose one.", option="log")
+    log |= {t for t in traits if t not in raw and is_size_like(roster.cells(t).dropna().to_numpy())}
+    return [comparative.Variable(trait, "log" if trait in log else "") for trait in traits]
+
+
+def _report(
+    numeric: Sequence[NumericHistory],
+    categorical: Sequence[StateHistory],
+    tables: dict[str, pd.DataFrame],
+    methods: str,
+) -> "Report":
+    from traitwise_plugins.studies.ancestors.report import make_report
+
+    return make_report(numeric, categorical, tables, methods)

@@ -1,0 +1,59 @@
+"""Which columns are reconstructed."""
+
+from collections.abc import Sequence
+
+from traitwise import Context, InputError, listing, taxonomy_of
+from traitwise_methods.comparative import Roster
+
+_LEAST_SPECIES, _MOST_STATES = 4, 12
+
+
+def choose_traits(context: Context, roster: Roster, asked: Sequence[str]) -> list[str]:
+    """The traits that were asked for, or else all that suit, with a finding for the rest."""
+    table = roster.table
+    names = list(dict.fromkeys(map(table.column, asked)))
+    for name in names:
+        if fault := _impossible(roster, name):
+            raise InputError(f"{name} {fault}; take it out of --traits.", option="traits")
+    if names:
+        return names
+    skipped = []
+    for name in table.numeric + table.categorical:
+        if fault := _unmeant(roster, name) or _impossible(roster, name):
+            skipped.append(f"{name} ({fault})")
+        else:
+            names.append(name)
+    if not names:
+        raise InputError(f"No column can be reconstructed: {listing(skipped) or 'there are none'}.")
+    if skipped:
+        context.note(f"Not reconstructed: {listing(skipped, 20)}.")
+    return names
+
+
+def _impossible(roster: Roster, name: str) -> str:
+    cells = roster.cells(name)
+    species = set(roster.species[roster.individuals][cells.notna()].tolist())
+    if len(species) < _LEAST_SPECIES:
+        return f"is known for fewer than {_LEAST_SPECIES} species"
+    if cells.nunique() < 2:
+        return "does not vary"
+    if cells.dtype.kind not in "fiu" and cells.nunique() > _MOST_STATES:
+        return f"has more than {_MOST_STATES} states"
+    return ""
+
+
+def _unmeant(roster: Roster, name: str) -> str:
+    """Why a column is hardly a trait of species, though a user may still ask for it."""
+    if name == roster.individual_column:
+        return "names individuals"
+    if name in roster.table.faults:
+        return "has cells that cannot be read"
+    if name in roster.table.numeric:
+        return ""
+    if taxonomy_of(roster.table.frame[[name]], roster.table.species or ()):
+        return "is a taxon"
+    states = (
+        roster.cells(name).groupby(roster.species[roster.individuals]).agg(["nunique", "count"])
+    )
+    is_mixed = states["nunique"][states["count"] > 1] > 1
+    return "varies within species" if is_mixed.sum() > max(2, len(is_mixed) / 3) else ""

@@ -1,0 +1,79 @@
+"""Reconstructions in sentences."""
+
+from collections.abc import Iterator, Sequence
+
+from traitwise import listing
+from traitwise_plugins.studies.ancestors.options import AncestorsOptions
+from traitwise_plugins.studies.ancestors.reconstruction import NumericHistory, StateHistory
+
+
+def numeric_verdict(history: NumericHistory) -> str:
+    root, signal = history.nodes.iloc[0], history.signal
+    estimate, lower, upper = (f"{float(f'{value:.3g}'):g}" for value in root)
+    return (
+        f"{history.trait} was {estimate} at the root (95% interval {lower} to {upper}). Signal: "
+        f"λ = {signal.lambda_:.2f} ({_p(signal.lambda_p_value)}), "
+        f"K = {signal.k:.2f} ({_p(signal.k_p_value)})."
+    )
+
+
+def state_verdict(history: StateHistory) -> str:
+    root, changes = history.probabilities[0], history.changes.sum(axis=(1, 2)).mean()
+    state = f"{history.fit.states[root.argmax()]} (probability {root.max():.2f})"
+    at_root = f"was {state}" if root.max() >= 0.9 else f"is uncertain, most likely {state},"
+    return (
+        f"{history.trait} {at_root} at the root, and changed about {changes:.0f} times "
+        f"(model {history.fit.model})."
+    )
+
+
+def caveats(
+    numeric: Sequence[NumericHistory], categorical: Sequence[StateHistory]
+) -> Iterator[str]:
+    if logged := [history.trait for history in numeric if history.is_logged]:
+        yield f"Modelled as logarithms, and reported in their own units: {listing(logged, 20)}."
+    if weak := [history.trait for history in numeric if history.signal.lambda_p_value > 0.05]:
+        yield (
+            f"Relatives are not clearly alike in {listing(weak)}, so the tips say little about "
+            "ancestors, and the intervals may be too narrow."
+        )
+    if fast := [history.trait for history in categorical if history.fit.saturated]:
+        yield f"The tips set no upper limit on the rate of {listing(fast)}; counts are lower bounds."
+
+
+def methods(
+    numeric: Sequence[NumericHistory],
+    categorical: Sequence[StateHistory],
+    evolution: str,
+    trees: int,
+    options: AncestorsOptions,
+) -> str:
+    """A paragraph for a paper."""
+    sentences = []
+    if numeric:
+        logged = listing((history.trait for history in numeric if history.is_logged), 50)
+        sentences += [
+            "We estimated ancestral values in traitwise by generalised least squares under the "
+            f"{evolution} model of evolution, fitted to each trait by restricted maximum "
+            "likelihood, allowing for any sampling error in the species' means.",
+            logged and f"We analysed {logged} on the log scale.",
+            "Phylogenetic signal was measured by Pagel's λ, tested against 0 by a likelihood "
+            f"ratio, and by Blomberg's K, tested by {options.permutations:,} permutations.",
+        ]
+    if categorical:
+        first = categorical[0]
+        sentences.append(
+            "Ancestral states are marginal probabilities under the Markov model of lowest AIC "
+            f"({listing(first.fit.aics)}), with a {options.root} prior at the root; changes were "
+            f"counted on {len(first.changes):,} stochastic maps."
+        )
+    if trees > 1:
+        sentences.append(
+            f"Each node of the maximum clade credibility tree was pooled over those of {trees} "
+            "trees that hold its clade; signal and the choice of models are from that tree alone."
+        )
+    return " ".join(filter(None, sentences))
+
+
+def _p(value: float) -> str:
+    return "P < 0.0001" if value < 1e-4 else f"P = {value:.2g}"

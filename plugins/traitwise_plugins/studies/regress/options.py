@@ -1,0 +1,40 @@
+"""The options of ``regress``."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+import attrs
+
+from traitwise import MatchingOptions, option
+
+
+@attrs.frozen
+class RegressOptions(MatchingOptions):
+    """A table, one formula or several, and a tree."""
+
+    table: Annotated[
+        option.Source, option.File("A table of individuals, or of species.", positional=True)
+    ]
+    formula: Annotated[
+        str | Sequence[str],
+        option.Text('Such as "log(bite) ~ log(size) * diet"; AIC compares several.', many=True),
+    ]
+    tree: Annotated[option.Source, option.File("The phylogeny, or a sample of trees.")]
+    evolution: Annotated[
+        option.ComponentSpec,
+        option.Component(
+            "How the residuals evolved; AIC compares several.", "evolution_model", many=True
+        ),
+    ] = ("lambda",)
+    family: Annotated[
+        str,
+        option.OneOf(
+            "The kind of response: a measurement, two outcomes or a count; auto goes by its values.",
+            ("auto", "gaussian", "binomial", "poisson"),
+        ),
+    ] = "auto"
+    fill_from: Annotated[Sequence[str], option.Names("Other columns that help fill the gaps.")] = ()
+    draws: Annotated[
+        int, option.Integer("How often gaps are drawn; 0 leaves out rows with gaps.", 0, 10_000)
+    ] = 50
+    reml: Annotated[bool, option.Flag("Use restricted maximum likelihood, as nlme does.")] = False
