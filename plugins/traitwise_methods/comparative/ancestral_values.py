@@ -117,7 +117,7 @@ def _reconstruct(
 
 
 class _MeasuredPart:
-    """The tree of the measured tips, from the whole tree's root, and models moved between the two."""
+    """The tree of the measured tips, from the same root, and models moved to it and from it."""
 
     def __init__(self, whole: Tree, known: Bools) -> None:
         self.whole, marks = whole, np.zeros(whole.n_nodes)

@@ -134,7 +134,7 @@ def compare_regressions(
     ]
     if differing := set.union(*personal) - set.intersection(*personal):
         raise InputError(
-            f"AIC compares fits to the same species' means, and {listing(sorted(differing))} varies "
+            f"AIC needs the same species means throughout, and {listing(sorted(differing))} varies "
             "within species and adjusts them; put it in every formula, and see its own test."
         )
     complete = ~np.any([np.isnan(model.measured.values).any(axis=1) for model in models], axis=0)

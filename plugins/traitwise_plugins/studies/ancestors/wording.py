@@ -38,7 +38,7 @@ def caveats(
             "ancestors, and the intervals may be too narrow."
         )
     if fast := [history.trait for history in categorical if history.fit.saturated]:
-        yield f"The tips set no upper limit on the rate of {listing(fast)}; counts are lower bounds."
+        yield f"Nothing limits the rate of {listing(fast)}; it may have changed more."
 
 
 def methods(

@@ -29,7 +29,7 @@ class RegressOptions(MatchingOptions):
     family: Annotated[
         str,
         option.OneOf(
-            "The kind of response: a measurement, two outcomes or a count; auto goes by its values.",
+            "The response: a measurement, two outcomes or a count; auto goes by its values.",
             ("auto", "gaussian", "binomial", "poisson"),
         ),
     ] = "auto"
