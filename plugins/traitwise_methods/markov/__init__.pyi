@@ -2,6 +2,7 @@ from .adaptive.estimator import Adaptive as Adaptive
 from .change_counts import count_changes as count_changes
 from .character import MarkovFit as MarkovFit
 from .character import fit as fit
+from .character import node_names as node_names
 from .estimation import RateTables as RateTables
 from .estimation import rates as rates
 from .models import AllDifferent as AllDifferent

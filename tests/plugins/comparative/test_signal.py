@@ -12,6 +12,9 @@ def test_signal_is_phylosigs_in_any_order():
     found = comparative.signal(X.sample(frac=1, random_state=0), TREE)
     assert found.k == pytest.approx(0.865958766184, abs=1e-9)
     assert found.lambda_ == pytest.approx(0.77856444, abs=5e-5)
+    assert found.log_likelihood == pytest.approx(-17.28950422)
+    assert found.lambda_p_value == pytest.approx(0.04380571)
+    assert 0.001 < found.k_p_value < 0.1
 
 
 def test_tips_without_a_value_are_left_out():

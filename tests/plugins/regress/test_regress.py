@@ -1,0 +1,54 @@
+"""The study as its users meet it."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import traitwise
+from tests.support import regressions as simulated
+from tests.support.twelve_species import TABLE, TREE
+from traitwise import InputError, Tree
+
+
+def test_files_and_report_for_rival_models(tmp_path):
+    table = TABLE.rename(columns={"x": "<b>size</b> (mm)"})
+    formulas = ["log(y) ~ log(`<b>size</b>`) + g", "log(y) ~ 1"]
+    result = traitwise.regress(table, formulas, TREE, ["brownian", "ou"], out=tmp_path)
+    coefficients, terms = (
+        pd.read_csv(tmp_path / f"{stem}.csv") for stem in ("coefficients", "terms")
+    )
+    assert list(coefficients)[:6] == ["term", "estimate", "se", "lower", "upper", "p_value"]
+    assert list(terms)[:5] == ["term", "df", "r2", "effect_size", "p_value"]
+    assert result.summary["formula"] == formulas[0] == result.models["formula"][0]
+    assert result.summary["aic"] == pytest.approx(result.models["aic"][0])
+    assert result.species["observed"].to_numpy() == pytest.approx(np.log(TABLE["y"]))
+    assert "<b>size" not in (tmp_path / "report.html").read_text(encoding="utf-8")
+    again = traitwise.run(tmp_path / "study.toml")
+    pd.testing.assert_frame_equal(again.coefficients, result.coefficients)
+
+
+@pytest.mark.parametrize("formula", ["g ~ x", "y ~ 1", "y ~ g", "sqrt(y) ~ x:g"])
+def test_every_kind_of_formula_has_a_report(formula, tmp_path):
+    traitwise.regress(TABLE, formula, TREE, out=tmp_path)
+    assert (tmp_path / "figures" / "residuals.svg").exists()
+
+
+def test_species_off_the_tree_stop_or_are_dropped_or_placed():
+    tree = Tree(TREE.parents, TREE.lengths, [f"{name}us_alba" for name in TREE.tip_names])
+    table = TABLE.assign(species=[*tree.tip_names[:-1], "aus_nigra"])
+    with pytest.raises(InputError, match="--drop-unmatched"):
+        traitwise.regress(table, "y ~ x", tree)
+    for option, count in {"drop_unmatched": 11, "place_unmatched": 12}.items():
+        assert traitwise.regress(table, "y ~ x", tree, **{option: True}).summary["species"] == count
+
+
+def test_standard_deviations_with_sample_sizes_are_errors_too():
+    table, tree, _ = simulated.stated_errors(np.random.default_rng(0))
+    spreads = table.assign(x_sd=2 * table.x_se, y_sd=2 * table.y_se, n=4).drop(
+        columns=["x_se", "y_se"]
+    )
+    stated, derived, exact = (
+        traitwise.regress(each, "y ~ x", tree).coefficients["estimate"][1]
+        for each in (table, spreads, table[["species", "x", "y"]])
+    )
+    assert stated == pytest.approx(derived) and stated > exact + 0.03
