@@ -29,7 +29,6 @@ def slope(table, tree, formula="y ~ x", **options):
     return regress(formula, table, tree, **options).coefficients.iloc[1]
 
 
-# fmt: off
 @pytest.mark.parametrize(
     ("formula", "tree", "evolution", "reml", "estimates", "errors", "likelihood"),
     [
@@ -44,10 +43,13 @@ def slope(table, tree, formula="y ~ x", **options):
         ("y ~ x", TREE, Brownian(), True, [1.93884608, 0.69258024],
          [1.03946848, 0.28032587], -16.22495910),
     ],
-)
-# fmt: on
-def test_it_is_phylolm_and_with_reml_nlme(formula, tree, evolution, reml, estimates, errors, likelihood):
-    fit = regress(formula, TABLE.sample(frac=1, random_state=0), tree, evolution=evolution, reml=reml)
+)  # fmt: skip
+def test_it_is_phylolm_and_with_reml_nlme(
+    formula, tree, evolution, reml, estimates, errors, likelihood
+):
+    fit = regress(
+        formula, TABLE.sample(frac=1, random_state=0), tree, evolution=evolution, reml=reml
+    )
     assert_allclose(fit.coefficients[["estimate", "se"]].T, [estimates, errors], atol=1e-5)
     assert fit.log_likelihood == pytest.approx(likelihood, abs=1e-6)
 
@@ -57,7 +59,9 @@ def test_ou_with_fossils_and_noise_is_the_dense_fit(tree, alpha, is_noisy):
     y, x, size = np.random.default_rng(0).normal(size=(3, tree.n_tips))
     x, noise = np.column_stack([np.ones_like(x), x]), size**2 / 9 if is_noisy else None
     fit = fit_gls(y, x, tree, OrnsteinUhlenbeck(alpha), noise=noise)
-    shape = np.exp(-alpha * cophenetic(tree)) * -np.expm1(-2 * alpha * covariance(tree)) / (2 * alpha)
+    shape = (
+        np.exp(-alpha * cophenetic(tree)) * -np.expm1(-2 * alpha * covariance(tree)) / (2 * alpha)
+    )
     matrix = fit.rate * shape + fit.dispersion * np.diag(size**2 / 9) * is_noisy
     weighted = np.linalg.solve(matrix, x)
     assert_allclose(fit.covariance, np.linalg.inv(x.T @ weighted), atol=1e-8)
@@ -73,7 +77,11 @@ def test_terms_are_the_f_tests_of_nested_fits():
 
     row = regress("y ~ x * g", TABLE, TREE, evolution=Brownian()).terms.iloc[0]
     gain, left = squares("g") - squares("x + g"), squares("x * g")
-    expected = [gain / squares("1"), (gain / (gain + left)) ** 0.5, stats.f.sf(8 * gain / left, 1, 8)]
+    expected = [
+        gain / squares("1"),
+        (gain / (gain + left)) ** 0.5,
+        stats.f.sf(8 * gain / left, 1, 8),
+    ]
     assert_allclose(row[["r2", "effect_size", "p_value"]].astype(float), expected)
 
 
@@ -130,7 +138,9 @@ def test_gaps_and_trees_are_given_their_share():
     rng = np.random.default_rng(5)
     table, tree, _ = simulated.sloped(rng)
     sample = [tree.with_lengths(tree.lengths * rng.lognormal(0, 1, 199)) for _ in range(10)]
-    gaps = table.assign(x=table["x"].mask(table.index % 2 == 0), z=table["x"] + rng.normal(0, 0.02, 100))
+    gaps = table.assign(
+        x=table["x"].mask(table.index % 2 == 0), z=table["x"] + rng.normal(0, 0.02, 100)
+    )
     plain, helped = slope(gaps, tree), slope(gaps, tree, fill_from=["z"])
     assert plain["gap_share"] > 0.2 > helped["gap_share"] and plain["tree_share"] == 0
     assert helped["estimate"] == pytest.approx(slope(table, tree)["estimate"], abs=0.03)

@@ -15,10 +15,13 @@ class AncestorsOptions(MatchingOptions):
     table: Annotated[
         option.Source, option.File("A table of individuals, or of species.", positional=True)
     ]
-    tree: Annotated[option.Source, option.File("The phylogeny, or a sample of trees.")]
-    traits: Annotated[Sequence[str], option.Names("The traits; all that suit if not given.")] = ()
+    tree: Annotated[option.Source, option.File("The phylogeny, or a sample of trees.", usual=True)]
+    traits: Annotated[
+        Sequence[str], option.Columns("The traits; all that suit if not given.", usual=True)
+    ] = ()
     evolution: Annotated[
-        option.ComponentSpec, option.Component("How numeric traits evolved.", "evolution_model")
+        option.ComponentSpec,
+        option.Component("How numeric traits evolved.", "evolution_model", usual=True),
     ] = "lambda"
     model: Annotated[
         Sequence[option.ComponentSpec],
@@ -26,8 +29,8 @@ class AncestorsOptions(MatchingOptions):
             "For categories, the models that AIC compares.", "character_model", many=True
         ),
     ] = ("er", "sym", "ard")
-    log: Annotated[Sequence[str], option.Names("Model these traits on the log scale.")] = ()
-    raw: Annotated[Sequence[str], option.Names("Model these traits as they are.")] = ()
+    log: Annotated[Sequence[str], option.Columns("Model these traits on the log scale.")] = ()
+    raw: Annotated[Sequence[str], option.Columns("Model these traits as they are.")] = ()
     root: Annotated[
         str, option.OneOf("The prior on the root's state.", ("flat", "stationary", "fitzjohn"))
     ] = "flat"

@@ -17,13 +17,18 @@ class RegressOptions(MatchingOptions):
     ]
     formula: Annotated[
         str | Sequence[str],
-        option.Text('Such as "log(bite) ~ log(size) * diet"; AIC compares several.', many=True),
+        option.Text(
+            'Such as "log(bite) ~ log(size) * diet"; AIC compares several.', many=True, usual=True
+        ),
     ]
-    tree: Annotated[option.Source, option.File("The phylogeny, or a sample of trees.")]
+    tree: Annotated[option.Source, option.File("The phylogeny, or a sample of trees.", usual=True)]
     evolution: Annotated[
         option.ComponentSpec,
         option.Component(
-            "How the residuals evolved; AIC compares several.", "evolution_model", many=True
+            "How the residuals evolved; AIC compares several.",
+            "evolution_model",
+            many=True,
+            usual=True,
         ),
     ] = ("lambda",)
     family: Annotated[
@@ -33,7 +38,9 @@ class RegressOptions(MatchingOptions):
             ("auto", "gaussian", "binomial", "poisson"),
         ),
     ] = "auto"
-    fill_from: Annotated[Sequence[str], option.Names("Other columns that help fill the gaps.")] = ()
+    fill_from: Annotated[
+        Sequence[str], option.Columns("Other columns that help fill the gaps.", usual=True)
+    ] = ()
     draws: Annotated[
         int, option.Integer("How often gaps are drawn; 0 leaves out rows with gaps.", 0, 10_000)
     ] = 50
