@@ -90,25 +90,27 @@ class OrnsteinUhlenbeck:
                 "use --evolution lambda."
             )
         level = tree.with_lengths(tree.lengths + tree.is_tip * (tree.height - tree.depths))
-        best = self.maximise_likelihood(level, _likelihood_of(tree, values), rounds=3)
+        best = self.maximise_likelihood(level, _likelihood_of(tree, values), rounds=3, most=7)
         return tree.with_lengths(best.lengths), {**best.parameters}
 
     def maximise_likelihood(
-        self, tree: Tree, likelihood: Likelihood, rounds: int = _FINE
+        self, tree: Tree, likelihood: Likelihood, rounds: int = _FINE, most: float = 5
     ) -> Rescaling:
-        """The model at the α for which a likelihood is greatest."""
+        """The α of greatest likelihood, with log(α × the tree's height) from −5 to ``most``."""
         height = tree.height
         ages = height - tree.depths
 
         def at(alpha: float) -> Rescaling:
             gained = -np.expm1(-2 * alpha * tree.lengths) / (2 * alpha)
             # Beyond this, nothing is left of a change and the scale would overflow.
-            scales = np.exp(np.minimum(alpha * ages, 150))
+            scales = np.exp(np.minimum(alpha * ages, 300))
             parameters = {"alpha": alpha, "half_life": math.log(2) / alpha}
             return Rescaling(gained / scales**2, parameters, int(self.alpha is None), scales)
 
         if self.alpha is None:
-            power = maximise(lambda power: likelihood(at(math.exp(power) / height)), -5, 7, rounds)
+            power = maximise(
+                lambda power: likelihood(at(math.exp(power) / height)), -5, most, rounds
+            )
             return at(math.exp(power) / height)
         if not isinstance(self.alpha, int | float) or not self.alpha > 0:
             raise InputError(f"ou's alpha must be a number above 0, not {self.alpha!r}.")

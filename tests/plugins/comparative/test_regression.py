@@ -36,7 +36,7 @@ def slope(table, tree, formula="y ~ x", **options):
          [1.36922379, 0.37671286, 1.30975810, 0.44272112], -15.93981792),
         ("y ~ x * g", TREE, LAMBDA, False, [-0.14449845, 1.45473934, 0.38513785, -0.06432844],
          [1.30294188, 0.42898475, 1.55044063, 0.51979413], -14.63230786),
-        ("y ~ x", FOSSILS, OrnsteinUhlenbeck(), False, [1.82371568, 0.72174348],
+        ("y ~ x", FOSSILS, OrnsteinUhlenbeck(0.02228143), False, [1.82371568, 0.72174348],
          [0.95419299, 0.26310869], -15.79550916),
         ("y ~ x", TREE, LAMBDA, True, [1.05428577, 1.03649695],
          [0.85159306, 0.26563551], -15.61214528),
@@ -52,6 +52,10 @@ def test_it_is_phylolm_and_with_reml_nlme(
     )
     assert_allclose(fit.coefficients[["estimate", "se"]].T, [estimates, errors], atol=1e-5)
     assert fit.log_likelihood == pytest.approx(likelihood, abs=1e-6)
+
+
+def test_ou_finds_a_higher_peak_than_the_one_where_phylolm_stops():
+    assert regress("y ~ x", TABLE, FOSSILS, evolution=OrnsteinUhlenbeck()).log_likelihood > -15.79
 
 
 @given(trees(min_tips=5), st.floats(0.05, 2), st.booleans())
