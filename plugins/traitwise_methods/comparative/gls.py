@@ -35,7 +35,6 @@ class GlsFit:
         tips: The tips' covariance, measurement error included, up to the factor ``dispersion``.
         log_likelihood: Per response. Branch rates are no parameters, so it is taken without them.
         n_parameters: The coefficients, the rate and those of the evolution model.
-        r2: The share of the whitened sum of squares about the mean that the predictors explain.
         error_share: The greatest share of any predictor's whitened variance that is error.
     """
 
@@ -48,7 +47,6 @@ class GlsFit:
     dispersion: float
     log_likelihood: float
     n_parameters: int
-    r2: float
     error_share: float = 0.0
 
     @property
@@ -59,6 +57,13 @@ class GlsFit:
     @property
     def parameters(self) -> Mapping[str, float]:
         return self.model.parameters
+
+    @property
+    def r2(self) -> float:
+        """The share of the whitened sum of squares about the mean that the predictors explain."""
+        slopes, (count, responses) = self.coefficients[1:], self.residuals.shape
+        explained = np.vdot(slopes, np.linalg.solve(self.covariance[1:, 1:], slopes)) / responses
+        return float(explained / (explained + count - len(self.coefficients)))
 
     @property
     def aic(self) -> float:
@@ -113,8 +118,6 @@ def fit_gls(
     inverse = np.linalg.pinv(white_x, rcond=0)
     coefficients = inverse @ white_y
     squares = np.square(white_y - white_x @ coefficients).sum()
-    ones = white_x[:, :1]
-    total = np.square(white_y - ones @ (ones.T @ white_y) / np.vdot(ones, ones)).sum()
     # Whatever the likelihood, errors rest on the unbiased variance, as in phylolm and nlme.
     dispersion = squares / y.shape[1] if noise is None else likelihood.count
     dispersion /= count - width
@@ -128,7 +131,6 @@ def fit_gls(
         dispersion=float(dispersion),
         log_likelihood=peak,
         n_parameters=width + 1 + model.estimated,
-        r2=float(1 - squares / total),
     )
 
 

@@ -9,6 +9,9 @@ from traitwise import Floats, InputError, Tree, kernel, phylo
 from traitwise.contracts import Rescaling
 from traitwise_methods.search import maximise
 
+#: The step, in log rate, of the parabola that refines an earlier best rate.
+_NEAR = 0.1
+
 
 @attrs.frozen(eq=False)
 class Covariance:
@@ -46,6 +49,7 @@ class LinearLikelihood:
     ) -> None:
         self.tree, self.noise, self.reml = tree, noise, reml
         self.width, self.responses = predictors.shape[1], responses.shape[1]
+        self._log_rate: float | None = None
         self.count = tree.n_tips - reml * self.width
         # An orthonormal basis and its residuals give the same fit, with no cancellation.
         basis, triangle = np.linalg.qr(predictors)
@@ -66,8 +70,20 @@ class LinearLikelihood:
         """The multiple of the model's lengths that goes best with the noise; 1 without noise."""
         if self.noise is None:
             return 1.0
+
+        def at(log: float) -> float:
+            return self._at(model, math.exp(log))
+
+        # A search over a model's parameters moves the best rate little, so look near the last one.
+        if (last := self._log_rate) is not None:
+            before, here, after = at(last - _NEAR), at(last), at(last + _NEAR)
+            bend = 2 * here - before - after
+            if abs(after - before) < 2 * bend < math.inf:
+                self._log_rate = last + _NEAR * (after - before) / (2 * bend)
+                return math.exp(self._log_rate)
         whole = math.log(self.spread / (model.lengths.sum() / self.tree.n_tips))
-        return math.exp(maximise(lambda log: self._at(model, math.exp(log)), whole - 9, whole + 3))
+        self._log_rate = maximise(at, whole - 9, whole + 3)
+        return math.exp(self._log_rate)
 
     def covariance(self, model: Rescaling, rate: float) -> Covariance:
         """The tips' covariance under a model, with any noise added to their branches."""

@@ -73,7 +73,6 @@ def _corrected(
         covariance=inverse @ spread @ inverse,
         residuals=(columns @ to_residual)[:, None],
         log_likelihood=naive.log_likelihood - count * np.log(worse) / 2,
-        r2=max(1 - (1 - naive.r2) * worse, 0),
         error_share=float(share),
     )
     return fit, noise

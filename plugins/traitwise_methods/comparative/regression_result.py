@@ -74,11 +74,13 @@ class Regression:
         ``r2`` is the share of the variation between species that the term adds, and
         ``effect_size`` its partial correlation, ``√(F df / (F df + residual df))``.
         """
-        rows = []
+        rows, single = [], np.mean([np.diag(fit.covariance) for fit in self.fits], axis=0)
         for label, columns in self.design.terms.items():
             absent = set(range(len(self.design.names))) - set(self.design.without(label)[1])
             ratio, p_value = self.pooled.test(columns, sorted(absent))
-            gain = ratio * len(columns) / self.pooled.df[columns].mean()
+            # Sizes of effects are those of a single fit, which gaps and trees do not shrink.
+            widening = (self.pooled.variances / single)[columns].mean()
+            gain = ratio * widening * len(columns) / self.fits[0].df[columns[0]]
             r2 = (
                 min(gain * (1 - self.r2), self.r2)
                 if columns[0] in self.model.strata.between

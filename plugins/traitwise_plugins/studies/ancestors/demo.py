@@ -14,9 +14,15 @@ def write_inputs(folder: Path, seed: int) -> dict[str, object]:
     """Write one to four individuals of each species, a few species without a mass, and a tree."""
     rng = np.random.default_rng(seed)
     tree = phylo.pure_birth(_SPECIES, rng)
-    log_mass, liking = phylo.brownian(tree, np.eye(2), rng).T
+    log_mass = phylo.brownian(tree, 1.0, rng)[:, 0]
     log_mass[rng.choice(_SPECIES, _UNMEASURED, replace=False)] = np.nan
-    diets = pd.qcut(liking, 3, ["fruit", "insects", "seeds"])
+    switches = rng.choice(
+        np.arange(1, tree.n_nodes), 8, False, tree.lengths[1:] / tree.lengths.sum()
+    )
+    steps = np.bincount(switches, rng.integers(1, 3, len(switches)), tree.n_nodes)
+    diets = np.take(
+        ["insects", "fruit", "seeds"], phylo.sum_down(tree, steps)[tree.tips].astype(int) % 3
+    )
     species = np.repeat(np.arange(_SPECIES), rng.integers(1, 5, _SPECIES))
     masses = 40 * np.exp(log_mass[species] + rng.normal(0, 0.1, len(species)))
     names = np.array(tree.tip_names)[species]

@@ -20,11 +20,11 @@ def numeric_verdict(history: NumericHistory) -> str:
 def state_verdict(history: StateHistory) -> str:
     root, changes = history.probabilities[0], history.changes.sum(axis=(1, 2)).mean()
     state = f"{history.fit.states[root.argmax()]} (probability {root.max():.2f})"
-    at_root = f"was {state}" if root.max() >= 0.9 else f"is uncertain, most likely {state},"
-    return (
-        f"{history.trait} {at_root} at the root, and changed about {changes:.0f} times "
-        f"(model {history.fit.model})."
-    )
+    at_root = f"was {state} at the root"
+    if root.max() < 0.9:
+        at_root = f"is uncertain at the root, at best {state}"
+    times = "too often to count" if history.fit.saturated else f"about {changes:.0f} times"
+    return f"{history.trait} {at_root}; under the model {history.fit.model} it changed {times}."
 
 
 def caveats(
@@ -38,7 +38,7 @@ def caveats(
             "ancestors, and the intervals may be too narrow."
         )
     if fast := [history.trait for history in categorical if history.fit.saturated]:
-        yield f"Nothing limits the rate of {listing(fast)}; it may have changed more."
+        yield f"The tips set no upper limit on a rate of {listing(fast)}, nor on its counts."
 
 
 def methods(

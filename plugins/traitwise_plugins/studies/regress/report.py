@@ -26,9 +26,10 @@ def make_report(
     if len(influence := tables["influence"]):
         caption = (
             "Coefficients without each of the most influential species and clades; shift is in "
-            "standard errors. A P near 0.05 is easily moved, so look at the shifts too."
+            "standard errors. A removal matters if P crosses 0.05, as one near it easily does."
         )
-        sections.append(Section("What the result rests on", [Table(influence, caption, 12)]))
+        shown = influence.rename(columns={"changes_conclusion": "matters"})
+        sections.append(Section("What the result rests on", [Table(shown, caption, 12)]))
     methods = wording.methods(fit, evolution, options, len(tables.get("models", ())))
     return Report("Regression across species", sections, methods)
 
@@ -37,7 +38,7 @@ def _estimates(fit: Regression) -> list[Block]:
     table = fit.coefficients
     shares = [name for name in ("gap_share", "tree_share") if table[name].max() >= 0.005]
     strata = ["stratum"] * bool(fit.model.strata.personal.any())
-    firsts = [f"{column} against {levels[0]}" for column, levels in fit.design.levels.items()]
+    firsts = [f"{levels[0]} for {column}" for column, levels in fit.design.levels.items()]
     caption = "Coefficients, with 95% intervals."
     caption += f" Levels are set against the first: {'; '.join(firsts)}." * bool(firsts)
     caption += " A share is the part of the variance that gaps or trees cause." * bool(shares)
