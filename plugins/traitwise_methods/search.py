@@ -15,13 +15,17 @@ def maximise(function: Callable[[float], float], low: float, high: float, rounds
     best = int(np.clip(np.argmax(heights), 1, len(grid) - 2))
     place, (before, here, after) = grid[best], heights[best - 1 : best + 2]
     while low - 1e-9 < place < high + 1e-9:
-        if max(before, after) > here:
-            place += step if after > before else -step
+        if after > max(before, here):
+            place += step
+            before, here, after = here, after, function(place + step)
+        elif before > here:
+            place -= step
+            before, here, after = function(place - step), before, here
         else:
             bend = 2 * here - before - after
-            place += step * (after - before) / (2 * bend) if bend > 0 else 0
+            place += step * (after - before) / (2 * bend) if 0 < bend < np.inf else 0
             step, rounds = step / 4, rounds - 1
             if not rounds:
                 break
-        before, here, after = (function(place + side * step) for side in (-1, 0, 1))
+            before, here, after = (function(place + side * step) for side in (-1, 0, 1))
     return float(min(max(place, low), high))
