@@ -83,6 +83,7 @@ class Resampling:
             products = bases.reshape(-1, len(basis)) @ residuals
             parts.append(np.einsum("ij,ij->i", products, products).reshape(len(bases), -1))
         squares = np.hstack(parts)
+        squares[squares < 1e-20 * total] = 0
         errors = np.maximum(total - squares.sum(axis=0), 1e-12 * total + 1e-300)
         return NullDistribution(squares[start : start + df].sum(axis=0) / df / (errors / error_df))
 

@@ -158,6 +158,7 @@ def _known(
         heading = table.column(options.group)
         group = next((name for name in columns if columns[name] == heading), heading)
         columns[group] = heading
+    table.require(list(columns.values()))
     known = pd.DataFrame({n: table.frame[c] for n, c in columns.items()}, table.frame.index)
     if group is not None and known[group].dtype.kind in "fiu":
         known[group] = known[group].map("{:.12g}".format, na_action="ignore")
