@@ -48,7 +48,8 @@ if (!is.null(tree)) {
   out$phylogenetic_scores <- abs(unname(gm.prcomp(Y, tree, GLS=TRUE)$x[, 1:3]))
   out$rates <- unname(quiet(compare.evol.rates, Y, tree, group, iter=9)$sigma.d.gp)
   blocks <- read.csv(given$blocks)[[2]]
-  out$block_rates <- sort(unname(quiet(compare.multi.evol.rates, Y, blocks, tree, iter=9)$sigma.d.gp))
+  by_block <- quiet(compare.multi.evol.rates, Y, blocks, tree, iter=9)
+  out$block_rates <- sort(unname(by_block$sigma.d.gp))
 }
 cat(toJSON(out, digits=I(10), auto_unbox=TRUE))
 """
@@ -64,7 +65,8 @@ def theirs(options):
 def ours(options):
     """Under geomorph's assumptions: Brownian motion, and sizes as they stand."""
     if "pairs" in options:
-        table = traitwise.shape(**options).symmetry
+        # geomorph aligns and projects the specimens once before it adds their mirror images.
+        table = traitwise.shape(**options, transform="procrustes").symmetry
         return {"symmetry": [*table["df"], *table["sum_of_squares"], *table["f"][:3]]}
     formula = f"shape ~ size + {options['group']}"
     result = traitwise.shape(**options, formula=formula, evolution="brownian", odd_sizes="keep")
@@ -136,7 +138,9 @@ def real_cases(scratch):
             mean = morphometrics.procrustes(traitwise.read_shapes(options["landmarks"])).mean
             partner = np.linalg.norm(mean[:, None] * [1, -1] - mean, axis=2).argmin(axis=1)
             pairs = [(a + 1, b + 1) for a, b in enumerate(partner) if a < b]
-            pd.DataFrame(pairs, columns=["left", "right"]).to_csv(scratch / "pairs.csv", index=False)
+            pd.DataFrame(pairs, columns=["left", "right"]).to_csv(
+                scratch / "pairs.csv", index=False
+            )
         if (folder / "tree.nwk").exists():
             options |= {"tree": folder / "tree.nwk", "blocks": folder / "partition.csv"}
         yield name, options | ({"group": group} if group else {"pairs": scratch / "pairs.csv"})

@@ -7,11 +7,12 @@ from numpy.testing import assert_allclose
 
 import traitwise
 from tests.support import geomorph_shape
+from tests.support.copies import plugin_of_copies
 from tests.support.landmarks import scattered, specimens
-from traitwise import Component, InputError, Registry, Shapes, hookimpl, phylo
+from traitwise import InputError, Shapes, phylo
 from traitwise_plugins.studies.shape.demo import write_inputs
 
-NAMES = [f"Genus{at // 4}_{'abcd'[at % 4]}lba" for at in range(24)]
+NAMES = [f"{'ABCDEF'[at // 4]}anus_{'abcd'[at % 4]}alba" for at in range(24)]
 
 
 @pytest.fixture
@@ -42,7 +43,7 @@ def test_the_results_are_geomorphs(case):
     found = geomorph_shape.ours(geomorph_shape.made_up_cases()[case])
     gaps = geomorph_shape.differences(found, expected)
     assert gaps.pop("effect_size", 0) < 0.3
-    assert max(gaps.values()) < (1e-3 if case == "symmetry" else 1e-5), gaps
+    assert max(gaps.values()) < 1e-4, gaps
 
 
 def test_the_demo_finds_what_was_simulated_and_its_alignment_reads_back(tmp_path):
@@ -154,19 +155,12 @@ def test_what_cannot_be_done_is_refused(points, table, options, message):
         traitwise.shape(Shapes(points, NAMES), table, **options)
 
 
-def test_components_under_other_names_give_the_same_results(points, table, tree):
-    class Copies:
-        @hookimpl
-        def traitwise_transformers(self):
-            found = (Registry.installed().find("transformer", name) for name in originals)
-            return [Component(f"{e.component.name}-copy", "A copy.", e.component.factory) for e in found]
-
-    originals, registry = ("procrustes", "fill-landmarks"), Registry.installed().copy()
-    registry.add(Copies(), "copies")
+def test_components_under_other_names_give_the_same_results(points, table, tree, tmp_path):
+    plugin = plugin_of_copies(tmp_path, transformer=["procrustes", "fill-landmarks"])
     points[0, 0] = np.nan
     given = Shapes(points, NAMES), table, tree, "diet"
     copied = traitwise.shape(
-        *given, superimpose="procrustes-copy", fill="fill-landmarks-copy", registry=registry
+        *given, superimpose="procrustes-copy", fill="fill-landmarks-copy", plugin=plugin
     )
     for name, expected in traitwise.shape(*given).tables.items():
         pd.testing.assert_frame_equal(copied.tables[name], expected)

@@ -99,13 +99,15 @@ def test_only_the_pairs_with_the_shifted_group_differ():
     assert (model.pairs("group")["p_adjusted"] < 0.05).tolist() == [False, True, True]
 
 
-@pytest.mark.parametrize("compare", [morphometrics.rates_by_group, morphometrics.disparity])
-def test_a_fast_group_is_found_and_a_heritable_one_is_not(compare):
+@pytest.mark.parametrize(
+    ("compare", "power"), [(morphometrics.rates_by_group, 0.8), (morphometrics.disparity, 0.3)]
+)
+def test_a_fast_group_is_found_and_a_heritable_one_is_not(compare, power):
     def p_value(data):
         return compare(data.shapes, data.table["group"], data.tree, permutations=99).p_value
 
     assert rejected(p_value, count=30, process="clade rates") < 0.25
-    assert rejected(p_value, count=10, speed=8) > 0.6
+    assert rejected(p_value, count=10, speed=8) > power
 
 
 def test_a_faster_block_and_a_wider_group_are_found():

@@ -38,7 +38,7 @@ def completed(context: Context, specimens: Specimens, units: Sequence[Ints]) -> 
         )
     if len((sliders := aligner.sliders).points):
         moving = np.concatenate([unit[sliders.within(unit).points] for unit in units])
-        criterion = sliders.criterion.replace("-", " ")
+        criterion = sliders.criterion.replace("-", " ").replace("pro", "Pro")
         context.note(f"{len(set(moving)):,} semilandmarks were slid by {criterion}.")
         if (held := np.intersect1d(np.setdiff1d(sliders.points, moving), used)).size:
             context.note(f"Not slid, as a neighbour is outside their block: {listing(held + 1)}.")

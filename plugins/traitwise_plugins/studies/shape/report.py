@@ -15,8 +15,7 @@ from traitwise_plugins.studies.shape.questions import Questions
 from traitwise_plugins.studies.shape.sample import Sample
 from traitwise_plugins.studies.shape.wording import COMPARED, Tables
 
-_MOST_PREDICTORS, _MOST_LEVELS = 4, 8
-_PAIRS = "Each pair. The adjusted P allows for their number."
+_MOST_PREDICTORS, _MOST_LEVELS, _MOST_PAIRS = 4, 8, 10
 _COMPARISONS = {
     "disparity": ("Procrustes variance", "The mean squared distance from each group's own mean."),
     "rates": ("Rate, per coordinate and unit of branch length", "The net rate in each group."),
@@ -77,7 +76,7 @@ def _formula(
     formula, units = model.design.formula, questions.explained
     yield Table(tables["terms"], f"{formula.text.replace('`', '')}; each term after {order}.")
     if "pairwise" in tables:
-        yield Table(tables["pairwise"], "Distances between groups' mean shapes. " + _PAIRS)
+        yield _pairs(tables["pairwise"], "Distances between groups' mean shapes.")
     mean = units.aligned.mean
     for number, column in enumerate(formula.columns[:_MOST_PREDICTORS], 1):
         if column not in model.design.levels:
@@ -121,7 +120,7 @@ def _slope(
     name = "allometry" if is_size else f"regression-{number}"
     figure = figures.regression(shown, scores, lines, groups, palette, is_logged)
     yield Plot(name, figure, f"Shape along the direction in which it changes with {column}.")
-    titles = (f"Least {column} ({shown.min():.3g})", f"Greatest {column} ({shown.max():.3g})")
+    titles = (f"Least {column} ({shown.min():.4g})", f"Greatest {column} ({shown.max():.4g})")
     changes = dict(zip(titles, ends - ends.mean(axis=0), strict=True))
     yield sketch.changes(f"{name}-shapes", mean, changes, f"The fitted shapes by {column}.")
 
@@ -130,13 +129,21 @@ def _comparisons(tables: Tables, palette: Palette) -> Iterator[Block]:
     for stem, (label, caption) in _COMPARISONS.items():
         if stem not in tables:
             continue
-        if "expected" in tables[stem]:
+        if is_expected := "expected" in tables[stem]:
             caption += " The mark is what one process on this tree would give."
         colours = Palette(None) if stem == "block_rates" else palette
         figure = figures.bars(tables[stem], COMPARED[stem][0], label, colours)
         yield Plot(stem.replace("_", "-"), figure, caption)
         if len(pairs := tables[f"{stem}_pairwise"]):
-            yield Table(pairs, _PAIRS)
+            yield _pairs(
+                pairs, "Ratios, each against what is expected." if is_expected else "Ratios."
+            )
+
+
+def _pairs(pairs: pd.DataFrame, caption: str) -> Table:
+    if len(pairs) > 1:
+        caption += " The clearest pairs come first, and the adjusted P allows for their number."
+    return Table(pairs.sort_values("p_value", kind="stable"), caption, _MOST_PAIRS)
 
 
 def _errors(sample: Sample, tables: Tables, sketch: Sketch) -> Iterator[Block]:

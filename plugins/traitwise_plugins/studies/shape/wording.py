@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
+import numpy as np
 import pandas as pd
 
 from traitwise import Choice, listing
@@ -35,7 +36,7 @@ def verdicts(sample: Sample, questions: Questions, tables: Tables) -> list[str]:
     ]
     suspects = tables["suspects"].query("problem != 'missing landmarks'")["id"].unique()
     if len(suspects):
-        said.append(f"Check the digitising of {listing(suspects)}; see suspects.csv.")
+        said.append(f"Some specimens look odd: {listing(suspects)}. See suspects.csv.")
     said += [*_terms(questions, tables), *_comparisons(sample, tables), *_errors(tables)]
     if "by_tree" in tables:
         said.append(f"The tests are pooled over {len(sample.trees):,} trees.")
@@ -122,6 +123,13 @@ def methods(
 def _alignment(options: ShapeOptions, sample: Sample) -> Iterator[str]:
     aligner, shapes = sample.specimens.aligner, sample.specimens.shapes
     count, landmarks, dimensions = shapes.coordinates.shape
+    scales = np.nanmean(np.abs(shapes.coordinates), (1, 2))
+    as_read = sample.specimens.as_read.coordinates
+    is_mended = ~np.isclose(scales, np.nanmean(np.abs(as_read), (1, 2)), atol=0)
+    if reflected := (np.nansum(shapes.coordinates[..., 0] * as_read[..., 0], axis=1) < 0).sum():
+        yield f"Mirror images ({reflected:,}) were reflected."
+    if is_mended.any():
+        yield f"Specimens recorded in another unit ({is_mended.sum():,}) were rescaled."
     if gaps := shapes.missing.sum():
         mirror = "reflection and " * bool(len(aligner.pairs))
         yield f"Gaps ({gaps:,} in all) were filled by {mirror}{_named(aligner.fill)}."
@@ -153,7 +161,7 @@ def _alignment(options: ShapeOptions, sample: Sample) -> Iterator[str]:
 
 def _named(choice: Choice) -> str:
     """A component by its own summary."""
-    summary = choice.component.summary.rstrip(".")
+    summary = choice.component.summary.rstrip(".") or choice.label
     return summary[0].lower() + summary[1:] + f" ({choice.label})" * bool(choice.parameters)
 
 
