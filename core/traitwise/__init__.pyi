@@ -11,6 +11,7 @@ from .calls import compare as compare
 from .calls import integrate as integrate
 from .calls import phenome as phenome
 from .calls import predict as predict
+from .calls import shape as shape
 from .checking import Checked as Checked
 from .checking import check as check
 from .components import Choice as Choice

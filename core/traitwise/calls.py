@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from traitwise_plugins.studies.integrate.options import IntegrateOptions
     from traitwise_plugins.studies.phenome.options import PhenomeOptions
     from traitwise_plugins.studies.predict.options import PredictOptions
+    from traitwise_plugins.studies.shape.options import ShapeOptions
 
     P = ParamSpec("P")
 
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
     integrate = _taking(IntegrateOptions)
     phenome = _taking(PhenomeOptions)
     predict = _taking(PredictOptions)
+    shape = _taking(ShapeOptions)
 
 
 def __getattr__(name: str) -> Callable[..., "Result"]:

@@ -30,7 +30,8 @@ out <- list(versions=list(R=format(getRversion()), geomorph=format(packageVersio
 tree <- if (!is.null(given$tree)) read.tree(given$tree)
 if (is.null(given$pairs)) {
   group <- setNames(factor(d[[given$group]]), d$id)
-  frame <- geomorph.data.frame(Y=Y, size=log(g$Csize), group=group)
+  # With more coordinates than species, procD.pgls's sums of squares depend on the rows' order.
+  frame <- geomorph.data.frame(Y=prcomp(two.d.array(Y), tol=1e-9)$x, size=log(g$Csize), group=group)
   fit <- if (is.null(tree)) procD.lm(Y ~ size + group, data=frame, print.progress=FALSE) else
     procD.pgls(Y ~ size + group, tree, data=frame, print.progress=FALSE)
   terms <- fit$aov.table[1:2, ]

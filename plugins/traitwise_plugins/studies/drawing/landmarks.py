@@ -1,7 +1,7 @@
 """Shapes, and changes of shape, drawn for print."""
 
 from collections.abc import Mapping
-from itertools import product
+from itertools import chain, product
 
 import attrs
 import numpy as np
@@ -28,7 +28,7 @@ _FAINT = "#ccd2d7"
 _GRID_CELLS = 14
 _MOST_NUMBERED = 30
 #: The change, relative to a shape's size, that is easy to see.
-_VISIBLE = 0.16
+_VISIBLE = 0.1
 
 
 @attrs.frozen(eq=False)
@@ -71,11 +71,11 @@ class Sketch:
         factor = self.magnify or float(np.clip(np.floor(visible), 1, 20))
         mean = centred(mean) @ self.turn
         shapes = mean + factor * moves @ self.turn
-        figure, panels = _panels(list(changes), np.vstack([mean, *shapes]))
-        for shape, views in zip(shapes, panels, strict=True):
+        grids = [_bent_grid(mean, shape) if mean.shape[1] == 2 else [] for shape in shapes]
+        figure, panels = _panels(list(changes), np.vstack([mean, *shapes, *chain(*grids)]))
+        for shape, grid, views in zip(shapes, grids, panels, strict=True):
             for plane, panel in views.items():
-                if len(views) == 1:
-                    panel.add_collection(_lines(_bent_grid(mean, shape), _FAINT, 0.5))
+                panel.add_collection(_lines(grid, _FAINT, 0.5))
                 if len(views) > 1 or len(self.links):
                     self._wireframe(panel, mean[:, plane], GREY, 0.6)
                     panel.add_collection(_lines(np.stack([mean, shape], 1)[..., plane], GREY, 0.5))
@@ -105,7 +105,7 @@ class Sketch:
         return Plot(name, figure, caption)
 
     def _wireframe(self, panel: Axes, points: Floats, colour: str, weight: float) -> None:
-        crowded = len(points) > 50
+        crowded = len(points) > 80
         panel.add_collection(_lines(points[self.links], colour, weight * (0.8 if crowded else 1.3)))
         panel.plot(*points.T, "o", color=colour, ms=weight * (2 if crowded else 4), mew=0, zorder=3)
 
@@ -131,7 +131,7 @@ def _squared_up(aligned: Floats, usual: Floats) -> Floats:
 def _panels(titles: list[str], points: Floats) -> tuple[Figure, list[dict[tuple[int, int], Axes]]]:
     """For each title, a panel in 2D or a row of three in 3D, which hold the points at one scale."""
     low, high = points.min(axis=0), points.max(axis=0)
-    margin = (0.12 if points.shape[1] == 2 else 0.06) * (high - low).max()
+    margin = 0.05 * (high - low).max()
     low, high = low - margin, high + margin
     extent = high - low
     if points.shape[1] == 3:
