@@ -108,8 +108,8 @@ def suggest(
 
 
 def _choice(name: str, sure: dict[str, str], unsure: dict[str, str]) -> Suggestion:
-    ranked = list(sure | unsure)[:6]
-    reasons = list((sure | unsure).values())
+    every = sure | {other: why for other, why in unsure.items() if other not in sure}
+    ranked, reasons = list(every)[:6], list(every.values())
     if not ranked:
         return Suggestion(name)
     if reasons[0] == "same":

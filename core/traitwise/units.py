@@ -46,6 +46,8 @@ _ONLY_AFTER = {
     "d": "age|gestation|incubation|duration|time",
     "y": "age|longevity|lifespan",
 }
+#: What comes after these is a divisor.
+_PER = re.compile(r"(?i)(?:[\W_](?:per|n|no|ind)|density|rate)$")
 _NEVER_BARE = {"in", "min", "ms", "ma", "my", "mo", "pa", "cc", "gr", "dm", "ratio", "second"}
 
 
@@ -59,7 +61,14 @@ def split_unit(heading: str) -> tuple[str, str]:
         is_sex = unit in ("M", "F", "f")
         return (heading, "") if is_sex else (match[1], unit)
     if (match := _SUFFIXED.fullmatch(heading)) and _measure(unit := match[2].replace("_", " ")):
-        key = unit.lower()
+        key, above = unit.lower(), _SUFFIXED.fullmatch(match[1])
+        if _PER.search(match[1]) and "per" not in key:
+            return heading, ""
+        if above and above[2].lower() not in _NEVER_BARE and _measure(above[2]):
+            # In sla_mm2_mg the last is a divisor, but svl_m_mm may be the males'.
+            is_quotient = len(above[2]) > 1 or above[2] == "g" or key == "s"
+            if is_quotient:
+                return above[1], f"{above[2]}/{unit}"
         is_clear = key == "g" or (len(key.rstrip("123")) > 1 or key in ("m2", "m3"))
         if re.search(_ONLY_AFTER.get(key, "$^"), match[1].lower()) or (
             is_clear and key not in _NEVER_BARE

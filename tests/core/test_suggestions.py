@@ -47,6 +47,11 @@ def test_without_families_another_genus_is_only_a_candidate():
     assert (found.use, found.others) == ("", ("Norops_limifrons",))
 
 
+def test_a_subspecies_goes_to_its_species_whoever_shares_the_epithet():
+    [found] = suggest(["Anolis ahli minor"], [*TIPS, "Norops_ahli", "Bus_ahli"])
+    assert (found.use, found.why) == ("Anolis_ahli", "a suffix differs")
+
+
 def test_check_writes_every_name_and_takes_the_file_back(cli):
     save(
         [
