@@ -92,7 +92,7 @@ def make_roster(
     table = table if isinstance(table, TraitTable) else _as_table(table)
     if table.species is None:
         raise InputError("The table names no species; say which column does with --species.")
-    taxonomy = taxonomy_of(table.frame, table.species) if unmatched == "place" else None
+    taxonomy = taxonomy_of(table.frame, table.species)
     given = [tree] if isinstance(tree, Tree) else list(tree)
     matchings = []
     for number, each in enumerate(given, 1):

@@ -59,8 +59,8 @@ def test_columns_that_are_no_traits_are_named_and_skipped():
     table = pd.concat(
         [TABLE.assign(sex="f"), TABLE.assign(sex="m", x=TABLE.x + 0.1, y=TABLE.y**1.1)]
     )
-    result = traitwise.ancestors(table.assign(legs=4.0), TREE)
-    assert list(result.summary["models"]) == ["g"]
+    result = traitwise.ancestors(table.assign(legs=4.0, horns=1.0 * (table.g == "u")), TREE)
+    assert list(result.summary["models"]) == ["horns", "g"]
     assert "legs (does not vary) and sex (varies within species)" in str(result.summary["findings"])
     with pytest.raises(InputError, match="legs does not vary"):
         traitwise.ancestors(table.assign(legs=4.0), TREE, "legs")

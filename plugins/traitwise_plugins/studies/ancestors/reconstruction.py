@@ -64,6 +64,8 @@ def state_history(
 ) -> StateHistory:
     species = np.array(roster.names)[roster.species[roster.individuals]]
     states, reference = roster.cells(trait).set_axis(species), roster.trees[0]
+    if states.dtype.kind in "fiu":
+        states = states.map("{:g}".format, na_action="ignore")
     first = markov.fit(states, reference, models, options.root)
     chosen = {first.model: models[first.model]}
     fits = [first, *(markov.fit(states, tree, chosen, options.root) for tree in roster.trees[1:])]

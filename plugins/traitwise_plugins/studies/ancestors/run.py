@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from traitwise import Context, InputError, Result, TraitTable
+from traitwise import Context, Result, TraitTable
 from traitwise_methods import comparative
-from traitwise_plugins.evaluation.scales import is_size_like
 from traitwise_plugins.studies.ancestors import wording
 from traitwise_plugins.studies.ancestors.annotated_tree import write_annotated
 from traitwise_plugins.studies.ancestors.options import AncestorsOptions
@@ -19,7 +18,7 @@ from traitwise_plugins.studies.ancestors.reconstruction import (
     state_history,
 )
 from traitwise_plugins.studies.ancestors.tables import make_tables
-from traitwise_plugins.studies.ancestors.traits import choose_traits
+from traitwise_plugins.studies.ancestors.traits import choose_traits, sort_traits
 
 if TYPE_CHECKING:
     from traitwise.report import Report
@@ -36,15 +35,14 @@ def run(options: AncestorsOptions, context: Context) -> Result:
     roster = comparative.make_roster(table, sample, options.policy, options.individual)
     context.note(*roster.findings)
     traits = choose_traits(context, roster, options.traits)
-    numbers = [trait for trait in traits if table.frame[trait].dtype.kind in "fiu"]
+    variables, categories = sort_traits(context, roster, traits, options)
 
     numeric, categorical, evolution = [], [], ""
-    if numbers:
+    if variables:
         choice = context.choose("evolution_model", options.evolution)
         model, evolution = choice.build(random_state=options.seed), choice.label
-        variables = _on_their_scales(roster, numbers, options)
         numeric = [numeric_history(roster, variable, model, options) for variable in variables]
-    if categories := [trait for trait in traits if trait not in numbers]:
+    if categories:
         choices = [context.choose("character_model", spec) for spec in options.model]
         models = {choice.label: choice.build(random_state=options.seed) for choice in choices}
         categorical = [state_history(roster, trait, models, options) for trait in categories]
@@ -63,16 +61,6 @@ def run(options: AncestorsOptions, context: Context) -> Result:
     files = {"ancestors.nex": partial(write_annotated, tree, numeric, categorical)}
     report = partial(_report, numeric, categorical, tables, methods)
     return Result(tables, summary, verdicts, report, files)
-
-
-def _on_their_scales(
-    roster: comparative.Roster, traits: Sequence[str], options: AncestorsOptions
-) -> list[comparative.Variable]:
-    log, raw = (set(map(roster.table.column, names)) for names in (options.log, options.raw))
-    if both := log & raw:
-        raise InputError(f"{min(both)} is in both --log and --raw; choose one.", option="log")
-    log |= {t for t in traits if t not in raw and is_size_like(roster.cells(t).dropna().to_numpy())}
-    return [comparative.Variable(trait, "log" if trait in log else "") for trait in traits]
 
 
 def _report(

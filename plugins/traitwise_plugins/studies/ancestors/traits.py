@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from traitwise import Context, InputError, listing, taxonomy_of
-from traitwise_methods.comparative import Roster
+from traitwise import Context, InputError, Kinds, listing, taxonomy_of
+from traitwise_methods.comparative import Roster, Variable
+from traitwise_plugins.studies.ancestors.options import AncestorsOptions
 
 _LEAST_SPECIES, _MOST_STATES = 4, 12
 
@@ -28,6 +29,22 @@ def choose_traits(context: Context, roster: Roster, asked: Sequence[str]) -> lis
     if skipped:
         context.note(f"Not reconstructed: {listing(skipped, 20)}.")
     return names
+
+
+def sort_traits(
+    context: Context, roster: Roster, traits: Sequence[str], options: AncestorsOptions
+) -> tuple[list[Variable], list[str]]:
+    """The numeric traits, sizes as logarithms; and the categories, those coded as numbers too."""
+    table = roster.table
+    log, raw = (set(map(table.column, names)) for names in (options.log, options.raw))
+    if both := log & raw:
+        raise InputError(f"{min(both)} is in both --log and --raw; choose one.", option="log")
+    numbers = [trait for trait in traits if table.frame[trait].dtype.kind in "fiu"]
+    kinds = Kinds.find(context.registry, table, [t for t in numbers if t not in log | raw])
+    log |= {trait for trait in kinds.logged() if table.frame[trait].min() > 0}
+    numbers = [trait for trait in numbers if trait not in kinds or not kinds[trait].states]
+    variables = [Variable(trait, "log" if trait in log else "") for trait in numbers]
+    return variables, [trait for trait in traits if trait not in numbers]
 
 
 def _impossible(roster: Roster, name: str) -> str:
