@@ -13,12 +13,17 @@ from traitwise_plugins.imputers.base import GapFiller
 
 
 class PhyloMixed(GapFiller):
-    """Fills numeric gaps from the row's other traits, its species and that species' relatives.
+    """Fills numeric gaps from the rest of the row, its species and that species' relatives.
 
-    The parameters are those of `comparative.fit_mixed_model`, and ``model_`` is its result.
-    ``tree`` may be replaced after fitting by one that holds more species.
+    The parameters are those of `comparative.fit_mixed_model`. ``tree`` may be replaced after
+    fitting by one that holds more species.
+
+    Attributes:
+        models_: A fitted model for each of the `comparative.target_blocks`: one, unless the table
+            is wide. A column that is in none is filled with its mean.
     """
 
+    capabilities = frozenset({"complete_trait", "draws"})
     _robust = False
 
     def __init__(
@@ -26,7 +31,7 @@ class PhyloMixed(GapFiller):
         tree: Tree | None = None,
         targets: Sequence[str] | None = None,
         shrinkage: float = 1.0,
-        steps: int = 20,
+        steps: int = 10,
         random_state: int | None = None,
     ) -> None:
         self.tree = tree
@@ -35,26 +40,48 @@ class PhyloMixed(GapFiller):
         self.steps = steps
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        self.model_ = comparative.fit_mixed_model(
-            self._frame(X, fitting=True),
-            self.tree,
-            targets=self.targets if isinstance(X, pd.DataFrame) else None,
-            robust=self._robust,
-            shrinkage=self.shrinkage,
-            steps=self.steps,
-        )
+    def fit(self, X: Any, y: Any = None, errors: pd.DataFrame | None = None) -> Self:
+        table = self._frame(X, fitting=True)
+        targets = self.targets if isinstance(X, pd.DataFrame) else None
+        self.numbers_ = table.select_dtypes("number").copy()
+        self.blocks_ = comparative.target_blocks(table, targets)
+        settings = {"robust": self._robust, "shrinkage": self.shrinkage, "steps": self.steps}
+        self.models_ = [
+            comparative.fit_mixed_model(
+                table[columns], self.tree, targets=own, errors=errors, **settings
+            )
+            for own, columns in self.blocks_
+        ]
         return self
 
     def complete(self, X: Any = None) -> tuple[Floats, Floats]:
         """Each numeric cell's predictive mean and standard deviation, which is 0 if measured."""
         table = None if X is None else self._frame(X, fitting=False)
-        means, spreads = self._on_tree().fill(table)
-        return means.to_numpy(copy=True), spreads.to_numpy(copy=True)
+        numbers = self.numbers_ if table is None else table[self.numbers_.columns]
+        values = numbers.to_numpy(np.float64, na_value=np.nan)
+        gaps = np.isnan(values)
+        means, spreads = zip(*(self._filler(at).fill(table) for at in self._parts), strict=True)
+        return (
+            self._joined(np.where(gaps, self.numbers_.mean(), values), means),
+            self._joined(gaps * self.numbers_.std().fillna(0).to_numpy(), spreads),
+        )
+
+    def complete_trait(self, X: pd.DataFrame, name: str) -> tuple[Floats, Floats]:
+        """`complete`, for one target."""
+        at = next((at for at in self._parts if name in self.blocks_[at].targets), 0)
+        means, spreads = self._fill_trait(at, X, name)
+        return means[name].to_numpy(), spreads[name].to_numpy()
 
     def errors(self, rng: np.random.Generator) -> Iterator[Floats]:
         """Endless joint draws of the training table's numeric cells, less their means."""
-        return self.model_.errors(rng)
+        for parts in zip(*(model.errors(rng) for model in self.models_), strict=True):
+            yield self._joined(np.zeros(self.numbers_.shape), parts)
+
+    def draws(self, rng: np.random.Generator) -> Iterator[Floats]:
+        """Endless proper imputations of the training table's numeric columns."""
+        means = self.numbers_.fillna(self.numbers_.mean()).to_numpy(np.float64)
+        for parts in zip(*(self._filler(at).draws(rng) for at in self._parts), strict=True):
+            yield self._joined(means.copy(), parts)
 
     def transform(self, X: Any) -> Any:
         return self._filled(X, self.complete(X)[0])
@@ -62,21 +89,38 @@ class PhyloMixed(GapFiller):
     def fit_transform(self, X: Any, y: Any = None) -> Any:
         return self._filled(X, self.fit(X).complete()[0])
 
-    def _on_tree(self) -> Any:
-        return attrs.evolve(self.model_, tree=self.tree)
+    @property
+    def _parts(self) -> range:
+        return range(len(self.blocks_))
+
+    def _filler(self, at: int) -> Any:
+        model = self.models_[at]
+        return model if model.tree is self.tree else attrs.evolve(model, tree=self.tree)
+
+    def _fill_trait(self, at: int, table: pd.DataFrame, name: str) -> Any:
+        return self._filler(at).fill(table)
+
+    def _joined(self, whole: Floats, parts: Sequence[Any]) -> Floats:
+        """The blocks' columns written into the whole, each target last by its own block."""
+        for own_only in (False, True):
+            for block, model, part in zip(self.blocks_, self.models_, parts, strict=True):
+                names = model.scaling.centres.index
+                kept = names.isin(block.targets) == own_only
+                whole[:, self.numbers_.columns.get_indexer(names[kept])] = np.asarray(part)[:, kept]
+        return whole
 
     def _filled(self, X: Any, means: Floats) -> Any:
         if not isinstance(X, pd.DataFrame):
             return means
         filled = X.copy()
-        filled[self.model_.centres.index] = means
+        filled[self.numbers_.columns] = means
         return filled
 
 
 class Auto(PhyloMixed):
     """The mixed model, robust to slips, with `comparative.correct_mixed_model`'s corrections."""
 
-    capabilities = frozenset({"expecting"})
+    capabilities = PhyloMixed.capabilities | {"expecting"}
     _robust = True
     _unmeasured_species: tuple[bool, ...] = (True, False)
 
@@ -85,10 +129,14 @@ class Auto(PhyloMixed):
         self._unmeasured_species = (unmeasured_species,)
         return self
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        model, seed = super().fit(X).model_, self.random_state or 0
-        self.corrected_ = comparative.correct_mixed_model(model, seed, self._unmeasured_species)
+    def fit(self, X: Any, y: Any = None, errors: pd.DataFrame | None = None) -> Self:
+        models, seed = super().fit(X, errors=errors).models_, self.random_state or 0
+        cases = self._unmeasured_species
+        self.corrected_ = [comparative.correct_mixed_model(model, seed, cases) for model in models]
         return self
 
-    def _on_tree(self) -> Any:
-        return attrs.evolve(self.corrected_, model=super()._on_tree())
+    def _filler(self, at: int) -> Any:
+        return attrs.evolve(self.corrected_[at], model=super()._filler(at))
+
+    def _fill_trait(self, at: int, table: pd.DataFrame, name: str) -> Any:
+        return self._filler(at).fill(table, name)

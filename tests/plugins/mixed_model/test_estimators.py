@@ -38,7 +38,7 @@ def test_scikit_learn_checks(model):
 
 def test_simulated_covariances_are_recovered():
     tree, table = simulate(4000, 3)
-    fitted = PhyloMixed(tree.with_lengths(tree.lengths * 50)).fit(with_gaps(table)).model_
+    fitted = PhyloMixed(tree.with_lengths(tree.lengths * 50)).fit(with_gaps(table)).models_[0]
     assert np.allclose(fitted.rates * 50, R, atol=0.2)
     assert np.allclose(fitted.between, S, atol=0.04)
     assert np.allclose(fitted.within, W, atol=0.015)
@@ -125,7 +125,7 @@ def test_useless_columns_of_a_wide_table_are_left_out():
     tree, truth = simulate(30, 3)
     noise = np.random.default_rng(0).normal(size=(90, 200))
     wide = pd.concat([with_gaps(truth), pd.DataFrame(noise, truth.index).add_prefix("n")], axis=1)
-    modelled = PhyloMixed(tree, ["y"]).fit(wide).model_.traits
+    modelled = PhyloMixed(tree, ["y"]).fit(wide).models_[0].traits
     assert modelled[:2] == ["x", "y"] and len(modelled) < 6
 
 

@@ -11,6 +11,7 @@ from traitwise_methods import comparative
 
 def test_rows_and_columns_are_matched_by_label():
     table, tree = mixed_table()
+    table = table.drop(columns="sex")
     model = comparative.fit_mixed_model(table, tree)
     order = np.random.default_rng(0).permutation(len(table))
     shuffled = table.iloc[order, ::-1].rename(index=str.upper)
@@ -26,7 +27,9 @@ def test_one_trait_within_species_is_the_analysis_of_variance():
     model = comparative.fit_mixed_model(table, shrinkage=0, steps=100)
     within = values.var(axis=1, ddof=1).mean()
     assert model.within.y.y == pytest.approx(within, rel=2e-3)
-    assert model.between.y.y == pytest.approx(values.mean(axis=1).var() - within / 5, rel=0.01)
+    assert model.between.y.y == pytest.approx(
+        values.mean(axis=1).var(ddof=1) - within / 5, rel=0.01
+    )
 
 
 def test_ancestors_are_the_dense_conditional_on_every_node_of_the_tree():

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from tests.support.trees import covariance, trees
-from traitwise_methods.comparative.mixed_model.fitting import log_prior
 from traitwise_methods.comparative.mixed_model.layout import Layout
+from traitwise_methods.comparative.mixed_model.penalty import Penalty
 from traitwise_methods.comparative.mixed_model.posterior import ROOT_SPREAD, Design, Posterior
 
 
@@ -26,9 +26,13 @@ class Case:
     values: np.ndarray
     measured: np.ndarray
     covariances: np.ndarray
+    errors: np.ndarray
 
     def posterior(self):
-        return Posterior(Design(self.layout, self.measured), self.covariances)
+        return Posterior(
+            Design(self.layout, self.measured, self.errors if self.errors.any() else None),
+            self.covariances,
+        )
 
     def dense(self, covariances=None):
         rates, between, within = self.covariances if covariances is None else covariances
@@ -41,12 +45,17 @@ class Case:
 
     def conditional(self, measured):
         dense, seen = self.dense(), measured.ravel()
-        gain = np.linalg.solve(dense[np.ix_(seen, seen)], dense[seen]).T
-        return (gain @ self.values[measured]).reshape(measured.shape), dense - gain @ dense[seen]
+        gain = np.linalg.solve(
+            dense[np.ix_(seen, seen)] + np.diag(self.errors[measured]), dense[seen]
+        ).T
+        means = np.where(
+            measured, self.values, (gain @ self.values[measured]).reshape(measured.shape)
+        )
+        return means, (dense - gain @ dense[seen]) * np.outer(~seen, ~seen)
 
     def likelihood(self, covariances):
         seen = self.measured.ravel()
-        dense = self.dense(covariances)[np.ix_(seen, seen)]
+        dense = self.dense(covariances)[np.ix_(seen, seen)] + np.diag(self.errors[self.measured])
         return stats.multivariate_normal(cov=dense).logpdf(self.values[self.measured])
 
 
@@ -58,6 +67,7 @@ def cases(draw):
     species = np.append(
         np.arange(len(names)), rng.integers(len(names), size=draw(st.integers(0, 8)))
     )
+    species.sort()
     shared = np.eye(len(names))
     shared[: tree.n_tips, : tree.n_tips] = covariance(tree) / tree.depths[tree.tips].mean()
     measured = rng.random((len(species), size)) < draw(st.floats(0.2, 1))
@@ -66,7 +76,9 @@ def cases(draw):
     covariances[:2] *= np.array(draw(st.sampled_from([(1, 1), (1, 0), (0, 1)])))[:, None, None]
     layout = Layout.on_tree(tree, names, species, len(names))
     values = rng.normal(size=measured.shape) * measured
-    return Case(layout, shared[np.ix_(species, species)], species, values, measured, covariances)
+    errors = rng.random(measured.shape) * draw(st.booleans())
+    shared = shared[np.ix_(species, species)]
+    return Case(layout, shared, species, values, measured, covariances, errors)
 
 
 @given(cases())
@@ -103,12 +115,11 @@ def test_leaving_out_equals_conditioning_on_less(case, together):
 
 
 @given(cases())
-def test_variances_from_relatives_are_those_with_the_row_hidden(case):
-    rows = np.arange(len(case.values))
-    traits = rows % case.values.shape[1]
-    for row, found in enumerate(case.posterior().variances_from_relatives(rows, traits)):
-        errors = case.conditional(case.measured & (rows != row)[:, None])[1]
-        assert np.isclose(found, np.diag(errors).reshape(len(rows), -1)[row, traits[row]], 1e-4)
+def test_cell_precisions_are_the_inverse_covariances_diagonal(case):
+    seen = case.measured.ravel()
+    inverse = np.linalg.inv(case.dense()[np.ix_(seen, seen)] + np.diag(case.errors[case.measured]))
+    found = case.posterior().cell_precisions(np.arange(len(case.values)))
+    assert np.allclose(found[case.measured], np.diag(inverse), rtol=1e-5)
 
 
 @given(cases())
@@ -120,8 +131,9 @@ def test_draws_have_the_joint_covariance(case):
     assert (np.abs(drawn.T @ drawn / 600 - expected) < 0.25 * np.outer(spreads, spreads)).all()
 
 
-def test_gradient_of_the_penalty():
-    rng = np.random.default_rng(0)
-    at, step = random_covariances(rng, 4), 1e-6 * random_covariances(rng, 4)
-    change = log_prior(at + step, 2, 5)[0] - log_prior(at - step, 2, 5)[0]
-    assert np.vdot(log_prior(at, 2, 5)[1], step) == pytest.approx(change, rel=1e-4)
+@given(cases())
+def test_gradient_of_the_penalty(case):
+    penalty, rng = Penalty(case.posterior().design, case.values, 1.0), np.random.default_rng(0)
+    at, step = (random_covariances(rng, case.values.shape[1])[penalty.shown] for _ in range(2))
+    change = penalty(at + 1e-6 * step)[0] - penalty(at - 1e-6 * step)[0]
+    assert np.vdot(penalty(at)[1], 1e-6 * step) == pytest.approx(change, rel=1e-4, abs=1e-11)

@@ -1,46 +1,83 @@
 """The mixed model with a learnt correction for each target: the default imputer."""
 
-from collections.abc import Collection, Hashable
+from collections.abc import Collection, Hashable, Iterator
 
 import attrs
 import numpy as np
 import pandas as pd
 
-from traitwise import Bools, Ints
+from traitwise import Bools, Floats, Ints
+from traitwise_methods.comparative.mixed_model.categories import sum_levels
 from traitwise_methods.comparative.mixed_model.correction import Correction, Evidence
 from traitwise_methods.comparative.mixed_model.model import Estimates, MixedModel
 from traitwise_methods.comparative.mixed_model.posterior import LeftOut
 from traitwise_methods.learning import borrow_gaps, in_unmeasured_species
 
-#: Bounds on the rows that a correction learns from.
-_FEWEST_ROWS, _MOST_ROWS = 20, 10_000
-_FEWEST_IN_LEVEL, _MOST_LEVELS = 3, 150
+#: Bounds on what a correction learns from: rows, or species if those are hidden whole.
+_FEWEST_GROUPS, _MOST_ROWS = 20, 4000
+_FEWEST_IN_LEVEL, _MOST_LEVELS = 10, 24
 
 
 @attrs.frozen(eq=False)
 class CorrectedModel:
-    """A mixed model and its corrections, each marked by whether it is for unmeasured species."""
+    """A mixed model and its corrections, each marked by whether it is for unmeasured species.
+
+    Attributes:
+        common_levels: The levels that the corrections see; the model itself has them all.
+    """
 
     model: MixedModel
-    levels: list[tuple[Hashable, str]]
+    common_levels: Ints
     corrections: list[tuple[bool, Correction]]
 
-    def fill(self, table: pd.DataFrame | None = None) -> Estimates:
-        """As `MixedModel.fill`, with the means corrected."""
-        if not self.corrections:
+    def fill(self, table: pd.DataFrame | None = None, trait: Hashable = None) -> Estimates:
+        """As `MixedModel.fill`, with the means corrected: all, or those of one trait."""
+        traits = self.model.traits
+        chosen = [pair for pair in self.corrections if trait in (None, traits[pair[1].target])]
+        if not chosen:
             return self.model.fill(table)
-        posterior, values, rows = self.model.condition(table)
+        means, variances, changes, _ = self._predict(table, chosen)
+        return self.model.labelled(table, means + changes, variances)
+
+    def errors(self, rng: np.random.Generator) -> Iterator[Floats]:
+        """As `MixedModel.errors`."""
+        return self.model.errors(rng)
+
+    def draws(self, rng: np.random.Generator) -> Iterator[pd.DataFrame]:
+        """As `MixedModel.draws`, moved and narrowed by the corrections that are plainly real.
+
+        The others would add the same noise to every draw, where Rubin's rules cannot see it.
+        """
+        if not (chosen := [pair for pair in self.corrections if pair[1].is_real]):
+            return self.model.draws(rng)
+        means, variances, changes, remaining = self._predict(None, chosen)
+        before, after = (
+            self.model.labelled(None, m, variances).mean for m in (means, means + changes)
+        )
+        scales = np.ones(before.shape)
+        scales[:, self.model.scaling.positions] = np.sqrt(remaining)
+        return (
+            after + (drawn - before.to_numpy()).to_numpy() * scales
+            for drawn in self.model.draws(rng)
+        )
+
+    def _predict(
+        self, table: pd.DataFrame | None, corrections: list[tuple[bool, Correction]]
+    ) -> tuple[Floats, Floats, Floats, Floats]:
+        """The mixed model's means and variances, the changes, and the variance that they leave."""
+        posterior, values, levels, rows = self.model.condition(table)
         measured, nodes = posterior.design.measured, posterior.layout.node_of_row
-        (filled, species_means), variances = posterior.fill(values), posterior.variances(rows)
-        mixed = LeftOut(filled[rows], variances, species_means[rows])
-        indicators = _indicators(self.model.table if table is None else table, self.levels)
-        evidence, expected = Evidence(mixed, measured[rows], indicators), filled[rows]
-        for whole_species, correction in self.corrections:
+        (filled, species_means), effects = posterior.fill(values), self.model.fit.effects
+        mixed = LeftOut(filled[rows], posterior.variances(rows), species_means[rows])
+        evidence = _evidence(self.model, mixed, measured[rows], levels[rows], self.common_levels)
+        changes, remaining = np.zeros_like(mixed.values), np.ones_like(mixed.values)
+        for whole_species, correction in corrections:
             known = measured[:, correction.target]
             gaps = (~known & (in_unmeasured_species(known, nodes) == whole_species))[rows]
-            if gaps.any():
-                expected[gaps, correction.target] += correction.predict(evidence[gaps])
-        return self.model.labelled(table, expected, variances)
+            changes[gaps, correction.target] = correction.predict(evidence[gaps])
+            remaining[gaps, correction.target] = correction.remaining
+        variances = mixed.variances + sum_levels(effects.variances, levels[rows])
+        return evidence.mixed.values, variances, changes, remaining
 
 
 def correct_mixed_model(
@@ -63,12 +100,13 @@ def correct_mixed_model(
         >>> [round(each.fill().mean.y[100]) for each in (model, correct_mixed_model(model))]
         [1, 0]
     """
+    sizes = np.bincount(model.training.levels.ravel())
+    commonest = np.argsort(-sizes, kind="stable")[:_MOST_LEVELS]
+    common = commonest[sizes[commonest] >= _FEWEST_IN_LEVEL]
     if not model.traits:
-        return CorrectedModel(model, [], [])
-    posterior, tempered, _ = model.condition()
-    levels = _common_levels(model.table.select_dtypes(exclude="number"))
-    indicators = _indicators(model.table, levels)[model.training.order]
-    species, species_means = model.training.species, posterior.fill(tempered)[1]
+        return CorrectedModel(model, common, [])
+    posterior, values, levels, _ = model.condition()
+    species, species_means = model.training.species, posterior.fill(values)[1]
     measured, targets = posterior.design.measured, np.flatnonzero(model.is_target)
     corrections = []
     for place, target in enumerate(targets.tolist()):
@@ -79,38 +117,28 @@ def correct_mixed_model(
             eligible = counts[species] > 0 if whole_species else counts[species] > 1
             rows = _sample(eligible & (whole_species | measured[:, target]), groups, rng)
             known = measured[rows, target]
-            if known.sum() < _FEWEST_ROWS or np.ptp(groups[rows]) == 0:
+            if len(np.unique(groups[rows])) < _FEWEST_GROUPS:
                 continue
             shown = measured[rows]
             borrowed = borrow_gaps(measured[:, targets], place, rng, species, whole_species)
             shown[:, targets] = borrowed[rows]
-            mixed = posterior.leave_out(tempered, species_means, rows, shown, whole_species)
-            evidence, rows = Evidence(mixed, shown, indicators[rows])[known], rows[known]
+            mixed = posterior.leave_out(values, species_means, rows, shown, whole_species)
+            evidence, rows = (
+                _evidence(model, mixed, shown, levels[rows], common)[known],
+                rows[known],
+            )
             truth = model.training.values[rows, target]
             correction = Correction.fit(evidence, target, truth, groups[rows], rng)
             corrections.append((whole_species, correction))
-    return CorrectedModel(model, levels, corrections)
+    return CorrectedModel(model, common, corrections)
 
 
-def _indicators(table: pd.DataFrame, levels: list[tuple[Hashable, str]]) -> Bools:
-    indicators = np.zeros((len(table), len(levels)), dtype=bool)
-    coded = {name: pd.factorize(table[name]) for name in dict(levels) if name in table}
-    for place, (name, level) in enumerate(levels):
-        if name in coded:
-            codes, found = coded[name]
-            indicators[:, place] = np.append(found.astype(str) == level, False)[codes]
-    return indicators
-
-
-def _common_levels(categories: pd.DataFrame) -> list[tuple[Hashable, str]]:
-    """The commonest levels, each with its column."""
-    counted = [
-        (-count, column, str(level).casefold(), str(level))
-        for column, name in enumerate(categories)
-        for level, count in categories[name].value_counts().items()
-        if count >= _FEWEST_IN_LEVEL
-    ]
-    return [(categories.columns[at], level) for _, at, _, level in sorted(counted)[:_MOST_LEVELS]]
+def _evidence(
+    model: MixedModel, mixed: LeftOut, shown: Bools, levels: Ints, common: Ints
+) -> Evidence:
+    offsets = sum_levels(model.fit.effects.means, levels)
+    indicators = levels[:, model.categories.column_of_level[common]] == common
+    return Evidence(mixed._replace(values=mixed.values + offsets), shown, indicators)
 
 
 def _sample(eligible: Bools, groups: Ints, rng: np.random.Generator) -> Ints:

@@ -2,79 +2,150 @@
 
 EM alone crawls once most cells are gaps. Its step is the likelihood's gradient in coordinates that
 whiten the current estimate, so L-BFGS in those coordinates starts as EM and then learns the
-curvature that EM lacks.
+curvature that EM lacks. The same coordinates suit Hamiltonian Monte Carlo, since missing cells
+only flatten the posterior: no direction is much steeper than for a complete table.
 """
 
+from typing import NamedTuple
+
 import numpy as np
-from scipy import optimize
 
 from traitwise import Bools, Floats
+from traitwise_methods.comparative.mixed_model.penalty import Penalty
 from traitwise_methods.comparative.mixed_model.posterior import Design, Posterior
 
-_EM_STEPS = 3
-#: Imaginary observations, per trait, in favour of weak partial correlations and of R, S and W
-#: having one shape. They matter only when the traits near the species in number.
-_RIDGE, _COMMON_SHAPE = 1 / 3, 1.5
-#: A sum of squares added to every standardised trait, which keeps collinear ones invertible.
-_FLOOR = 3e-3
-#: A trait with less variance than this within species, such as their climate, belongs to the
-#: species. Its W would distort the common shape, so the penalty sees an ordinary one instead.
-_SPECIES_LEVEL, _ORDINARY = 1e-3, 0.1
-#: Such a trait's W is kept above this, per row of the largest species, for the sake of arithmetic.
-_NUGGET = 1e-6
+#: The inverse curvature of a complete table's likelihood, in the whitened coordinates.
+_COMPLETE = 2.0
+#: The search ends at a gradient this small, or when a step must be cut this often.
+_FLAT, _MOST_CUTS = 1e-3, 6
+#: How far a trajectory goes: about a quarter of an orbit when nine cells in ten are missing.
+_TRAJECTORY = 8.0
 
 
-def fit_covariances(
-    design: Design, values: Floats, shrinkage: float, steps: int, start: Floats | None = None
-) -> Floats:
-    """The R, S and W of greatest penalised likelihood; one that the data cannot show is zero."""
-    size, layout = values.shape[1], design.layout
-    species = layout.is_species.sum()
-    shown = np.array([layout.lengths.any(), 1 < species < len(values), True])
-    ridge, common = shrinkage * size * _RIDGE, shrinkage * size * _COMMON_SHAPE
-    counts = (np.array([species, species, len(values)])[shown] + ridge + common)[:, None, None]
-    is_level = _is_species_level(design, values) & shown[1]
-    stand_ins = np.zeros((shown.sum(), size, size))
-    stand_ins[-1] = np.diag(_ORDINARY * is_level)
-    floors = np.full((shown.sum(), size), _FLOOR)
-    floors[-1] += _NUGGET * np.bincount(layout.node_of_row).max() * len(values) * is_level
+class _Point(NamedTuple):
+    """A place in the whitened coordinates, with the log posterior and its gradient there."""
 
-    def padded(covariances: Floats) -> Floats:
-        every = np.zeros((3, size, size))
-        every[shown] = covariances
+    place: Floats
+    height: float
+    gradient: Floats
+    covariances: Floats
+    posterior: Posterior
+
+
+class Covariances:
+    """R, S and W on their way to a table's posterior; one that the table cannot show is zero."""
+
+    def __init__(
+        self, design: Design, values: Floats, shrinkage: float, start: Floats | None = None
+    ) -> None:
+        self._design, self._penalty = design, Penalty(design, values, shrinkage)
+        self.current = self._padded((_first_guess(values) if start is None else start)[self._shown])
+        self.posterior = Posterior(design, self.current)
+        # The coordinates are centred on the estimate when they are first needed.
+        self._place: Floats | None = None
+        self._history: list[tuple[Floats, Floats]] = []
+        self._stride = min(1.1, 2 * (self._shown.sum() * values.shape[1] ** 2 / 2) ** -0.25)
+
+    def maximise_expectation(self, values: Floats, steps: int) -> None:
+        """Take EM steps."""
+        for _ in range(steps):
+            shown = self.current[self._shown]
+            step = shown @ self._objective(self.posterior, shown, values)[1] @ shown
+            self.current = self._padded(shown + (step + step.mT) / 2 / self._penalty.counts)
+            self.posterior = Posterior(self._design, self.current)
+
+    def climb(self, values: Floats, steps: int) -> None:
+        """Take L-BFGS steps. What they learn of the curvature serves the next call too."""
+        here = self._here(values)
+        for _ in range(steps):
+            if np.abs(here.gradient).max() < _FLAT:
+                break
+            step = _newton_step(here.gradient, self._history)
+            for _ in range(_MOST_CUTS):
+                there = self._at(here.place + step, values)
+                if there.height > here.height:
+                    break
+                step = step / 3
+            else:
+                break
+            if np.vdot(step, change := here.gradient - there.gradient) > 0:
+                self._history.append((step, change))
+            here = there
+        self._move(here)
+
+    def sample(self, values: Floats, rng: np.random.Generator) -> None:
+        """Move to another draw from the posterior, along one Hamiltonian trajectory."""
+        here = self._here(values)
+        for _ in range(_MOST_CUTS):
+            stride = self._stride * rng.uniform(0.7, 1.1)
+            first = rng.standard_normal(here.place.shape)
+            there, momentum = here, (first := (first + first.mT) / 2)
+            for _ in range(min(int(_TRAJECTORY / stride), 30)):
+                momentum = momentum + stride / 2 * there.gradient
+                there = self._at(there.place + stride * momentum, values)
+                momentum = momentum + stride / 2 * there.gradient
+                gain = there.height - here.height + np.sum(first**2 - momentum**2) / 2
+                if not gain > -50:
+                    break
+            is_accepted = gain > np.log(rng.random())
+            # Strides settle where nine trajectories in ten are accepted, so that retries are rare.
+            self._stride = min(1.1, self._stride * (1.03 if is_accepted else 0.75))
+            if is_accepted:
+                return self._move(there)
+        return None
+
+    @property
+    def _shown(self) -> Bools:
+        return self._penalty.shown
+
+    def _padded(self, shown: Floats) -> Floats:
+        every = np.zeros((3, *shown.shape[1:]))
+        every[self._shown] = shown
         return every
 
-    def objective(covariances: Floats) -> tuple[float, Floats]:
-        likelihood, slopes = Posterior(design, padded(covariances)).likelihood(values)
-        penalty, penalty_slopes = log_prior(covariances + stand_ins, ridge, common)
-        precisions = np.linalg.inv(covariances)
-        penalty -= np.einsum("cii,ci", precisions, floors) / 2
-        penalty_slopes += precisions @ (floors[:, :, None] * precisions)
-        return likelihood + penalty, slopes[shown] + penalty_slopes
+    def _objective(
+        self, posterior: Posterior, shown: Floats, values: Floats
+    ) -> tuple[float, Floats]:
+        likelihood, slopes = posterior.likelihood(values)
+        penalty, penalty_slopes = self._penalty(shown)
+        return likelihood + penalty, slopes[self._shown] + penalty_slopes
 
-    covariances = _first_guess(values)[shown] if start is None else start[shown]
-    for _ in range(_EM_STEPS if start is None else 0):
-        step = covariances @ objective(covariances)[1] @ covariances / counts
-        covariances = covariances + (step + step.mT) / 2
-    roots, scale = np.linalg.cholesky(covariances), counts**-0.5
+    def _here(self, values: Floats) -> _Point:
+        if self._place is None:
+            self._roots = np.linalg.cholesky(self.current[self._shown])
+            self._place = np.zeros_like(self._roots)
+        return self._at(self._place, values, self.posterior)
 
-    def loss(point: Floats) -> tuple[float, Floats]:
-        moved = _Exponential(roots, point.reshape(roots.shape) * scale)
-        value, slopes = objective(moved.covariances)
-        return -value, -(moved.pull_back(slopes / 2) * scale).ravel()
+    def _at(self, place: Floats, values: Floats, known: Posterior | None = None) -> _Point:
+        scale = self._penalty.counts**-0.5
+        moved = _Exponential(self._roots, place * scale)
+        covariances = self._padded(moved.covariances)
+        posterior = known or Posterior(self._design, covariances)
+        height, slopes = self._objective(posterior, moved.covariances, values)
+        gradient = moved.pull_back((slopes + slopes.mT) / 4) * scale
+        return _Point(place, height, gradient, covariances, posterior)
 
-    options = {"maxiter": steps, "maxcor": 20, "ftol": 0, "gtol": 1e-3}
-    found = optimize.minimize(loss, np.zeros(roots.size), (), "L-BFGS-B", True, options=options)
-    return padded(_Exponential(roots, found.x.reshape(roots.shape) * scale).covariances)
+    def _move(self, point: _Point) -> None:
+        self._place, self.current, self.posterior = point.place, point.covariances, point.posterior
 
 
-def _is_species_level(design: Design, values: Floats) -> Bools:
-    """Which traits are repeated within species, and hardly vary there."""
-    counts, sums = design.rows_at @ design.measured, design.rows_at @ values
-    squares = np.square(values).sum(axis=0) - (sums**2 / counts.clip(1)).sum(axis=0)
-    freedom = (counts - 1).clip(0).sum(axis=0)
-    is_level: Bools = (freedom > 0) & (squares < _SPECIES_LEVEL * freedom)
-    return is_level
+def _newton_step(gradient: Floats, history: list[tuple[Floats, Floats]]) -> Floats:
+    """L-BFGS's two loops (Nocedal 1980), over past steps and the gradient's change in each.
+
+    They are ours because importing scipy's optimisers takes as long as a small study's fits.
+    """
+    step, shares = gradient.copy(), []
+    for moved, change in reversed(history):
+        shares.append(np.vdot(moved, step) / np.vdot(moved, change))
+        step -= shares[-1] * change
+    if history:
+        moved, change = history[-1]
+        step *= np.vdot(moved, change) / np.vdot(change, change)
+    else:
+        step *= _COMPLETE
+    for (moved, change), share in zip(history, reversed(shares), strict=True):
+        step += (share - np.vdot(change, step) / np.vdot(moved, change)) * moved
+    return step
 
 
 def _first_guess(values: Floats) -> Floats:
@@ -82,22 +153,6 @@ def _first_guess(values: Floats) -> Floats:
     norms = np.sqrt(np.diag(products))
     correlations = 0.9 * products / np.outer(norms, norms) + 0.1 * np.eye(len(norms))
     return np.array([share * correlations for share in (0.5, 0.1, 0.1)])
-
-
-def log_prior(covariances: Floats, ridge: float, common: float) -> tuple[float, Floats]:
-    """The penalty on a stack of covariances, and twice its gradient. Both parts ignore scale."""
-    size = covariances.shape[1]
-    precisions, log_determinants = np.linalg.inv(covariances), np.linalg.slogdet(covariances)[1]
-    diagonals = np.einsum("cii->ci", precisions)
-    value = ridge * (log_determinants.sum() + np.log(diagonals).sum())
-    slopes = precisions @ ((ridge / diagonals)[:, :, None] * precisions)
-    slopes -= ridge * precisions
-
-    shapes = precisions * np.exp(log_determinants / size)[:, None, None]
-    departures = shapes @ np.linalg.inv(shapes.mean(axis=0))
-    value += common * len(shapes) * np.linalg.slogdet(shapes.mean(axis=0))[1]
-    levels = np.einsum("cii->c", departures)[:, None, None] / size
-    return -value / 2, slopes + common * (departures @ precisions - levels * precisions)
 
 
 class _Exponential:

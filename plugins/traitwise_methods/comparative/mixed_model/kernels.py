@@ -3,7 +3,8 @@
 A node's message is the likelihood of the data below it, ``exp(hᵀz − zᵀJz / 2)``, as a function of
 its parent's state z. The matrices J do not depend on the data's values, so one O(p³) pass per node
 serves any number of O(p²) passes for the means. No branch length is ever inverted. The root's
-branch is its prior, from a parent fixed at zero.
+branch is its prior, from a parent fixed at zero. Callers give all arrays, working space too, since
+each allocation in a kernel adds to the first run's compilation.
 """
 
 import numpy as np
@@ -41,30 +42,29 @@ def _add_noise(precision: Floats, noise: Floats, column: Floats) -> float:
 
 
 @kernel
-def pass_precisions_up(parents: Ints, noise: Floats, precisions: Floats) -> Floats:
-    """Turn each node's own J into its message's, in place; gives each node's log determinant."""
+def pass_precisions_up(
+    parents: Ints, noise: Floats, precisions: Floats, column: Floats, logs: Floats
+) -> None:
+    """Turn each node's own J into its message's, in place, and note its log determinant."""
     size = noise.shape[1]
-    column, log_determinants = np.empty(size), np.empty(len(parents))
     for node in range(len(parents) - 1, -1, -1):
-        log_determinants[node] = _add_noise(precisions[node], noise[node], column)
+        logs[node] = _add_noise(precisions[node], noise[node], column)
         parent = parents[node]
         if parent >= 0:
             for i in range(size):
                 for j in range(size):
                     precisions[parent, i, j] += precisions[node, i, j]
-    return log_determinants
 
 
 @kernel
 def pass_means(
-    parents: Ints, noise: Floats, precisions: Floats, pulls: Floats, means: Floats
+    parents: Ints, noise: Floats, precisions: Floats, pulls: Floats, means: Floats, scaled: Floats
 ) -> None:
     """Fill in the posterior means, from each node's own h in ``pulls``.
 
     Afterwards ``pulls`` holds the vectors r for which a branch's expected change is noise × r.
     """
     size = noise.shape[1]
-    scaled = np.empty(size)
     for node in range(len(parents) - 1, -1, -1):
         for j in range(size):
             scaled[j] = noise[node, j] * pulls[node, j]
@@ -88,13 +88,20 @@ def pass_means(
 
 @kernel
 def pass_covariances_down(
-    parents: Ints, noise: Floats, precisions: Floats, covariances: Floats, spreads: Floats
+    parents: Ints,
+    noise: Floats,
+    precisions: Floats,
+    covariances: Floats,
+    spreads: Floats,
+    gain: Floats,
 ) -> None:
-    """Fill in each node's posterior covariance, and the sampling covariance of its pull."""
+    """Fill in each node's posterior covariance, and the sampling covariance of its pull.
+
+    The last covariance, which the root reads as its parent's, must start at zero.
+    """
     size = noise.shape[1]
-    gain, nothing = np.empty((size, size)), np.zeros((size, size))
     for node in range(len(parents)):
-        above = covariances[parents[node]] if node else nothing
+        above = covariances[parents[node]]
         message, q = precisions[node], noise[node]
         for i in range(size):
             for j in range(size):
@@ -114,31 +121,70 @@ def pass_covariances_down(
 
 
 @kernel
-def multiply_rows(matrices: Floats, which: Ints, rows: Floats) -> Floats:
+def multiply_rows(matrices: Floats, which: Ints, rows: Floats, products: Floats) -> None:
     """``matrices[which[i]] @ rows[i]`` for every row."""
-    products = np.empty(rows.shape)
     for row in range(len(rows)):
-        matrix = matrices[which[row]]
+        at = which[row]
         for i in range(rows.shape[1]):
             total = 0.0
             for j in range(rows.shape[1]):
-                total += matrix[i, j] * rows[row, j]
+                total += matrices[at, i, j] * rows[row, j]
             products[row, i] = total
-    return products
 
 
 @kernel
-def diagonals(
-    carries: Floats, pattern_of_row: Ints, covariances: Floats, node_of_row: Ints, wanted: Bools
-) -> Floats:
-    """The wanted entries of each row's ``diag(C V Cᵀ)``, for its pattern's C and its node's V."""
-    size, found = wanted.shape[1], np.zeros(wanted.shape)
+def hide_cells(
+    starts: Ints,
+    values: Floats,
+    hidden: Bools,
+    precisions: Floats,
+    means: Floats,
+    covariances: Floats,
+    vectors: Floats,
+) -> None:
+    """Take cells out of each row's precision P, and out of its unit's posterior, in place.
+
+    Rows ``starts[u]:starts[u + 1]`` share the mean and covariance V of unit u. Without cell k, P
+    loses ``c cᵀ / c_k`` for its column c, so V changes by Sherman and Morrison's formula.
+    """
+    size, column, reach = values.shape[1], vectors[0], vectors[1]
+    for unit in range(len(means)):
+        for row in range(starts[unit], starts[unit + 1]):
+            for k in range(size):
+                if not hidden[row, k]:
+                    continue
+                residual = 0.0
+                for i in range(size):
+                    column[i] = precisions[row, k, i]
+                    residual += column[i] * (values[row, i] - means[unit, i])
+                pivot = column[k]
+                for i in range(size):
+                    total = 0.0
+                    for j in range(size):
+                        total += covariances[unit, i, j] * column[j]
+                    reach[i] = total
+                    pivot -= total * column[i]
+                for i in range(size):
+                    gained, lost = reach[i] / pivot, column[i] / column[k]
+                    means[unit, i] -= gained * residual
+                    for j in range(size):
+                        covariances[unit, i, j] += gained * reach[j]
+                        precisions[row, i, j] -= lost * column[j]
+
+
+@kernel
+def quadratic_forms(
+    vectors: Floats, which: Ints, covariances: Floats, units: Ints, wanted: Bools, found: Floats
+) -> None:
+    """Add the wanted entries of each row's ``diag(C V Cᵀ)``, for its C and its unit's V."""
+    size = wanted.shape[1]
     for row in range(len(wanted)):
-        carry, covariance = carries[pattern_of_row[row]], covariances[node_of_row[row]]
+        own, unit = which[row], units[row]
         for trait in range(size):
             total = 0.0
             for i in range(size if wanted[row, trait] else 0):
+                inner = 0.0
                 for j in range(size):
-                    total += carry[trait, i] * covariance[i, j] * carry[trait, j]
-            found[row, trait] = total
-    return found
+                    inner += covariances[unit, i, j] * vectors[own, trait, j]
+                total += vectors[own, trait, i] * inner
+            found[row, trait] += total

@@ -1,5 +1,6 @@
 """Where a table's rows hang on the tree."""
 
+import functools
 from collections.abc import Sequence
 
 import attrs
@@ -44,21 +45,30 @@ class Layout:
         that ancestor by a branch of length 1. With ``whole``, the tree keeps all its nodes, and
         each species hangs from its tip.
         """
-        tips = np.full(len(names), -1) if tree is None else tree.locate(names)
-        parents, lengths, ancestor, unit = np.array([-1]), np.zeros(1), 0, 1.0
-        nodes = np.full(len(names), -1)
-        if tree is not None and len(np.unique(tips[:trained][tips[:trained] >= 0])) > 1:
-            if not whole:
-                kept, tips[tips >= 0] = np.unique(tips[tips >= 0], return_inverse=True)
-                tree = tree.prune(kept)
-            nodes[tips >= 0] = tree.tips[tips[tips >= 0]]
-            known = nodes[:trained][nodes[:trained] >= 0]
-            ancestor = int(np.flatnonzero(tree.ends[: known.min()] > known.max())[-1])
-            unit = float(tree.depths[known].mean() - tree.depths[ancestor]) or 1.0
-            parents, lengths = tree.parents, tree.lengths / unit
-        is_placed, hung = nodes >= 0, (nodes < 0) | whole
-        lengths = np.append(lengths, ~is_placed[hung] * float(lengths.any()))
-        parents = np.append(parents, np.where(is_placed, nodes, ancestor)[hung])
-        nodes[hung] = np.arange(len(parents) - hung.sum(), len(parents))
-        is_species = np.bincount(nodes, minlength=len(parents)).clip(max=1.0)
-        return cls(parents, lengths, is_species, nodes[species_of_row], unit)
+        layout = _of_species(tree, tuple(names), trained, whole)
+        return attrs.evolve(layout, node_of_row=layout.node_of_row[species_of_row])
+
+
+# A fold asks about the same species once for each target, and for each block of a wide table.
+@functools.lru_cache(maxsize=4)
+def _of_species(tree: Tree | None, names: tuple[str, ...], trained: int, whole: bool) -> Layout:
+    tips = np.full(len(names), -1) if tree is None else tree.locate(names)
+    parents, lengths, ancestor, unit = np.array([-1]), np.zeros(1), 0, 1.0
+    nodes = np.full(len(names), -1)
+    if tree is not None and len(np.unique(tips[:trained][tips[:trained] >= 0])) > 1:
+        if not whole:
+            kept, tips[tips >= 0] = np.unique(tips[tips >= 0], return_inverse=True)
+            tree = tree.prune(kept)
+        nodes[tips >= 0] = tree.tips[tips[tips >= 0]]
+        known = nodes[:trained][nodes[:trained] >= 0]
+        ancestor, first = int(known.max()), known.min()
+        while ancestor > first:
+            ancestor = int(tree.parents[ancestor])
+        unit = float(tree.depths[known].mean() - tree.depths[ancestor]) or 1.0
+        parents, lengths = tree.parents, tree.lengths / unit
+    is_placed, hung = nodes >= 0, (nodes < 0) | whole
+    lengths = np.append(lengths, ~is_placed[hung] * float(lengths.any()))
+    parents = np.append(parents, np.where(is_placed, nodes, ancestor)[hung])
+    nodes[hung] = np.arange(len(parents) - hung.sum(), len(parents))
+    is_species = np.bincount(nodes, minlength=len(parents)).clip(max=1.0)
+    return Layout(parents, lengths, is_species, nodes, unit)

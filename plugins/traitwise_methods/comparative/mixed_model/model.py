@@ -1,17 +1,19 @@
 """The mixed model on labelled tables."""
 
 from collections.abc import Collection, Hashable, Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 import attrs
 import numpy as np
 import pandas as pd
 
-from traitwise import Bools, Floats, InputError, Ints, Tree, listing
-from traitwise_methods.comparative.mixed_model.fitting import fit_covariances
-from traitwise_methods.comparative.mixed_model.outliers import temper
+from traitwise import Bools, Floats, InputError, Ints, Tree
+from traitwise_methods.comparative.mixed_model import estimation
+from traitwise_methods.comparative.mixed_model.categories import Categories, sum_levels
+from traitwise_methods.comparative.mixed_model.outliers import find_slips
 from traitwise_methods.comparative.mixed_model.posterior import Posterior
-from traitwise_methods.comparative.mixed_model.screening import worth_modelling
+from traitwise_methods.comparative.mixed_model.scaling import Scaling
 from traitwise_methods.comparative.mixed_model.training import Training
 
 
@@ -23,51 +25,83 @@ class Estimates(NamedTuple):
 
 
 class Conditioned(NamedTuple):
-    """The posterior given a table, the standardised values behind it, and the table's rows."""
+    """The posterior given a table.
+
+    Attributes:
+        values: The standardised values behind it, less their slips and their categories' effects.
+        levels: The levels of the same rows.
+        rows: Where the table's rows are among them.
+    """
 
     posterior: Posterior
     values: Floats
+    levels: Ints
     rows: Ints
 
 
-@attrs.frozen(eq=False)
+@attrs.frozen(eq=False, slots=False)
 class MixedModel:
     """A fitted phylogenetic mixed model; see `fit_mixed_model`.
 
     Attributes:
         table: The training table.
         tree: Its tree. `attrs.evolve` may swap it for one with more species, in any units.
-        centres: The mean of each numeric column.
-        scales: The standard deviation of each.
-        traits: The columns that are modelled: all that vary, unless the table is wide.
-        is_target: Whether each of those is a target.
-        covariances: R, S and W of the standardised traits; R is per mean root-to-tip distance.
+        is_target: Whether each of the `traits` is a target.
+        places: Where each row of the table is in ``training``.
     """
 
     table: pd.DataFrame
     tree: Tree | None
-    centres: pd.Series
-    scales: pd.Series
-    traits: list[Hashable]
+    scaling: Scaling
+    categories: Categories
     is_target: Bools
-    robust: bool
     training: Training
-    covariances: Floats
+    places: Ints
+    settings: estimation.Settings
+    fit: estimation.Fit
+
+    @property
+    def traits(self) -> list[Hashable]:
+        """The numeric columns that are modelled: those that vary."""
+        return self.scaling.traits
 
     @property
     def rates(self) -> pd.DataFrame:
         """R: the Brownian covariance gained per unit of branch length."""
-        return self._in_units(self.covariances[0]) / self.training.design(self.tree)[0].layout.unit
+        return self._in_units(0) / self.training.design(self.tree).layout.unit
 
     @property
     def between(self) -> pd.DataFrame:
         """S: the covariance between species that is not inherited; 0 with one row for each."""
-        return self._in_units(self.covariances[1])
+        return self._in_units(1)
 
     @property
     def within(self) -> pd.DataFrame:
         """W: the covariance within species, which includes S when there is one row for each."""
-        return self._in_units(self.covariances[2])
+        return self._in_units(2)
+
+    @property
+    def effects(self) -> pd.DataFrame:
+        """What each level, indexed by its column and name, adds to each trait."""
+        known = self.categories.levels.items()
+        labels = [(name, level) for name, levels in known for level in [*levels, None]]
+        index = pd.MultiIndex.from_tuples(labels, names=["column", "level"])
+        found = pd.DataFrame(self.fit.effects.means * self.scaling.units, index, self.traits)
+        return found[[level is not None for _, level in labels]]
+
+    def variance_shares(self) -> pd.DataFrame:
+        """Each trait's shares of variance: phylogeny, species, individual and categories.
+
+        The phylogeny's is the variance gained from the root to an average tip. With one row per
+        species, individuals cannot be told from species, and their share is NaN.
+        """
+        rates, between, within = np.einsum("cii->ci", self.fit.covariances)
+        if len(self.training.names or []) == len(self.table):
+            between, within = within, within * np.nan
+        offsets = sum_levels(self.fit.effects.means, self.training.levels)
+        parts = {"phylogeny": rates, "species": between, "individual": within}
+        shares = pd.DataFrame(parts | {"categories": offsets.var(axis=0)}, self.traits)
+        return shares.div(shares.sum(axis=1), axis=0)
 
     def fill(self, table: pd.DataFrame | None = None) -> Estimates:
         """Each numeric cell of the training table, or of other individuals, given all the others.
@@ -77,57 +111,83 @@ class MixedModel:
         """
         if not self.traits:
             return self.labelled(table, np.empty((1, 0)), np.empty((1, 0)))
-        posterior, values, rows = self.condition(table)
-        return self.labelled(table, posterior.fill(values)[0][rows], posterior.variances(rows))
+        posterior, values, levels, rows = self.condition(table)
+        means = posterior.fill(values)[0][rows] + sum_levels(self.fit.effects.means, levels[rows])
+        from_effects = sum_levels(self.fit.effects.variances, levels[rows])
+        return self.labelled(table, means, posterior.variances(rows) + from_effects)
 
     def ancestors(self) -> Estimates:
         """The inherited part of each trait at every node of the tree, in its preorder."""
-        if self.tree is None or not self.covariances[0].any():
+        if self.tree is None or not self.fit.covariances[0].any():
             raise InputError("Ancestors need a tree, with branch lengths and two measured species.")
-        posterior = Posterior(self.training.design(self.tree, whole=True)[0], self.covariances)
-        means, variances = posterior.at_nodes(np.nan_to_num(self.training.values))
-        nodes, scales = self.tree.n_nodes, self.scales[self.traits]
-        mean = pd.DataFrame(means[:nodes], columns=self.traits) * scales + self.centres[self.traits]
-        return Estimates(mean, pd.DataFrame(variances[:nodes] ** 0.5, columns=self.traits) * scales)
+        posterior = Posterior(self.training.design(self.tree, whole=True), self.fit.covariances)
+        means, variances = (part[: self.tree.n_nodes] for part in posterior.at_nodes(self._values))
+        units, centres = self.scaling.units, self.scaling.centres[self.traits].to_numpy()
+        parts = centres + means * units, np.sqrt(variances) * units
+        return Estimates(*(pd.DataFrame(part, columns=self.traits) for part in parts))
 
     def errors(self, rng: np.random.Generator) -> Iterator[Floats]:
-        """Endless joint draws of the training table's numeric cells, less their means."""
-        given = self.condition() if self.traits else None
-        at, scales = self.scales.index.get_indexer(self.traits), self.scales.to_numpy()
+        """Endless joint draws of the numeric cells less their means, at the fitted parameters."""
         while True:
-            drawn = np.zeros((len(self.table), len(scales)))
-            if given is not None:
-                drawn[:, at] = given.posterior.draw_errors(rng)[given.rows] * scales[at]
+            drawn = np.zeros((len(self.table), len(self.scaling.centres)))
+            if self.traits:
+                posterior, _, levels, rows = self.condition()
+                spreads = np.sqrt(self.fit.effects.variances)
+                errors = sum_levels(spreads * rng.standard_normal(spreads.shape), levels)
+                errors = (errors + posterior.draw_errors(rng)) * ~posterior.design.measured
+                drawn[:, self.scaling.positions] = errors[rows] * self.scaling.units
             yield drawn
+
+    def draws(self, rng: np.random.Generator) -> Iterator[pd.DataFrame]:
+        """Endless proper imputations of the numeric columns, for Rubin's rules.
+
+        R, S, W and the categories' effects are drawn from their posterior for each table, and then
+        the gaps given those. A draw costs about as much as a fit.
+        """
+        while not self.traits:
+            yield self.fill().mean
+        design = self.training.design(self.tree)
+        for drawn in estimation.impute(
+            design, self.training, self.categories, self.fit, self.settings, rng
+        ):
+            yield self.labelled(None, drawn[self.places], 0 * drawn).mean
 
     def condition(self, table: pd.DataFrame | None = None) -> Conditioned:
         """The posterior given the training table and, if there is one, another."""
         if table is None:
-            (design, values), rows = self.training.design(self.tree), self.training.places
-        else:
-            new = _standardised(self._numbers(table), self.traits, self.centres, self.scales)
-            design, values, rows = self.training.extended(self.tree, new, table)
-        posterior = Posterior(design, self.covariances)
-        values = temper(posterior, values, self.is_target) if self.robust else values
-        return Conditioned(posterior, values, rows)
+            return Conditioned(self._posterior, self._values, self.training.levels, self.places)
+        new = self.scaling.standardise(table), self.categories.encode(table)
+        both, rows = self.training.extended(*new, table)
+        posterior = Posterior(both.design(self.tree), self.fit.covariances)
+        values = np.nan_to_num(both.values) - sum_levels(self.fit.effects.means, both.levels)
+        values[: len(self.table)] = self._values
+        if self.settings.robust:
+            added = np.arange(len(self.table), len(values))
+            values -= find_slips(posterior, values, self.is_target, added)
+        return Conditioned(posterior, values, both.levels, rows)
 
     def labelled(self, table: pd.DataFrame | None, means: Floats, variances: Floats) -> Estimates:
-        """Standardised predictions in a table's gaps. A column that is left out gets its mean."""
-        numbers = self._numbers(self.table if table is None else table)
-        at, gaps = numbers.columns.get_indexer(self.traits), numbers.isna().to_numpy()
-        scores, spreads = np.zeros(numbers.shape), np.ones(numbers.shape)
-        scores[:, at], spreads[:, at] = means, np.sqrt(variances)
-        scales = np.nan_to_num(self.scales.to_numpy())
-        filled = np.where(gaps, self.centres.to_numpy() + scores * scales, numbers)
-        parts = filled, spreads * scales * gaps
-        return Estimates(*(pd.DataFrame(part, numbers.index, numbers.columns) for part in parts))
+        """Standardised predictions in the gaps of a table, by default the training one."""
+        return Estimates(
+            *self.scaling.restore(self.table if table is None else table, means, variances)
+        )
 
-    def _numbers(self, table: pd.DataFrame) -> pd.DataFrame:
-        return _finite(table.reindex(columns=self.centres.index))
+    @cached_property
+    def _posterior(self) -> Posterior:
+        return Posterior(self.training.design(self.tree), self.fit.covariances)
 
-    def _in_units(self, covariance: Floats) -> pd.DataFrame:
-        scales = self.scales[self.traits]
-        return pd.DataFrame(covariance * np.outer(scales, scales), self.traits, self.traits)
+    @cached_property
+    def _values(self) -> Floats:
+        offsets = sum_levels(self.fit.effects.means, self.training.levels)
+        return np.nan_to_num(self.training.values) - offsets - self.fit.slips
+
+    def _in_units(self, component: int) -> pd.DataFrame:
+        covariance = self.fit.covariances[component] * np.outer(*[self.scaling.units] * 2)
+        return pd.DataFrame(covariance, self.traits, self.traits)
+
+    def __getstate__(self) -> dict[str, object]:
+        # The cached posterior is far larger than the rest, and quickly made again.
+        return attrs.asdict(self, recurse=False)
 
 
 def fit_mixed_model(
@@ -135,29 +195,33 @@ def fit_mixed_model(
     tree: Tree | None = None,
     *,
     targets: Collection[Hashable] | None = None,
+    errors: pd.DataFrame | None = None,
     robust: bool = False,
     shrinkage: float = 1.0,
     steps: int = 20,
 ) -> MixedModel:
     """Fit the phylogenetic mixed model to traits with any pattern of gaps.
 
-    Individual i of species s is ``y = a_s + u_s + e_i``: ``a`` is Brownian on the tree with rates
-    R, ``u_s ~ N(0, S)`` is not inherited, and ``e_i ~ N(0, W)``. With one row per species S merges
-    into W; without a tree R drops out; without species only W is left. Time and memory are linear
-    in rows and tips.
+    Individual i of species s is ``y = a_s + u_s + b_i + e_i``: ``a`` is Brownian on the tree with
+    rates R, ``u_s ~ N(0, S)`` is not inherited, ``b_i`` sums a random effect for its level of each
+    text column, and ``e_i ~ N(0, W)``. With one row per species S merges into W; without a tree R
+    drops out; without species only W is left. Time is linear in rows, tips and levels, and cubic
+    in traits: see `target_blocks` for a wide table.
 
     Args:
         table: A row per individual or species, indexed by species. Names are matched to the tips
             whatever their order, case or underscores; a species that is no tip has no relatives.
         tree: The phylogeny, which may hold other species too.
-        targets: The columns that matter; all if None. A wide table keeps their best predictors.
+        targets: The columns whose gaps matter; all if None.
+        errors: Known standard errors, with the table's rows and some of its columns. Their
+            squares are added to W, row by row; a gap stands for the column's median.
         robust: Limit the pull of measurements that all the other evidence contradicts.
-        shrinkage: The strength of the penalty on R, S and W; 0 for maximum likelihood.
+        shrinkage: The strength of the penalty on R, S and W; 0 for restricted maximum likelihood.
         steps: The most quasi-Newton steps.
 
     Returns:
         The model: ``rates``, ``between`` and ``within`` are R, S and W, ``fill()`` predicts the
-        gaps and ``ancestors()`` the nodes.
+        gaps and ``ancestors()`` the nodes, and ``draws(rng)`` imputes the gaps many times.
 
     Examples:
         >>> from traitwise import phylo
@@ -170,36 +234,12 @@ def fit_mixed_model(
         >>> bool(abs(mean.iloc[0, 1] - truth[0, 1]) < 2 * sd.iloc[0, 1] < 0.5)
         True
     """
-    if not (isinstance(steps, int | np.integer) and steps >= 0):
-        raise InputError(f"steps must be a whole number from 0 up, not {steps!r}.")
-    if not (isinstance(shrinkage, int | float) and 0 <= shrinkage < np.inf):
-        raise InputError(f"shrinkage must be a number from 0 up, not {shrinkage!r}.")
-    numbers = _finite(table.select_dtypes("number"))
-    centres, scales = numbers.mean(), numbers.std()
-    is_target = numbers.columns.isin(numbers.columns if targets is None else targets)
-    kept = worth_modelling(numbers, is_target)
-    traits, is_target = numbers.columns[kept].tolist(), is_target[kept]
-    training = Training.of(_standardised(numbers, traits, centres, scales), table)
-    covariances, start = np.empty((3, 0, 0)), None
-    if traits:
-        design, values = training.design(tree)
-        if robust:
-            start = fit_covariances(design, values, shrinkage, steps := steps // 2)
-            values = temper(Posterior(design, start), values, is_target)
-        covariances = fit_covariances(design, values, shrinkage, steps, start)
-    labels = centres, scales, traits, is_target
-    return MixedModel(table.copy(), tree, *labels, robust, training, covariances)
-
-
-def _finite(numbers: pd.DataFrame) -> pd.DataFrame:
-    values = numbers.to_numpy(np.float64, na_value=np.nan)
-    if (infinite := np.isinf(values).any(axis=0)).any():
-        raise InputError(f"Values are infinite in {listing(map(str, numbers.columns[infinite]))}.")
-    return pd.DataFrame(values, numbers.index, numbers.columns)
-
-
-def _standardised(
-    numbers: pd.DataFrame, traits: list[Hashable], centres: pd.Series, scales: pd.Series
-) -> Floats:
-    scores = (numbers.to_numpy() - centres.to_numpy()) / scales.where(scales > 0).to_numpy()
-    return np.ascontiguousarray(scores[:, numbers.columns.get_indexer(traits)])
+    settings = estimation.Settings(shrinkage, steps, robust)
+    scaling, categories = Scaling.of(table), Categories.of(table)
+    is_target = pd.Index(scaling.traits).isin(scaling.traits if targets is None else targets)
+    variances = None if errors is None else scaling.error_variances(errors, table)
+    values, levels = scaling.standardise(table), categories.encode(table)
+    training, places = Training.of(values, variances, levels, table)
+    fit = estimation.estimate(tree, training, categories, is_target, settings)
+    labels = scaling, categories, is_target
+    return MixedModel(table.copy(), tree, *labels, training, places, settings, fit)

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from traitwise import Bools, Floats
-from traitwise_methods.comparative.mixed_model import kernels
+from traitwise import Bools, Floats, Ints
 from traitwise_methods.comparative.mixed_model.posterior import Posterior
 
 #: Huber's threshold, in standard deviations of a cell given every other cell.
@@ -12,26 +11,25 @@ _LIMIT = 2.3
 _EXPLAINED = 0.5
 
 
-def temper(posterior: Posterior, values: Floats, is_target: Bools) -> Floats:
-    """The values, with each row's most surprising cell drawn back to the limit.
+def find_slips(posterior: Posterior, values: Floats, is_target: Bools, rows: Ints) -> Floats:
+    """For some rows, how far the most surprising cell of each lies beyond the limit.
 
     A slip in one cell makes its neighbours look odd too, hence one cell per row. In a row with a
     target to predict, relatives alone never overrule a measurement: a giant stays a giant.
     """
-    design, nodes = posterior.design, posterior.layout.node_of_row
-    which, reach = design.pattern_of_row, posterior.row_precisions @ posterior.from_basis
-    precisions = np.einsum("cii->ci", posterior.row_precisions)[which]
-    precisions -= kernels.diagonals(reach, which, posterior.covariances, nodes, design.measured)
-    roots = np.sqrt(precisions.clip(1e-9))
-    surprises = posterior.solve(values)[1] / roots
-    rows = np.flatnonzero(np.abs(surprises).max(axis=1) > _LIMIT)
-    if not len(rows):
-        return values
-    cells = rows, np.abs(surprises[rows]).argmax(axis=1)
+    species, weighted, _ = posterior.solve(values)
+    precisions = posterior.cell_precisions(rows).clip(1e-9)
+    surprises, slips = weighted[rows] / np.sqrt(precisions), np.zeros(values.shape)
+    odd = np.flatnonzero(np.abs(surprises).max(axis=1, initial=0) > _LIMIT)
+    if not len(odd):
+        return slips
+    rows, traits = rows[odd], np.abs(surprises[odd]).argmax(axis=1)
+    surprise, precision = surprises[odd, traits], precisions[odd, traits]
 
-    unexplained = 1 / (precisions[cells] * posterior.variances_from_relatives(*cells))
-    excess = surprises[cells] - surprises[cells].clip(-_LIMIT, _LIMIT)
-    may_yield = (unexplained < 1 - _EXPLAINED) | design.measured[rows][:, is_target].all(axis=1)
-    tempered = values.copy()
-    tempered[cells] -= excess / roots[cells] * may_yield
-    return tempered
+    measured = posterior.design.measured[rows]
+    alone = posterior.leave_out(values, species, rows, np.zeros_like(measured), together=False)
+    is_explained = precision * alone.variances[np.arange(len(rows)), traits] > 1 / (1 - _EXPLAINED)
+    may_yield = is_explained | measured[:, is_target].all(axis=1)
+    excess = surprise - surprise.clip(-_LIMIT, _LIMIT)
+    slips[rows, traits] = excess / np.sqrt(precision) * may_yield
+    return slips

@@ -4,7 +4,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy import sparse
 
 from traitwise import Bools, Floats, Ints, phylo
 from traitwise_methods.comparative.mixed_model import kernels
@@ -15,35 +15,46 @@ ROOT_SPREAD = 100.0
 
 
 class Design:
-    """Which cells are measured and where their rows hang, grouped by pattern of gaps."""
+    """Which cells are measured, how well, and where their rows hang.
 
-    def __init__(self, layout: Layout, measured: Bools) -> None:
-        self.layout, self.measured = layout, measured
-        self.patterns, self.pattern_of_row = distinct_rows(measured)
+    Attributes:
+        patterns: The distinct rows of error variances: 0 for an exact value, infinite for a gap.
+    """
+
+    def __init__(self, layout: Layout, measured: Bools, errors: Floats | None = None) -> None:
+        self.layout, self.measured, self.errors = layout, measured, errors
+        variances = np.where(measured, 0.0 if errors is None else errors, np.inf)
+        keys = np.ascontiguousarray(np.packbits(measured, axis=1) if errors is None else variances)
+        _, first, self.pattern_of_row = np.unique(keys.view(f"V{keys[0].nbytes}")[:, 0], True, True)
+        self.patterns, self.pattern_counts = variances[first], np.bincount(self.pattern_of_row)
         rows, nodes = len(measured), len(layout.parents)
-        ones = np.ones(rows)
-        self.rows_at = sparse.csr_array(
-            (ones, (layout.node_of_row, np.arange(rows))), (nodes, rows)
-        )
-        self.patterns_at = sparse.csr_array(
-            (ones, (layout.node_of_row, self.pattern_of_row)), (nodes, len(self.patterns))
-        )
-        self.pattern_counts = np.bincount(self.pattern_of_row)
+        self.rows_at = counts(layout.node_of_row, np.arange(rows), (nodes, rows))
+        self.patterns_at = counts(layout.node_of_row, self.pattern_of_row, (nodes, len(first)))
 
 
-def distinct_rows(mask: Bools) -> tuple[Bools, Ints]:
-    """The distinct rows of a mask, and which of them each row is."""
-    packed = np.ascontiguousarray(np.packbits(mask, axis=1))
-    _, first, which = np.unique(packed.view(f"V{packed.shape[1]}").ravel(), True, True)
-    return mask[first], which
+def counts(rows: Ints, columns: Ints, shape: tuple[int, int]) -> sparse.csr_array:
+    """How often each pair occurs. As a factor, it sums the columns' values for each row."""
+    return sparse.csr_array((np.ones(len(rows)), (rows, columns)), shape)
 
 
-def pattern_precisions(within: Floats, patterns: Bools) -> tuple[Floats, Floats]:
-    """The inverse of W's measured block, padded with zeros, and its log determinant, by pattern."""
-    precisions = np.tile(np.linalg.inv(within), (len(patterns), 1, 1))
-    dropped = np.where(patterns, 0, np.inf)
-    changes = kernels.pass_precisions_up(np.full(len(patterns), -1), dropped, precisions)
-    precisions *= patterns[:, None] & patterns[:, :, None]
+def multiply_rows(matrices: Floats, which: Ints, rows: Floats) -> Floats:
+    """``matrices[which[i]] @ rows[i]`` for every row."""
+    products = np.empty(rows.shape)
+    kernels.multiply_rows(matrices, which, np.ascontiguousarray(rows), products)
+    return products
+
+
+def _pass_up(parents: Ints, noise: Floats, precisions: Floats) -> Floats:
+    log_determinants, column = np.empty(len(parents)), np.empty(noise.shape[1])
+    kernels.pass_precisions_up(parents, noise, precisions, column, log_determinants)
+    return log_determinants
+
+
+def pattern_precisions(within: Floats, patterns: Floats) -> tuple[Floats, Floats]:
+    """By pattern: the inverse of W plus the errors, 0 for gaps, and its log determinant."""
+    precisions, seen = np.tile(np.linalg.inv(within), (len(patterns), 1, 1)), patterns < np.inf
+    changes = _pass_up(np.full(len(patterns), -1), patterns, precisions)
+    precisions *= seen[:, None] & seen[:, :, None]
     return precisions, changes + np.linalg.slogdet(within)[1]
 
 
@@ -63,30 +74,29 @@ class Posterior:
         rates, species, self.within = covariances
         size = len(rates)
         # In this basis R and S are both diagonal, so each branch's noise is too.
-        between = rates + species if rates.any() or species.any() else self.within
-        _, self.to_basis = linalg.eigh(rates, between, check_finite=False)
-        self.from_basis = between @ self.to_basis
-        shares = np.einsum("ik,cij,jk->ck", self.to_basis, covariances[:2], self.to_basis)
+        root = np.linalg.cholesky(rates + species if covariances[:2].any() else self.within)
+        whiten = np.linalg.inv(root)
+        inherited, axes = np.linalg.eigh(whiten @ rates @ whiten.T)
+        self.to_basis, self.from_basis = whiten.T @ axes, root @ axes
         self.multiples = np.array([self.layout.lengths, self.layout.is_species])
         self.multiples[:, 0] = ROOT_SPREAD
-        self.noise = self.multiples.T @ shares.clip(0)
-        if between is self.within:
-            self.noise[0] = ROOT_SPREAD
+        self.noise = self.multiples.T @ np.clip([inherited, (1 - inherited) * species.any()], 0, 1)
+        self.noise[0] = ROOT_SPREAD
 
         self.row_precisions, row_terms = pattern_precisions(self.within, design.patterns)
-        in_basis = self.from_basis.T @ self.row_precisions @ self.from_basis
-        own = design.patterns_at @ in_basis.reshape(-1, size * size)
+        self.reach = self.row_precisions @ self.from_basis
+        own = design.patterns_at @ (self.from_basis.T @ self.reach).reshape(-1, size * size)
         self.messages = own.reshape(-1, size, size)
-        node_terms = kernels.pass_precisions_up(self.layout.parents, self.noise, self.messages)
+        node_terms = _pass_up(self.layout.parents, self.noise, self.messages)
         self.log_determinant = float(node_terms.sum() + design.pattern_counts @ row_terms)
 
     def _weigh(self, rows: Floats) -> Floats:
-        return kernels.multiply_rows(self.row_precisions, self.design.pattern_of_row, rows)
+        return multiply_rows(self.row_precisions, self.design.pattern_of_row, rows)
 
     def _pass_means(self, values: Floats) -> tuple[Floats, Floats]:
         pulls = self.design.rows_at @ self._weigh(values) @ self.from_basis
-        means = np.empty_like(pulls)
-        kernels.pass_means(self.layout.parents, self.noise, self.messages, pulls, means)
+        means, space = np.empty_like(pulls), np.empty(len(self.within))
+        kernels.pass_means(self.layout.parents, self.noise, self.messages, pulls, means, space)
         return means @ self.from_basis.T, pulls
 
     def at_nodes(self, values: Floats) -> tuple[Floats, Floats]:
@@ -97,7 +107,7 @@ class Posterior:
     def solve(self, values: Floats) -> tuple[Floats, Floats, Floats]:
         """Each row's species mean, ``Σ⁻¹y`` by cell, and each branch's pull. Gaps hold 0."""
         means, pulls = self._pass_means(values)
-        species = means[self.layout.node_of_row]
+        species = means.take(self.layout.node_of_row, axis=0)
         return species, self._weigh(values - species), pulls
 
     def fill(self, values: Floats) -> tuple[Floats, Floats]:
@@ -107,9 +117,10 @@ class Posterior:
 
     @cached_property
     def _second_moments(self) -> tuple[Floats, Floats]:
-        covariances, spreads = np.empty_like(self.messages), np.empty_like(self.messages)
-        parents = self.layout.parents
-        kernels.pass_covariances_down(parents, self.noise, self.messages, covariances, spreads)
+        covariances, spreads = np.empty((2, *self.messages.shape))
+        covariances[-1], space = 0, np.empty_like(self.within)
+        given = self.layout.parents, self.noise, self.messages
+        kernels.pass_covariances_down(*given, covariances, spreads, space)
         return covariances, spreads
 
     @property
@@ -117,44 +128,46 @@ class Posterior:
         """Each node's posterior covariance, in the basis."""
         return self._second_moments[0]
 
-    def _gap_variances(
-        self, precisions: Floats, which: Ints, hidden: Bools, covariances: Floats, nodes: Ints
-    ) -> Floats:
-        carries = np.eye(len(self.within)) - self.within @ precisions
-        own = np.einsum("cij,ji->ci", carries, self.within)[which]
-        shared = kernels.diagonals(carries @ self.from_basis, which, covariances, nodes, hidden)
-        return np.where(hidden, own + shared, 0).clip(0)
-
     def variances(self, rows: Ints) -> Floats:
         """The predictive variance of each cell in some rows; 0 if it is measured."""
         patterns, which = np.unique(self.design.pattern_of_row[rows], return_inverse=True)
-        precisions, nodes = self.row_precisions[patterns], self.layout.node_of_row[rows]
-        hidden = ~self.design.measured[rows]
-        return self._gap_variances(precisions, which, hidden, self.covariances, nodes)
+        # A gap's error is ``(I − W P)`` times its species' error, plus a part of its own.
+        carries = np.eye(len(self.within)) - self.within @ self.row_precisions[patterns]
+        gaps, nodes = ~self.design.measured[rows], self.layout.node_of_row[rows]
+        found = (carries * self.within).sum(axis=2)[which] * gaps
+        carries = carries @ self.from_basis
+        kernels.quadratic_forms(carries, which, self.covariances, nodes, gaps, found)
+        return np.maximum(found, 0)
 
-    def variances_from_relatives(self, rows: Ints, traits: Ints) -> Floats:
-        """For one cell in each of some rows, its variance were its whole row hidden."""
-        basis, before = self.from_basis, self.covariances[self.layout.node_of_row[rows]]
-        own = basis.T @ self.row_precisions[self.design.pattern_of_row[rows]] @ basis
-        axes = basis[traits, :, None]
-        after = np.linalg.solve(np.eye(len(basis)) - before @ own, before @ axes)
-        variances: Floats = (axes * after).sum(axis=(1, 2)) + self.within[traits, traits]
-        return variances
+    def cell_precisions(self, rows: Ints) -> Floats:
+        """The diagonal of Σ⁻¹ in some rows: each measured cell's precision, given all others."""
+        which, measured = self.design.pattern_of_row[rows], self.design.measured[rows]
+        found, nodes = -np.einsum("cii->ci", self.row_precisions)[which], self.layout.node_of_row
+        kernels.quadratic_forms(self.reach, which, self.covariances, nodes[rows], measured, found)
+        return -found
 
     def likelihood(self, values: Floats) -> tuple[float, Floats]:
         """The log likelihood, and twice its gradient with respect to R, S and W."""
-        design, size = self.design, len(self.within)
         _, weighted, pulls = self.solve(values)
-        covariances, spreads = (m.reshape(-1, size * size) for m in self._second_moments)
         slopes = (self.multiples[:, None] * pulls.T) @ pulls
-        slopes -= (self.multiples @ spreads).reshape(2, size, size)
-        by_pattern = (design.patterns_at.T @ covariances).reshape(-1, size, size)
-        reach = self.row_precisions @ self.from_basis
-        within = weighted.T @ weighted + np.tensordot(reach @ by_pattern, reach, ([0, 2], [0, 2]))
-        within -= np.tensordot(design.pattern_counts, self.row_precisions, 1)
-        constant = design.measured.sum() * np.log(2 * np.pi)
+        found = [*self.to_basis @ slopes @ self.to_basis.T, weighted.T @ weighted]
+        constant = self.design.measured.sum() * np.log(2 * np.pi)
         value = -(constant + self.log_determinant + np.vdot(weighted, values)) / 2
-        return value, np.concatenate([self.to_basis @ slopes @ self.to_basis.T, within[None]])
+        return value, np.array(found) - self._traces
+
+    @cached_property
+    def _traces(self) -> Floats:
+        """What the products in the gradient would be on average, were the covariances true."""
+        design, size = self.design, len(self.within)
+        covariances, spreads = (m.reshape(-1, size * size) for m in self._second_moments)
+        branches = (self.multiples @ spreads).reshape(2, size, size)
+        by_pattern = (design.patterns_at.T @ covariances).reshape(-1, size, size)
+        # Each P is symmetric, so stacking the patterns' rows sums P V P over them.
+        carried = self.from_basis @ by_pattern @ self.reach.mT
+        within = (design.pattern_counts @ self.row_precisions.reshape(-1, size * size)).reshape(
+            size, size
+        ) - self.row_precisions.reshape(-1, size).T @ carried.reshape(-1, size)
+        return np.array([*self.to_basis @ branches @ self.to_basis.T, within])
 
     def leave_out(
         self, values: Floats, species: Floats, rows: Ints, shown: Bools, together: bool
@@ -162,33 +175,36 @@ class Posterior:
         """Predict some rows from only their ``shown`` cells and all other rows, without a refit.
 
         ``species`` is as `fill` gives it. The rows are hidden one at a time or, if ``together``, a
-        species at a time. A row's message leaves its species' posterior and a lesser one enters.
+        species at a time; the rows of a species must then be adjacent.
         """
-        size, basis = len(self.within), self.from_basis
-        patterns, which = distinct_rows(shown)
-        lesser, _ = pattern_precisions(self.within, patterns)
-        full, had = self.row_precisions, self.design.pattern_of_row[rows]
-        nodes = self.layout.node_of_row[rows]
-        _, first, unit = np.unique(nodes if together else rows, True, True)
-        gather = sparse.csr_array((np.ones(len(rows)), (unit, np.arange(len(rows)))))
+        nodes, each = self.layout.node_of_row[rows], np.arange(len(rows))
+        is_first = np.append(True, (np.diff(nodes) != 0) | (not together))
+        units, starts = is_first.cumsum() - 1, np.append(each[is_first], len(rows))
+        values, means = values[rows], species[rows[is_first]]
+        covariances = self.from_basis @ self.covariances[nodes[is_first]] @ self.from_basis.T
+        precisions = self.row_precisions[self.design.pattern_of_row[rows]]
+        hidden, space = self.design.measured[rows] & ~shown, np.empty((2, len(self.within)))
+        kernels.hide_cells(starts, values, hidden, precisions, means, covariances, space)
 
-        residuals = values[rows] - species[rows]
-        pull = kernels.multiply_rows(lesser, which, residuals)
-        pull -= kernels.multiply_rows(full, had, residuals)
-        change = (basis.T @ lesser @ basis)[which] - (basis.T @ full @ basis)[had]
-        change = (gather @ change.reshape(len(rows), -1)).reshape(-1, size, size)
-        before = self.covariances[nodes[first]]
-        after = np.linalg.solve(np.eye(size) + before @ change, before)
-        shift = kernels.multiply_rows(after, np.arange(len(after)), gather @ pull @ basis)
-        means = species[rows] + (shift @ basis.T)[unit]
-        own = kernels.multiply_rows(lesser, which, values[rows] - means) @ self.within
-        return LeftOut(means + own, self._gap_variances(lesser, which, ~shown, after, unit), means)
+        means = means[units]
+        own = multiply_rows(precisions, each, (values - means) * shown) @ self.within
+        carries = np.eye(len(self.within)) - self.within @ precisions
+        variances = np.einsum("cij,ij->ci", carries, self.within) * ~shown
+        kernels.quadratic_forms(carries, each, covariances, units, ~shown, variances)
+        return LeftOut(np.where(shown, values, means + own), variances.clip(0), means)
+
+    def simulate(self, rng: np.random.Generator) -> Floats:
+        """A whole table from the model, gaps and all."""
+        states = rng.standard_normal(self.noise.shape) * np.sqrt(self.noise)
+        phylo.accumulate_down(self.layout.parents, states)
+        shape, errors = self.design.measured.shape, self.design.errors
+        table: Floats = rng.standard_normal(shape) @ np.linalg.cholesky(self.within).T
+        if errors is not None:
+            table += rng.standard_normal(shape) * np.sqrt(errors) * self.design.measured
+        table += (states @ self.from_basis.T)[self.layout.node_of_row]
+        return table
 
     def draw_errors(self, rng: np.random.Generator) -> Floats:
         """A joint draw of the gaps' errors: a simulated table less its own prediction."""
-        states = rng.standard_normal(self.noise.shape) * np.sqrt(self.noise)
-        phylo.accumulate_down(self.layout.parents, states)
-        own = rng.standard_normal(self.design.measured.shape) @ np.linalg.cholesky(self.within).T
-        table = (states @ self.from_basis.T)[self.layout.node_of_row] + own
-        errors: Floats = table - self.fill(table)[0]
-        return errors
+        table = self.simulate(rng)
+        return table - self.fill(table)[0]

@@ -1,0 +1,106 @@
+"""The covariances, the categories' effects and the slips, each in turn given the others."""
+
+import itertools
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import attrs
+import numpy as np
+
+from traitwise import Bools, Floats, InputError, Tree
+from traitwise_methods.comparative.mixed_model.categories import (
+    Categories,
+    EffectEquations,
+    Effects,
+    sum_levels,
+)
+from traitwise_methods.comparative.mixed_model.fitting import Covariances
+from traitwise_methods.comparative.mixed_model.outliers import find_slips
+from traitwise_methods.comparative.mixed_model.posterior import Design
+from traitwise_methods.comparative.mixed_model.training import Training
+
+#: Draws that are thrown away while the chain leaves the posterior's peak.
+_BURN_IN = 2
+
+
+@attrs.frozen
+class Settings:
+    """The arguments of `fit_mixed_model` that govern the fit."""
+
+    shrinkage: float
+    steps: int
+    robust: bool
+
+    def __attrs_post_init__(self) -> None:
+        if not (isinstance(self.steps, int | np.integer) and self.steps >= 0):
+            raise InputError(f"steps must be a whole number from 0 up, not {self.steps!r}.")
+        if not (isinstance(self.shrinkage, int | float) and 0 <= self.shrinkage < np.inf):
+            raise InputError(f"shrinkage must be a number from 0 up, not {self.shrinkage!r}.")
+
+
+class Fit(NamedTuple):
+    """The estimates, for standardised traits.
+
+    Attributes:
+        covariances: R, per mean root-to-tip distance, S and W.
+        slips: What is taken off each training value as an outlier; nearly all are 0.
+    """
+
+    covariances: Floats
+    effects: Effects
+    slips: Floats
+
+
+def estimate(
+    tree: Tree | None,
+    training: Training,
+    categories: Categories,
+    is_target: Bools,
+    settings: Settings,
+) -> Fit:
+    """The peak of the posterior, or as near to it as the steps go."""
+    values, levels = np.nan_to_num(training.values), training.levels
+    effects, slips = Effects.none(categories, len(is_target)), np.zeros_like(values)
+    if not len(is_target):
+        return Fit(np.empty((3, 0, 0)), effects, slips)
+    covariances = Covariances(training.design(tree), values, settings.shrinkage)
+    em, climb, half = covariances.maximise_expectation, covariances.climb, settings.steps // 2
+    # The same signs and probes for every table, so that the fit is not random.
+    rng = np.random.default_rng(0)
+    signs = rng.choice([-1.0, 1.0], effects.means.shape)
+    for improve, steps in ((em, 2), (em, 1), (climb, half), (climb, settings.steps - half)):
+        # Fitted effects leave too little variance; jogging them by their errors gives it back.
+        jogged = effects.means + signs * np.sqrt(effects.variances)
+        improve(values - slips - sum_levels(jogged, levels), steps)
+        if categories.levels:
+            equations = EffectEquations(categories, levels, covariances, rng)
+            effects = equations.refit(effects, values - slips)
+        if settings.robust and improve == climb:
+            rest = values - sum_levels(effects.means, levels)
+            slips = find_slips(covariances.posterior, rest, is_target, np.arange(len(rest)))
+    return Fit(covariances.current, effects, slips)
+
+
+def impute(
+    design: Design,
+    training: Training,
+    categories: Categories,
+    fit: Fit,
+    settings: Settings,
+    rng: np.random.Generator,
+) -> Iterator[Floats]:
+    """Endless draws of the table, each with parameters of its own, from a Gibbs sampler.
+
+    Slips are left in: a later analysis sees them, so the drawn values must vary as much.
+    """
+    values, levels = np.nan_to_num(training.values), training.levels
+    covariances = Covariances(design, values, settings.shrinkage, fit.covariances)
+    offsets = np.zeros_like(values)
+    for number in itertools.count():
+        if categories.levels:
+            equations = EffectEquations(categories, levels, covariances, rng)
+            offsets = sum_levels(equations.draw(fit.effects, values), levels)
+        covariances.sample(values - offsets, rng)
+        if number >= _BURN_IN:
+            posterior = covariances.posterior
+            yield offsets + posterior.fill(values - offsets)[0] + posterior.draw_errors(rng)

@@ -1,0 +1,77 @@
+"""The prior on R, S and W, which matters only when the traits near the species in number."""
+
+import numpy as np
+
+from traitwise import Bools, Floats
+from traitwise_methods.comparative.mixed_model.posterior import Design
+
+#: Imaginary observations, per trait, in favour of weak partial correlations and of R, S and W
+#: having one shape.
+_RIDGE, _COMMON_SHAPE = 1 / 3, 1.5
+#: A sum of squares added to every standardised trait, which keeps collinear ones invertible.
+_FLOOR = 3e-3
+#: A trait with less variance than this within species, such as their climate, belongs to the
+#: species. Its W would distort the common shape, so the penalty sees an ordinary one instead.
+_SPECIES_LEVEL, _ORDINARY = 1e-3, 0.1
+#: Such a trait's W is kept above this, per row of the largest species, for the sake of arithmetic.
+_NUGGET = 1e-6
+
+
+class Penalty:
+    """The log prior of those covariances that a table can show.
+
+    Attributes:
+        shown: Which of R, S and W those are.
+        counts: The real and imaginary observations behind each, were nothing missing.
+    """
+
+    def __init__(self, design: Design, values: Floats, shrinkage: float) -> None:
+        (rows, size), layout = values.shape, design.layout
+        species = layout.is_species.sum()
+        self.shown = np.array([layout.lengths.any(), 1 < species < rows, True])
+        self._ridge, self._common = shrinkage * size * _RIDGE, shrinkage * size * _COMMON_SHAPE
+        counts = np.array([species, species, rows])[self.shown] + self._ridge + self._common
+        self.counts = counts[:, None, None]
+        is_level = _is_species_level(design, values) & self.shown[1]
+        self._stand_ins = np.zeros((len(counts), size, size))
+        self._stand_ins[-1] = np.diag(_ORDINARY * is_level)
+        self._floors = np.full((len(counts), size), _FLOOR)
+        self._floors[-1] += _NUGGET * np.bincount(layout.node_of_row).max() * rows * is_level
+
+    def __call__(self, covariances: Floats) -> tuple[float, Floats]:
+        """Its value, and twice its gradient."""
+        value, slopes = log_prior(covariances + self._stand_ins, self._ridge, self._common)
+        precisions = np.linalg.inv(covariances)
+        value -= np.einsum("cii,ci", precisions, self._floors) / 2
+        slopes += precisions @ (self._floors[:, :, None] * precisions)
+        if len(covariances) > 1:
+            # The root's prior scales with R + S; undoing that makes the likelihood restricted.
+            between = covariances[:-1].sum(axis=0)
+            value += np.linalg.slogdet(between)[1] / 2
+            slopes[:-1] += np.linalg.inv(between)
+        return value, slopes
+
+
+def _is_species_level(design: Design, values: Floats) -> Bools:
+    """Which traits are repeated within species, and hardly vary there."""
+    counts, sums = design.rows_at @ design.measured, design.rows_at @ values
+    squares = np.square(values).sum(axis=0) - (sums**2 / counts.clip(1)).sum(axis=0)
+    freedom = (counts - 1).clip(0).sum(axis=0)
+    is_level: Bools = (freedom > 0) & (squares < _SPECIES_LEVEL * freedom)
+    return is_level
+
+
+def log_prior(covariances: Floats, ridge: float, common: float) -> tuple[float, Floats]:
+    """The penalty on a stack of covariances, and twice its gradient. Both parts ignore scale."""
+    size = covariances.shape[1]
+    precisions, log_determinants = np.linalg.inv(covariances), np.linalg.slogdet(covariances)[1]
+    diagonals = np.einsum("cii->ci", precisions)
+    value = ridge * (log_determinants.sum() + np.log(diagonals).sum())
+    slopes = precisions @ ((ridge / diagonals)[:, :, None] * precisions)
+    slopes -= ridge * precisions
+
+    shapes = precisions * np.exp(log_determinants / size)[:, None, None]
+    departures = shapes @ np.linalg.inv(shapes.mean(axis=0))
+    value += common * len(shapes) * np.linalg.slogdet(shapes.mean(axis=0))[1]
+    levels = np.einsum("cii->c", departures)[:, None, None] / size
+    return -value / 2, slopes + common * (departures @ precisions - levels * precisions)
