@@ -17,6 +17,7 @@ from traitwise.data.arrays import Floats, Ints
 __all__ = [
     "Buffer",
     "Classifier",
+    "CompleteTrait",
     "Expecting",
     "Imputer",
     "Layers",
@@ -24,6 +25,7 @@ __all__ = [
     "PredictGrid",
     "PredictStates",
     "ProbabilisticImputer",
+    "ProperDraws",
     "Regressor",
     "Splitter",
     "Transformer",
@@ -52,7 +54,11 @@ class Imputer(Transformer, Protocol):
 
 @runtime_checkable
 class ProbabilisticImputer(Imputer, Protocol):
-    """An imputer that knows how sure it is. Without ``X``, it answers for its training table."""
+    """An imputer that knows how sure it is. Without ``X``, it answers for its training table.
+
+    If ``fit`` has the parameter ``errors``, it is given the known standard errors of some columns,
+    as a DataFrame with the same rows.
+    """
 
     def complete(self, X: Any = None) -> tuple[Floats, Floats]:
         """Each numeric cell's predictive mean and standard deviation, which is 0 if measured."""
@@ -148,3 +154,17 @@ class Buffer(Protocol):
 
     def control(self) -> Splitter | None:
         """A splitter with training sets of as many species, chosen without regard to the tree."""
+
+
+class CompleteTrait(Protocol):
+    """A probabilistic imputer that is quicker when asked for one target alone."""
+
+    def complete_trait(self, X: Any, name: str) -> tuple[Floats, Floats]:
+        """That column of each array that ``complete(X)`` gives."""
+
+
+class ProperDraws(Protocol):
+    """A probabilistic imputer whose draws carry the uncertainty of its parameters too."""
+
+    def draws(self, rng: np.random.Generator) -> Iterator[Floats]:
+        """Endless completions of the training table's numeric cells. They are used as they are."""

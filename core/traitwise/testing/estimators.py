@@ -308,6 +308,54 @@ def states(subject: Subject) -> None:
     expect(close(found.sum(axis=1), np.ones(20)), "the probabilities do not sum to 1")
 
 
+@rule(
+    "one trait at a time",
+    "make complete_trait give the same numbers as complete.",
+    capability="complete_trait",
+)
+def one_trait(subject: Subject) -> None:
+    trial = _trial(subject.choice.role)
+    fitted = _fit(subject, trial)
+    for name, whole in zip(
+        trial.new, np.transpose(fitted.complete(trial.new), (2, 0, 1)), strict=True
+    ):
+        alone = np.array(fitted.complete_trait(trial.new, name))
+        expect(close(alone, whole), f"complete_trait differs from complete for {name}")
+
+
+@rule(
+    "proper draws",
+    "yield whole tables that keep the measured cells, and scatter as complete's deviations say.",
+    capability="draws",
+)
+def proper_draws(subject: Subject) -> None:
+    trial = _trial(subject.choice.role)
+    fitted, gaps = _fit(subject, trial), trial.known.isna().to_numpy()
+    (means, spreads), stream = fitted.complete(), fitted.draws(np.random.default_rng(0))
+    departures = np.array([next(stream) for _ in range(10)]) - means
+    expect(not departures[:, ~gaps].any(), "a draw changed measured cells")
+    size = np.sqrt(np.mean((departures[:, gaps] / spreads[gaps]) ** 2))
+    expect(0.7 < size < 2, f"the draws scatter {size:.2f} times as widely as complete says")
+
+
+@rule(
+    "known errors",
+    "give less weight to a value with a large standard error, or remove errors from fit.",
+    applies=lambda subject: "errors" in inspect.signature(subject.build().fit).parameters,
+)
+def known_errors(subject: Subject) -> None:
+    known = _trial(subject.choice.role).known
+    spoilt = np.arange(len(known))[:, None] % 3 == 0
+    errors = (known * 0).fillna(0) + spoilt * 5 * known.std().to_numpy()
+    noisy = known + errors * np.random.default_rng(0).standard_normal(known.shape)
+    clean = subject.build().fit(known).complete()[0]
+    untold, told = (
+        np.abs(subject.build().fit(noisy, errors=given).complete()[0] - clean)[known.isna()].mean()
+        for given in (None, errors)
+    )
+    expect(told < untold, "standard errors did not make noisy values count for less")
+
+
 @rule("layers", "implement traitwise.contracts.Layers.", capability="fit_bases")
 def layers(subject: Subject) -> None:
     trial, stack = _trial(subject.choice.role), subject.build()
@@ -325,7 +373,9 @@ def _rules(kind: type, *optional: Rule) -> list[Rule]:
 
 
 RULES = {
-    "imputer": _rules(contracts.Imputer, expected_gaps, states),
+    "imputer": _rules(
+        contracts.Imputer, expected_gaps, states, one_trait, proper_draws, known_errors
+    ),
     "regressor": _rules(contracts.Regressor, deviations, grid_at_once, out_of_bag, layers),
     "meta_regressor": _rules(contracts.Regressor, deviations, grid_at_once, out_of_bag, layers),
     "classifier": _rules(contracts.Classifier, sweep),

@@ -45,10 +45,15 @@ class PhyloMixed(GapFiller):
         targets = self.targets if isinstance(X, pd.DataFrame) else None
         self.numbers_ = table.select_dtypes("number").copy()
         self.blocks_ = comparative.target_blocks(table, targets)
-        settings = {"robust": self._robust, "shrinkage": self.shrinkage, "steps": self.steps}
+        settings: dict[str, Any] = {"shrinkage": self.shrinkage, "steps": self.steps}
         self.models_ = [
             comparative.fit_mixed_model(
-                table[columns], self.tree, targets=own, errors=errors, **settings
+                table[columns],
+                self.tree,
+                targets=own,
+                errors=errors,
+                robust=self._robust,
+                **settings,
             )
             for own, columns in self.blocks_
         ]

@@ -219,7 +219,8 @@ class EffectEquations:
         self, scores: Floats, covariances: Floats, start: Floats, settled: float = _SETTLED
     ) -> Floats:
         """Conjugate gradients, preconditioned by each level's own block."""
-        priors, spreads = np.linalg.inv(covariances), self._spreads(covariances)
+        priors: Floats = np.linalg.inv(covariances)
+        spreads = self._spreads(covariances)
 
         def times(effects: Floats) -> Floats:
             from_data = self._scores(sum_levels(self._centred(effects), self._levels))
@@ -228,7 +229,7 @@ class EffectEquations:
         found, residual, direction, last = start.copy(), scores - times(start), 0 * start, 1.0
         for _ in range(_MOST_STEPS):
             eased = multiply_rows(spreads, np.arange(len(spreads)), residual)
-            if not (size := np.vdot(residual, eased)) > 1e-12:
+            if not (size := float(np.vdot(residual, eased))) > 1e-12:
                 break
             direction, last = eased + size / last * direction, size
             stride = size / np.vdot(direction, image := times(direction))

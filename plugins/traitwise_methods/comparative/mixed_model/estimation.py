@@ -21,6 +21,8 @@ from traitwise_methods.comparative.mixed_model.training import Training
 
 #: Draws that are thrown away while the chain leaves the posterior's peak.
 _BURN_IN = 2
+#: Shrinkage that helps a prediction would bias a later analysis, so draws keep this share of it.
+_SHRINKAGE_IN_DRAWS = 0.3
 
 
 @attrs.frozen
@@ -94,7 +96,9 @@ def impute(
     Slips are left in: a later analysis sees them, so the drawn values must vary as much.
     """
     values, levels = np.nan_to_num(training.values), training.levels
-    covariances = Covariances(design, values, settings.shrinkage, fit.covariances)
+    covariances = Covariances(
+        design, values, _SHRINKAGE_IN_DRAWS * settings.shrinkage, fit.covariances
+    )
     offsets = np.zeros_like(values)
     for number in itertools.count():
         if categories.levels:

@@ -7,7 +7,11 @@ from traitwise_methods.comparative.mixed_model.posterior import Design
 
 #: Imaginary observations, per trait, in favour of weak partial correlations and of R, S and W
 #: having one shape.
-_RIDGE, _COMMON_SHAPE = 1 / 3, 1.5
+_RIDGE, _COMMON_SHAPE = 1 / 3, 4.0
+#: A trait measured in about ten species or fewer is also drawn towards independence of the rest, by
+#: this many imaginary observations per pair of traits: of species, and of individuals. Slopes
+#: within species need more, since prediction stretches them over the distances between species.
+_FEW_SPECIES, _APART_SPECIES, _APART_INDIVIDUALS = 10, 1 / 160, 1 / 8
 #: A sum of squares added to every standardised trait, which keeps collinear ones invertible.
 _FLOOR = 3e-3
 #: A trait with less variance than this within species, such as their climate, belongs to the
@@ -31,7 +35,11 @@ class Penalty:
         self.shown = np.array([layout.lengths.any(), 1 < species < rows, True])
         self._ridge, self._common = shrinkage * size * _RIDGE, shrinkage * size * _COMMON_SHAPE
         counts = np.array([species, species, rows])[self.shown] + self._ridge + self._common
-        self.counts = counts[:, None, None]
+        seen = (design.rows_at @ design.measured > 0) if species else design.measured
+        apart = np.full((len(counts), size), _APART_SPECIES)
+        apart[-1] = _APART_INDIVIDUALS if self.shown[1] else _APART_SPECIES
+        self._apart = shrinkage * apart * size**2 / (1 + (seen.sum(axis=0) / _FEW_SPECIES) ** 2)
+        self.counts = (counts + self._apart.max(axis=1))[:, None, None]
         is_level = _is_species_level(design, values) & self.shown[1]
         self._stand_ins = np.zeros((len(counts), size, size))
         self._stand_ins[-1] = np.diag(_ORDINARY * is_level)
@@ -44,6 +52,11 @@ class Penalty:
         precisions = np.linalg.inv(covariances)
         value -= np.einsum("cii,ci", precisions, self._floors) / 2
         slopes += precisions @ (self._floors[:, :, None] * precisions)
+        # The product of a trait's variance and its precision is 1 / (1 − R²) on the other traits.
+        variances, partials = (np.einsum("cii->ci", each) for each in (covariances, precisions))
+        value -= np.sum(self._apart * np.log(variances * partials)) / 2
+        slopes += precisions @ ((self._apart / partials)[:, :, None] * precisions)
+        slopes -= (self._apart / variances)[:, :, None] * np.eye(variances.shape[1])
         if len(covariances) > 1:
             # The root's prior scales with R + S; undoing that makes the likelihood restricted.
             between = covariances[:-1].sum(axis=0)

@@ -134,7 +134,7 @@ class Posterior:
         # A gap's error is ``(I − W P)`` times its species' error, plus a part of its own.
         carries = np.eye(len(self.within)) - self.within @ self.row_precisions[patterns]
         gaps, nodes = ~self.design.measured[rows], self.layout.node_of_row[rows]
-        found = (carries * self.within).sum(axis=2)[which] * gaps
+        found: Floats = (carries * self.within).sum(axis=2)[which] * gaps
         carries = carries @ self.from_basis
         kernels.quadratic_forms(carries, which, self.covariances, nodes, gaps, found)
         return np.maximum(found, 0)
@@ -142,7 +142,8 @@ class Posterior:
     def cell_precisions(self, rows: Ints) -> Floats:
         """The diagonal of Σ⁻¹ in some rows: each measured cell's precision, given all others."""
         which, measured = self.design.pattern_of_row[rows], self.design.measured[rows]
-        found, nodes = -np.einsum("cii->ci", self.row_precisions)[which], self.layout.node_of_row
+        found: Floats = -np.einsum("cii->ci", self.row_precisions)[which]
+        nodes = self.layout.node_of_row
         kernels.quadratic_forms(self.reach, which, self.covariances, nodes[rows], measured, found)
         return -found
 

@@ -74,4 +74,5 @@ def _best(evidence: Floats, room: int) -> Ints:
     ranks = np.arange(len(strongest)) + 1
     count = ranks[by_chance <= _FALSE_DISCOVERIES * ranks].max(initial=_FEWEST_PREDICTORS)
     in_turn: Ints = pd.unique(np.argsort(-evidence, axis=0, kind="stable").ravel())
-    return in_turn[evidence.max(axis=1)[in_turn] >= strongest[count - 1]][:room]
+    passed: Ints = in_turn[evidence.max(axis=1)[in_turn] >= strongest[count - 1]]
+    return passed[:room]

@@ -65,10 +65,9 @@ class Training:
         is_new = places >= len(self.values)
         places[is_new] = len(self.values) + np.arange(is_new.sum())
         errors = None if self.errors is None else np.pad(self.errors, ((0, is_new.sum()), (0, 0)))
-        values, levels, species = (
-            np.concatenate([old, new[is_new]])
-            for old, new in ((self.values, values), (self.levels, levels), (self.species, species))
-        )
+        values = np.concatenate([self.values, values[is_new]])
+        levels = np.concatenate([self.levels, levels[is_new]])
+        species = np.concatenate([self.species, species[is_new]])
         return Training(values, errors, levels, names, species, self.trained), places
 
     def design(self, tree: Tree | None, whole: bool = False) -> Design:
