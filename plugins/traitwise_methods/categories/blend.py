@@ -8,7 +8,9 @@ from traitwise_methods import learning
 from traitwise_methods.categories.logistic import fit_logistic, softmax
 
 _PENALTY, FOLDS = 30.0, 5
-_TREES, _MANY_UNITS, _MOST_TRIES = 64, 4000, 16
+#: With this many known units, one fold is enough to weigh the two, and a few trees are steady.
+_MANY_UNITS = 4000
+_TREES, _FEW_TREES, _MOST_TRIES = 64, 20, 16
 #: A share that leaves one unit out is lower if that unit has the state. Among units that are
 #: otherwise alike a forest would read the answer from its last digits, so they are blurred.
 _JITTER = 0.25
@@ -17,12 +19,14 @@ _PRIOR_WEIGHTS, _PRIOR_UNITS = np.array([0.65, 0.35]), 100
 
 
 def blend(features: Floats, codes: Ints, shares: Floats, rng: np.random.Generator) -> Floats:
-    """Units by states: probabilities, from fits that have not seen the unit's own state."""
-    known = codes >= 0
-    truth = np.eye(len(shares))[codes[known]]
-    gains = np.array([fit(features, codes, shares, rng) - shares for fit in (_regression, _forest)])
-    excess = (truth - shares).ravel()
-    seen = gains[:, known].reshape(2, -1).T
+    """Units by states: probabilities. Unless they are many, no known unit's has seen its state."""
+    folds = deal_folds(codes, rng)
+    is_large = np.count_nonzero(codes >= 0) >= _MANY_UNITS
+    tested = folds == 0 if is_large else folds >= 0
+    by_regression = _regression(features, codes, shares, folds, 1 if is_large else FOLDS)
+    gains = np.array([by_regression - shares, _forest(features, codes, shares, is_large, rng)])
+    excess = (np.eye(len(shares))[codes[tested]] - shares).ravel()
+    seen = gains[:, tested].reshape(2, -1).T
     prior = np.sqrt(_PRIOR_UNITS * np.mean(seen**2) * len(shares))
     design, aim = np.vstack([seen, prior * np.eye(2)]), np.append(excess, prior * _PRIOR_WEIGHTS)
     weights = optimize.nnls(design, aim)[0]
@@ -35,31 +39,33 @@ def deal_folds(codes: Ints, rng: np.random.Generator) -> Ints:
     return np.where(codes >= 0, np.argsort(order) % FOLDS, -1)
 
 
-def _regression(features: Floats, codes: Ints, shares: Floats, rng: np.random.Generator) -> Floats:
+def _regression(features: Floats, codes: Ints, shares: Floats, folds: Ints, refits: int) -> Floats:
     # A large constant column leaves the intercept nearly free of the penalty.
     X, truth = np.column_stack([np.full(len(codes), 5.0), features]), np.eye(len(shares))[codes]
-    folds, logits, slopes = deal_folds(codes, rng), np.empty(truth.shape), None
-    for fold in range(-1, FOLDS):
+    slopes = fit_logistic(X[folds >= 0], truth[folds >= 0], np.log(shares), _PENALTY)
+    logits = X @ slopes
+    for fold in range(refits):
         fitted = (folds >= 0) & (folds != fold)
-        slopes = fit_logistic(X[fitted], truth[fitted], np.log(shares), _PENALTY, slopes)
-        logits[folds == fold] = np.log(shares) + X[folds == fold] @ slopes
-    return softmax(logits)
+        refitted = fit_logistic(X[fitted], truth[fitted], np.log(shares), _PENALTY, slopes)
+        logits[folds == fold] = X[folds == fold] @ refitted
+    return softmax(np.log(shares) + logits)
 
 
-def _forest(features: Floats, codes: Ints, shares: Floats, rng: np.random.Generator) -> Floats:
+def _forest(
+    features: Floats, codes: Ints, shares: Floats, is_large: bool, rng: np.random.Generator
+) -> Floats:
+    """Probabilities less the shares; out of bag for the known units."""
     known = codes >= 0
     # Rounding keeps the noise of arithmetic from deciding where a tree splits.
-    blurred = features[known] + _JITTER * rng.standard_normal(features[known].shape)
+    blurred = features[known] + _JITTER * rng.standard_normal((known.sum(), features.shape[1]))
     X, excess = blurred.round(4), np.eye(len(shares))[codes[known]] - shares
-    tries = min(_MOST_TRIES, 1 + X.shape[1] // 3)
-    grower = learning.Grower(
-        X, learning.Rules(tries=tries, least_leaf=3, damping=1), rng, outputs=len(shares)
-    )
-    count = _TREES if len(X) < _MANY_UNITS else _TREES // 2
-    bags = rng.permuted(np.tile(np.arange(count) % 4 > 0, (len(X), 1)), axis=1).T
+    rules = learning.Rules(min(_MOST_TRIES, 1 + X.shape[1] // 3), least_leaf=3, damping=1)
+    grower = learning.Grower(X, rules, rng, outputs=len(shares))
+    turns = np.arange(_FEW_TREES) % 2 if is_large else np.arange(_TREES) % 4
+    bags = rng.permuted(np.tile(turns > 0, (len(X), 1)), axis=1).T
     bags = bags[bags.any(axis=1)]
     trees = [grower.tree(excess, bag) for bag in bags]
     found = np.empty((len(codes), len(shares)))
     found[known] = np.nan_to_num(learning.out_of_bag(X, trees, bags))
     found[~known] = learning.Forest.joined(trees).predict(features[~known])
-    return found + shares
+    return found

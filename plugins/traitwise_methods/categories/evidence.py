@@ -11,7 +11,7 @@ from traitwise_methods.categories.units import Units
 MOST_NUMBERS, MOST_LEVELS = 30, 16
 #: Columns are scaled by how much they usually say, so that one penalty suits them all.
 _MINOR = 0.4
-_MARKOV_RATES = 0.25 * 2.0 ** np.arange(8)
+_MARKOV_RATES = (0.3, 1, 2, 4, 10, 30)
 
 
 def gather(
@@ -81,9 +81,13 @@ def few_numbers(table: pd.DataFrame) -> Floats:
 
 def standardised(values: Floats, least_spread: float = 0.05) -> Floats:
     """Centred and scaled, except that a column which hardly varies is not blown up."""
-    columns = pd.DataFrame(values)
-    spreads = columns.std(ddof=0).to_numpy().clip(max(least_spread, 1e-300))
-    return np.asarray((values - columns.mean().to_numpy()) / spreads).clip(-6, 6)
+    known = ~np.isnan(values)
+    # A product with ones sums the columns of a tall matrix several times faster than sum does.
+    ones = np.ones(len(values))
+    counts = (ones @ known).clip(1)
+    centred = values - ones @ np.where(known, values, 0) / counts
+    spreads = np.sqrt(ones @ np.where(known, centred**2, 0) / counts)
+    return np.asarray(centred / spreads.clip(max(least_spread, 1e-300))).clip(-6, 6)
 
 
 def _as_gappy(measured: Bools, known: Bools, wanted: Bools, rng: np.random.Generator) -> Bools:

@@ -31,8 +31,9 @@ def brownian_from_others(
             siblings = precisions[parent, k] - passed * precisions[node, k]
             pull = pulls[parent, k] - passed * pulls[node, k]
             mean, variance = outside[0, parent, k], outside[1, parent, k]
-            outside[0, node, k] = (mean + variance * pull) / (1 + variance * siblings)
-            outside[1, node, k] = variance / (1 + variance * siblings) + lengths[node]
+            kept = 1 / (1 + variance * siblings)
+            outside[0, node, k] = kept * (mean + variance * pull)
+            outside[1, node, k] = kept * variance + lengths[node]
 
 
 @kernel
@@ -50,19 +51,21 @@ def markov_from_others(
         parent, afresh, total = parents[node], 0.0, 0.0
         for k in range(states):
             afresh += shares[k] * partials[node, k]
+        weight = stays[node] / afresh
         for k in range(states):
-            messages[node, k] = stays[node] * partials[node, k] / afresh + 1 - stays[node]
+            messages[node, k] = weight * partials[node, k] + (1 - stays[node])
             if parent:
                 partials[parent, k] *= messages[node, k]
             total += partials[parent, k]
+        scale = 1 / total
         for k in range(states):
-            partials[parent, k] = partials[parent, k] / total + 1e-100
+            partials[parent, k] = scale * partials[parent, k] + 1e-100
     for node in range(1, nodes):
         parent, total = parents[node], 0.0
         if parent:
             for k in range(states):
                 outside[node, k] = outside[parent, k] * partials[parent, k] / messages[node, k]
                 total += outside[node, k]
+            weight = stays[node] / total
             for k in range(states):
-                kept = stays[node] * outside[node, k] / total
-                outside[node, k] = kept + (1 - stays[node]) * shares[k]
+                outside[node, k] = weight * outside[node, k] + (1 - stays[node]) * shares[k]

@@ -36,6 +36,6 @@ def fit_logistic(
         return value + penalty * np.vdot(slopes, slopes) / 2, (scales * gradient).ravel()
 
     first = np.zeros((len(scales), states)) if start is None else axes.T @ start / scales
-    settings = {"maxiter": _MOST_STEPS, "gtol": 0.02}
+    settings = {"maxiter": _MOST_STEPS, "gtol": 0.001 * np.sqrt(weights.sum())}
     found = optimize.minimize(loss, first.ravel(), jac=True, method="L-BFGS-B", options=settings)
     return np.asarray(axes @ (scales * found.x.reshape(-1, states)))

@@ -14,7 +14,7 @@ from traitwise import Bools, Floats, Ints, Tree, phylo
 from traitwise_methods.categories import kernels
 
 #: Rounds of expectation propagation, and the share of each step that is taken.
-_ROUNDS, _STEP = 6, 0.7
+_ROUNDS, _STEP = 4, 0.8
 _SLOPE_PENALTY = 10.0
 #: In heights of the tree: what a species with several individuals does not inherit.
 _OWN_BRANCH = 0.1
@@ -46,6 +46,10 @@ class Relatives:
             hooks[placed] = tree.tips[tips[placed]]
             lengths = tree.lengths / (tree.depths[hooks[placed]].mean() or tree.height)
         own = np.where(hooks, _OWN_BRANCH * (len(species) > len(names)), 1.0)
+        if len(species) == len(names):
+            return cls(
+                np.append(parents, hooks[species]), np.append(lengths, own[species]), len(species)
+            )
         return cls(
             np.concatenate([parents, hooks, len(parents) + species]),
             np.concatenate([lengths, own, np.zeros(len(species))]),
@@ -57,10 +61,10 @@ class Relatives:
 
         Within one, leave-one-out predictions differ by little but the state that was left out.
         """
-        species = self.parents[-self.units :]
-        is_lone = np.bincount(species)[species] == 1
-        nodes = np.where(is_lone, self.parents[self.parents[species]], species)
-        sizes = np.bincount(nodes.clip(0), known & (nodes >= 0))
+        nodes, children = self.parents[-self.units :], np.bincount(self.parents[1:])
+        for _ in range(2):
+            nodes = np.where((children[nodes] == 1) & (nodes > 0), self.parents[nodes], nodes)
+        sizes = np.bincount(nodes, known & (nodes > 0))
         crowded = np.flatnonzero(sizes >= np.clip(known.sum() / _CROWD, 4, _CROWD))
         return [np.flatnonzero(nodes == node) for node in crowded]
 
@@ -85,7 +89,7 @@ class Relatives:
         partials = np.ones((len(self.parents), len(shares)))
         partials[-self.units :] = np.nan_to_num(indicators(codes, len(shares)), nan=1)
         outside, stays = np.tile(shares, (len(partials), 1)), np.exp(-rate * self.lengths)
-        stays[-self.units :] = 1 - error
+        stays[-self.units :] *= 1 - error
         kernels.markov_from_others(
             self.parents, stays.clip(max=1 - 1e-9), shares, partials, outside
         )
@@ -98,28 +102,30 @@ class Relatives:
         expectation propagation (Rasmussen and Williams 2006, 3.6), each known state is replaced
         by the Gaussian datum that moves its liability's mean and variance as much.
         """
-        known = codes >= 0
+        known = np.flatnonzero(codes >= 0)
         signs, X = 2 * indicators(codes[known], len(shares)) - 1, traits[known]
         intercepts = special.ndtri(shares) * np.sqrt(1 + rate / 2)
         slopes, ridge = np.zeros((X.shape[1], len(shares))), _SLOPE_PENALTY * np.eye(X.shape[1])
+        precision, pull = np.full(signs.shape, 0.1), 0.1 * signs * np.sqrt(1 + rate / 2)
         precisions, pulls = np.zeros((2, self.units, len(shares)))
-        precisions[known], pulls[known] = 0.1, 0.1 * signs * np.sqrt(1 + rate / 2)
         for rounds_left in range(_ROUNDS, -1, -1):
-            fixed = intercepts + traits @ slopes
-            means, variances = self._brownian(rate, precisions, pulls - precisions * fixed)
-            scores = (means + fixed) / np.sqrt(1 + variances)
+            fixed = intercepts + X @ slopes
+            precisions[known], pulls[known] = precision, pull - precision * fixed
+            means, variances = self._brownian(rate, precisions, pulls)
             if not rounds_left:
                 break
-            z, spreads = (signs * scores[known]).clip(-30), np.sqrt(1 + variances[known])
+            mean, variance = means.take(known, axis=0) + fixed, variances.take(known, axis=0)
+            spreads = np.sqrt(1 + variance)
+            z = (signs * mean / spreads).clip(-30)
             hazards = np.exp(-z * z / 2) / np.sqrt(2 * np.pi) / special.ndtr(z)
             slope, curvature = signs * hazards / spreads, hazards * (z + hazards) / spreads**2
-            gain = 1 / (1 - curvature * variances[known])
-            pull = slope + curvature * (means + fixed)[known]
-            precisions[known] += _STEP * (gain * curvature - precisions[known])
-            pulls[known] += _STEP * (gain * pull - pulls[known])
+            gain = 1 / (1 - curvature * variance)
+            precision += _STEP * (gain * curvature - precision)
+            pull += _STEP * (gain * (slope + curvature * mean) - pull)
             for state, gradient in enumerate((X.T @ slope - ridge @ slopes).T):
                 information = (X.T * curvature[:, state]) @ X + ridge
                 slopes[:, state] += _STEP * np.linalg.solve(information, gradient)
+        scores = (means + intercepts + traits @ slopes) / np.sqrt(1 + variances)
         chances = special.ndtr(scores) + 1e-3
         return Liabilities(chances / chances.sum(axis=1, keepdims=True), precisions)
 
