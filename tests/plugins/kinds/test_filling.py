@@ -132,6 +132,13 @@ def test_a_kind_can_be_overruled():
     assert result.filled["shade"].isin([1, 3, 5]).all()
 
 
+def test_targets_without_gaps_are_only_scored():
+    table, tree = simulated(missing=0)
+    result = predict(table, tree=tree, targets="eggs,habitat")
+    assert result.predictions.empty and result.probabilities.empty
+    assert all("No gaps to fill" in verdict for verdict in result.verdicts[:2])
+
+
 def test_noise_has_no_skill():
     table, tree = simulated(species=300)
     table["habitat"] = np.random.default_rng(0).permutation(table["habitat"])

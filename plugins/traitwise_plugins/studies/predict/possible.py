@@ -56,7 +56,7 @@ def settled(kinds: Kinds, frame: pd.DataFrame, predictions: pd.DataFrame) -> pd.
     A stray zero was a gap to the model, but it is the user's value and stays.
     """
     rows, traits = predictions["row"].to_numpy() - 1, pd.Index(predictions["trait"].unique())
-    is_gap = frame.reindex(columns=traits).isna().to_numpy()
+    is_gap = frame.reindex(columns=traits).isna().to_numpy(bool)
     predictions = predictions[is_gap[rows, traits.get_indexer(predictions["trait"])]]
     predictions = predictions.reset_index(drop=True)
     for kind, gaps, values in _compositions(kinds, frame, filled(frame, predictions)):

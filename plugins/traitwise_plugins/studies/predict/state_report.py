@@ -5,15 +5,14 @@ from collections.abc import Mapping, Sequence
 import attrs
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
 from traitwise import listing
-from traitwise.report import COLOURS, GREY, Block, Plot, Report, Section, Table, panels, themed
+from traitwise.report import COLOURS, Block, Plot, Report, Section, Table
 from traitwise_methods import categories
 from traitwise_plugins.evaluation.schemes import Scheme
 from traitwise_plugins.evaluation.states import Forecasts, StatePipeline, offers_states
 from traitwise_plugins.evaluation.task import Task
+from traitwise_plugins.studies.drawing.sketch import Axis, Sketch
 from traitwise_plugins.studies.predict.states import hardest
 from traitwise_plugins.studies.predict.verdicts import left_with_gaps
 
@@ -38,21 +37,20 @@ def extended(
     """The report on the numbers, with a section and some methods for the categories."""
     metrics, traits = tables["metrics"], task.targets[:_MOST_PANELS]
     scores = metrics[metrics["trait"].isin(task.targets)][list(_HEADINGS)]
-    with themed():
-        blocks: list[Block] = [
-            Table(
-                scores.round(3).rename(columns=_HEADINGS),
-                "Held-out scores, beside those of always giving the commonest state, or each "
-                "state's share. Brier skill is 0 for those shares and 1 for perfect probabilities. "
-                "Balanced accuracy counts rare states as much as common ones.",
-            ),
-            Plot(
-                "calibration",
-                _calibration({t: Forecasts.of(hardest(cells[t]), model.states[t]) for t in traits}),
-                "Probabilities can be taken at their word where the points lie on the line. Bars "
-                "reach two standard errors of chance either way.",
-            ),
-        ]
+    blocks: list[Block] = [
+        Table(
+            scores.round(3).rename(columns=_HEADINGS),
+            "Held-out scores, beside those of always giving the commonest state, or each "
+            "state's share. Brier skill is 0 for those shares and 1 for perfect probabilities. "
+            "Balanced accuracy counts rare states as much as common ones.",
+        ),
+        Plot(
+            "calibration",
+            _calibration({t: Forecasts.of(hardest(cells[t]), model.states[t]) for t in traits}),
+            "Probabilities can be taken at their word where the points lie on the line. Bars "
+            "reach two standard errors of chance either way.",
+        ),
+    ]
     for trait, counts in list(tables["confusion"].groupby("trait", sort=False))[:_MOST_PANELS]:
         states = model.states[trait]
         wide = pd.DataFrame(counts["count"].to_numpy().reshape(len(states), -1), states, states)
@@ -77,25 +75,20 @@ def with_kinds(report: Report, task: Task) -> Report:
     return attrs.evolve(report, title=title, sections=sections, overview=overview)
 
 
-def _calibration(forecasts: Mapping[str, Forecasts]) -> Figure:
-    columns = min(len(forecasts), 4 if len(forecasts) in (4, 7, 8) else 3)
-    figure, axes = panels(
-        len(forecasts), columns, min(8.4, 3.4 * columns), 2.7 if columns < 4 else 2.3
-    )
-    for panel, (trait, found) in zip(axes, forecasts.items(), strict=True):
+def _calibration(forecasts: Mapping[str, Forecasts]) -> str:
+    sketch = Sketch()
+    for box, found in zip(sketch.panels(list(forecasts), 260), forecasts.values(), strict=True):
+        right = min(box.right, box.left + 240)
+        x, y = Axis(-0.03, 1.03, box.left, right), Axis(-0.03, 1.03, box.bottom, box.top)
+        sketch.x_axis(x, box.bottom, "Probability given")
+        sketch.y_axis(y, box.left, "Share that came true")
+        sketch.lines(x(0), y(0), x(1), y(1))
         curve = categories.calibration_curve(found.observed, found.probabilities, found.weights)
-        given = curve["probability"]
-        errors = 2 * np.sqrt(given * (1 - given) / curve["cases"])
-        panel.plot([0, 1], [0, 1], color=GREY, lw=0.8)
-        panel.errorbar(given, curve["frequency"], errors, fmt="o", ms=4, lw=0.8, color=COLOURS[0])
-        panel.set(
-            title=trait[:30], xlabel="Probability given", xlim=(-0.03, 1.03), ylim=(-0.03, 1.03)
-        )
-        for axis in (panel.xaxis, panel.yaxis):
-            axis.set(ticks=[0, 0.5, 1], major_formatter=PercentFormatter(1))
-    for panel in axes[::columns]:
-        panel.set_ylabel("Came true")
-    return figure
+        given, shares, cases = curve.to_numpy().T
+        reach = 2 * np.sqrt(given * (1 - given) / cases)
+        sketch.lines(x(given), y(shares - reach), x(given), y(shares + reach), COLOURS[0])
+        sketch.dots(x(given), y(shares), COLOURS[0], 7)
+    return sketch.svg()
 
 
 def _methods(task: Task, model: StatePipeline, schemes: Sequence[Scheme]) -> str:
