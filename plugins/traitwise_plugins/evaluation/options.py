@@ -15,16 +15,21 @@ class PredictionOptions(TableOptions):
     table: Annotated[
         option.Source, option.File("A table of individuals or species.", positional=True)
     ]
-    tree: Annotated[option.Source, option.File("Their phylogeny, as Newick or NEXUS.")] = None
+    tree: Annotated[
+        option.Source, option.File("Their phylogeny, as Newick or NEXUS.", usual=True)
+    ] = None
     targets: Annotated[
         Sequence[str],
-        option.Names("The traits to predict, or all; if not given, all numbers that have gaps."),
+        option.Columns(
+            "The traits to predict, or all; if not given, all numbers that have gaps.", usual=True
+        ),
     ] = ()
     predictors: Annotated[
-        Sequence[str], option.Names("The columns to predict from; if not given, all traits.")
+        Sequence[str],
+        option.Columns("The columns to predict from; if not given, all traits.", usual=True),
     ] = ()
-    log: Annotated[Sequence[str], option.Names("Model these traits on the log scale.")] = ()
-    raw: Annotated[Sequence[str], option.Names("Model these traits as they are.")] = ()
+    log: Annotated[Sequence[str], option.Columns("Model these traits on the log scale.")] = ()
+    raw: Annotated[Sequence[str], option.Columns("Model these traits as they are.")] = ()
     kinds: Annotated[
         Any, option.Assignments("Overrule a trait's kind: COLUMN=KIND, such as toes=count.")
     ] = ()

@@ -257,3 +257,14 @@ def test_awkward_tables_with_more_traits_than_species(change):
     result = compare(table, targets="related", model=models, splitter="random(folds=2)")
     assert result.metrics.error.tolist() == [""] * len(models)
     assert result.make_report().sections
+
+
+def test_a_best_model_is_named_only_when_the_data_names_one():
+    def verdict(tips, models, splitter="random"):
+        table, tree = simulate(tips)
+        given = {"tree": tree, "targets": "related", "model": models, "splitter": splitter}
+        return compare(table, **given).verdicts[0]
+
+    assert "ols is best" in verdict(100, ["mean", "ols"])
+    assert "no model is clearly ahead" in verdict(100, ["ridge(alpha=0.01)", "ols"])
+    assert "is best" not in verdict(14, ["mean", "ols"], "clade(folds=2)")

@@ -6,7 +6,8 @@ import pandas as pd
 import pytest
 
 import traitwise
-from traitwise import InputError
+from traitwise import InputError, Registry, SavedModel
+from traitwise_plugins.studies.predict.saved import inputs
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
 
@@ -63,3 +64,54 @@ def test_a_larger_tree_places_a_new_species(lizards, tmp_path, options):
     alone, placed = (traitwise.apply(model, set=animal, tree=t).predictions for t in (None, tree))
     assert "not_in_tree" in alone["flags"][0] and "not_in_tree" not in placed["flags"][0]
     assert alone["estimate"][0] != placed["estimate"][0]
+
+
+@pytest.fixture(scope="module")
+def in_millimetres(tmp_path_factory):
+    rng = np.random.default_rng(0)
+    svl = rng.lognormal(4, 0.4, 60)
+    table = pd.DataFrame({"svl (mm)": svl, "mass": 2e-5 * svl**3 * rng.lognormal(0, 0.1, 60)})
+    out = tmp_path_factory.mktemp("units") / "out"
+    traitwise.predict(table, targets="mass", model="ols", jobs=1, out=out)
+    return out
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        {"table": pd.DataFrame({"svl (cm)": [6.0]})},
+        {"set": {"svl": "6 cm"}},
+        {"set": {"svl_cm": 6}},
+        {"set": {"svl": 60}},
+    ],
+)
+def test_units_are_converted_to_the_models(in_millimetres, given):
+    [estimate] = traitwise.apply(in_millimetres, **given).predictions.estimate
+    assert estimate == pytest.approx(2e-5 * 60**3, rel=0.05)
+
+
+def test_a_unit_of_something_else_is_refused(in_millimetres):
+    with pytest.raises(InputError, match="cannot be converted to mm"):
+        traitwise.apply(in_millimetres, pd.DataFrame({"svl (g)": [6.0]}))
+
+
+def test_a_model_says_what_it_asks_of_an_animal(lizards, folder):
+    asked = {
+        each.name: each
+        for each in inputs(SavedModel.read(folder / "model.traitwise", Registry.installed()))
+    }
+    assert list(asked) == ["species", "sex", "svl", "mass", "head_width", "femur"]
+    assert asked["sex"].choices == ["female", "male"]
+    assert asked["svl"].usual == pytest.approx(
+        tuple(lizards.table.svl.quantile([0.01, 0.99])), rel=0.01
+    )
+
+
+def test_a_new_species_is_placed_beside_its_genus(tmp_path):
+    rng = np.random.default_rng(0)
+    genera = np.repeat(["Aus", "Bus", "Cus", "Dus"], 8)
+    names = [f"{genus} {letter}a" for genus, letter in zip(genera, "abcdefgh" * 4, strict=True)]
+    table = pd.DataFrame({"species": names, "y": rng.normal(np.repeat([-9, -3, 3, 9], 8), 0.5)})
+    traitwise.predict(table, targets="y", jobs=1, out=tmp_path / "out")
+    new = traitwise.apply(tmp_path / "out", pd.DataFrame({"species": ["Aus nova", "Dus nova"]}))
+    assert new.predictions.estimate.tolist() == pytest.approx([-9, 9], abs=1)

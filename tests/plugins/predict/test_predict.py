@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -226,3 +228,12 @@ def test_forcing_the_log_of_a_negative_trait_names_the_row():
     table = pd.DataFrame({"x": np.arange(10.0) - 1, "y": [np.nan, 3, 1, 4, 1, 5, 9, 2, 6, 5]})
     with pytest.raises(InputError, match="row 1"):
         traitwise.predict(table, log="x")
+
+
+def test_the_default_path_loads_neither_scikit_learn_nor_matplotlib(lizards, tmp_path):
+    lizards.table[["species", "svl", "bite_force"]].to_csv(tmp_path / "t.csv", index=False)
+    script = (
+        "import sys, traitwise; traitwise.predict('t.csv', out='out', jobs=1); "
+        "print(sorted({'sklearn', 'matplotlib'} & set(sys.modules)))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path).strip() == b"[]"

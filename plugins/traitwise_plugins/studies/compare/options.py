@@ -16,7 +16,10 @@ class CompareOptions(ValidationOptions):
     """Every imputer × transform × model × splitter × target."""
 
     model: Annotated[
-        Specs, option.Component("A regressor, imputer or classifier to score.", "model", many=True)
+        Specs,
+        option.Component(
+            "A regressor, imputer or classifier to score.", "model", many=True, usual=True
+        ),
     ] = ("auto", "ridge", "random-forest")
     classifier: Annotated[
         Specs,
@@ -36,6 +39,7 @@ class CompareOptions(ValidationOptions):
             "What to hold out; if not given, rows, species and clades, as the inputs allow.",
             "splitter",
             many=True,
+            usual=True,
         ),
     ] = ()
     control: Annotated[

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import attrs
-import pandas as pd
 
 from traitwise import Context, InputError, Result, listing
 from traitwise.report import Report
@@ -17,6 +16,7 @@ from traitwise_plugins.evaluation.validation import validate
 from traitwise_plugins.studies.compare.options import CompareOptions
 from traitwise_plugins.studies.compare.states import add_states
 from traitwise_plugins.studies.compare.tables import make_tables
+from traitwise_plugins.studies.compare.verdicts import verdicts
 
 MOST_MODELS = 200
 
@@ -60,7 +60,7 @@ def _compare_numbers(options: CompareOptions, context: Context, task: Task) -> R
         "splitters": list(dict.fromkeys(scheme.label for scheme in schemes)),
         "failed": failed[["splitter", "model", "trait", "error"]].to_dict("records"),
     }
-    return Result(tables, summary, [*_verdicts(tables), *_failures(failed)], make_report)
+    return Result(tables, summary, list(verdicts(tables)), make_report)
 
 
 def _models(options: CompareOptions, context: Context) -> list[Pipeline]:
@@ -99,30 +99,3 @@ def _inverted_buffers(schemes: Sequence[Scheme]) -> Iterator[str]:
                 f"For {target}, the strong buffer ({strong:.4g}) is narrower than the moderate "
                 f"one ({moderate:.4g}), since it must leave every species enough to train on."
             )
-
-
-def _verdicts(tables: dict[str, pd.DataFrame]) -> Iterator[str]:
-    scored, pairs = tables["metrics"].query("status == 'ok'"), tables["differences"]
-    for trait, rows in scored.groupby("trait", sort=False):
-        leads: dict[str, list[str]] = {}
-        clear = []
-        for best in rows.loc[rows.groupby("splitter", sort=False).rmse.idxmin()].itertuples():
-            useless = "" if best.skill > 0 else " (no better than the training mean)"
-            leads.setdefault(best.model, []).append(
-                f"{best.r2:z.2f} under {best.splitter}{useless}"
-            )
-            own = (pairs.trait == trait) & (pairs.splitter == best.splitter)
-            margins = pairs.r2_lower[own & (pairs.model == best.model)]
-            clear += [best.splitter] if len(margins) and (margins > 0).all() else []
-        wins = "; ".join(f"{model} with {listing(scores)}" for model, scores in leads.items())
-        verdict = f"{trait}, best held-out R²: {wins}."
-        if clear:
-            verdict += f" The lead over every other model is clear under {listing(clear)}."
-        elif rows.model.nunique() > 1:
-            verdict += " No model is clearly ahead of all others."
-        yield verdict
-
-
-def _failures(failed: pd.DataFrame) -> Iterator[str]:
-    for (model, error), rows in failed.groupby(["model", "error"], sort=False):
-        yield f"{model} failed under {listing(rows.splitter.unique())}: {error}"

@@ -13,5 +13,6 @@ def traitwise_studies() -> list[Study]:
             options=f"{__name__}.options:PredictOptions",
             demo=f"{__name__}.demo:write_inputs",
             apply=f"{__name__}.apply:apply",
+            inputs=f"{__name__}.saved:inputs",
         )
     ]

@@ -17,6 +17,8 @@ from traitwise import (
     find_name,
     listing,
     match_names,
+    name_key,
+    split_unit,
     taxonomy_of,
 )
 from traitwise.report import Report, Section, Table
@@ -45,7 +47,9 @@ _MOST_SPOKEN = 20
 
 def apply(saved: SavedModel, options: "ApplyOptions", context: Context) -> Result:
     recipe, calibrator = unpack(saved, context.registry)
-    table = _read(options, recipe, calibrator, context)
+    units = {name: recipe.units.get(name, "") for name in calibrator.training}
+    table = _read(options, recipe, calibrator, context).in_units(units)
+    context.note(*table.findings)
     rows, spellings = _as_in_training(table, recipe, calibrator, context)
     given = calibrator.placement.given
     if options.tree is not None:
@@ -55,14 +59,7 @@ def apply(saved: SavedModel, options: "ApplyOptions", context: Context) -> Resul
     calibrator = attrs.evolve(
         calibrator, placement=placement, level=options.level or calibrator.level
     )
-    asked = Copies.of(rows, calibrator.targets)
-    if calibrator.copies.repeated:
-        column = options.individual or (
-            recipe.individual_column if recipe.individual_column in table.frame else None
-        )
-        individuals = individuals_of(table, column)
-        context.note(*individuals.findings)
-        asked = Copies.of(rows, calibrator.targets, individuals.codes)
+    asked = _copies(table, rows, options.individual, recipe, calibrator, context)
     predictions = pd.DataFrame(columns=PREDICTION_COLUMNS)
     if calibrator.targets:
         fitted = _fitted(saved, recipe, calibrator, context)
@@ -99,6 +96,23 @@ def apply(saved: SavedModel, options: "ApplyOptions", context: Context) -> Resul
         _verdicts(predictions, states, calibrator.level),
         lambda: Report("New animals", sections, methods),
     )
+
+
+def _copies(
+    table: TraitTable,
+    rows: pd.DataFrame,
+    column: str | None,
+    recipe: Recipe,
+    calibrator: Calibrator,
+    context: Context,
+) -> Copies:
+    """Only a model that was trained on repeated individuals knows how their copies differ."""
+    if not calibrator.copies.repeated:
+        return Copies.of(rows, calibrator.targets)
+    trained_on = recipe.individual_column if recipe.individual_column in table.frame else None
+    individuals = individuals_of(table, column or trained_on)
+    context.note(*individuals.findings)
+    return Copies.of(rows, calibrator.targets, individuals.codes)
 
 
 def _placed(
@@ -141,6 +155,9 @@ def _read(
         return table
     known = [*calibrator.training, "species"]
     aliases = {recipe.species_column: "species"}
+    bare = {name_key(split_unit(name)[0]) for name in known}
+    # A name that differs from the model's only by its unit is matched when it is converted.
+    aliases |= {name: name for name in options.set or {} if name_key(split_unit(name)[0]) in bare}
     animal = {
         aliases.get(k) or find_name(k, known, "column"): v for k, v in (options.set or {}).items()
     }

@@ -48,6 +48,9 @@ class GapCalibration:
         validated = own["individual"].nunique() >= FEWEST_ERRORS
         cells = like(cells, case)
         errors = ((cells["observed"] - cells["predicted"]) / cells["spread"]).to_numpy()
+        # Where every copy repeats its individual's value, an interval still has some width.
+        least = 1e-3 * cells["observed"].std(ddof=0) * (case == MEASURED_INDIVIDUAL)
+        errors = np.copysign(np.abs(errors).clip(least), errors)
         weights, codes = cells["weight"].to_numpy(), pd.factorize(cells["code"])[0]
         by_species = case in (UNMEASURED_SPECIES, OFF_TREE) and validated
         counts, squares = np.bincount(codes), errors @ errors

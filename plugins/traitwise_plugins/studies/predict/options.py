@@ -35,7 +35,8 @@ class PredictOptions(PredictionOptions):
         ),
     ] = ()
     draws: Annotated[
-        int, option.Integer("Complete tables to draw, for multiple imputation.", 0, 1000)
+        int,
+        option.Integer("Complete tables to draw, for multiple imputation.", 0, 1000, usual=True),
     ] = 0
     level: Annotated[
         float, option.Number("The share of true values that intervals should hold.", 0.5, 0.999)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+import attrs
 import numpy as np
 import pandas as pd
 
@@ -12,7 +13,7 @@ from traitwise_plugins.evaluation.schemes import Scheme
 from traitwise_plugins.evaluation.task import Task
 from traitwise_plugins.studies.predict import figures
 from traitwise_plugins.studies.predict.estimates import flag_counts, percent
-from traitwise_plugins.studies.predict.verdicts import error_text, r2_text
+from traitwise_plugins.studies.predict.verdicts import error_text, left_with_gaps, r2_text
 
 _MOST_PANELS, _BESIDE_TREE = 24, 5
 _UNITS = {"rows": "individuals", "species": "whole species", "clades": "whole clades"}
@@ -60,6 +61,20 @@ def report(
         sections.append(Section("Which predictors matter", [plot]))
     title, methods = f"Predicting {listing(task.targets, 3)}", _methods(task, model, schemes, level)
     return Report(title, sections, methods, overview=[_verdicts(task, tables["accuracy"])])
+
+
+def with_kinds(report: Report, task: Task) -> Report:
+    """The report under the title of all its targets, saying what kind of trait each is."""
+    lines = [
+        (name, task.kinds.name(name), task.scale(name), listing(task.kinds[name].states, 12))
+        for name in task.targets
+    ]
+    table = pd.DataFrame(lines, columns=["trait", "kind", "modelled as", "states"])
+    caption = "Every estimate, limit and draw is a value of this kind. --kinds overrules it."
+    section = Section("Kinds of trait", [Table(table.loc[:, (table != "").any()], caption)])
+    title = f"Predicting {listing(task.targets, 3)}"
+    overview, sections = [*report.overview, *left_with_gaps(task)], [*report.sections, section]
+    return attrs.evolve(report, title=title, sections=sections, overview=overview)
 
 
 def _verdicts(task: Task, accuracy: pd.DataFrame) -> Table:

@@ -1,6 +1,5 @@
 """Validate, fit, fill."""
 
-from collections.abc import Callable
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -24,7 +23,7 @@ from traitwise_plugins.studies.predict.estimates import PREDICTION_COLUMNS, Cali
 from traitwise_plugins.studies.predict.folds import like_the_gaps, weighted_cells
 from traitwise_plugins.studies.predict.options import PredictOptions
 from traitwise_plugins.studies.predict.possible import filled, settled
-from traitwise_plugins.studies.predict.states import add_states
+from traitwise_plugins.studies.predict.report import report, with_kinds
 
 _MOST_DRAWN_CELLS = 200_000_000
 
@@ -48,6 +47,8 @@ def run(options: PredictOptions, context: Context) -> Result:
     else:
         result, calibrator = _without_numbers(options, numbers)
     if categories.targets:
+        from traitwise_plugins.studies.predict.states import add_states
+
         result = add_states(result, options, context, categories, trees)
     summary = {
         "rows": len(task.table.frame),
@@ -64,15 +65,9 @@ def run(options: PredictOptions, context: Context) -> Result:
         result.tables,
         summary | result.summary,
         [*result.verdicts, *verdicts.left_with_gaps(task), last],
-        partial(_with_kinds, result.make_report, task),
+        lambda: with_kinds(result.make_report(), task),
         {"model.traitwise": saved.pack(options, calibrator, task).write},
     )
-
-
-def _with_kinds(make_report: Callable[[], Any], task: Task) -> Any:
-    from traitwise_plugins.studies.predict.state_report import with_kinds
-
-    return with_kinds(make_report(), task)
 
 
 def _without_numbers(options: PredictOptions, task: Task) -> tuple[Result, Calibrator]:
@@ -120,11 +115,7 @@ def _predict_numbers(
     if options.draws:
         tables |= _draws(options, context, task, trees, model, calibrator, fitted, completion)
 
-    def make_report() -> Any:
-        from traitwise_plugins.studies.predict.report import report
-
-        return report(task, model, schemes, tables, options.level)
-
+    make_report = partial(report, task, model, schemes, tables, options.level)
     summary = {
         "model": model.label,
         "filled_cells": len(predictions),

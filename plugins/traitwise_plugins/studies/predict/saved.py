@@ -9,7 +9,7 @@ import attrs
 import numpy as np
 import pandas as pd
 
-from traitwise import InputError, Kinds, Registry, SavedModel, Tree, read_trees
+from traitwise import Input, InputError, Kinds, Registry, SavedModel, Tree, read_trees
 from traitwise_plugins.evaluation.copies import Copies
 from traitwise_plugins.evaluation.placement import Placement
 from traitwise_plugins.evaluation.task import CASES, Task
@@ -99,6 +99,22 @@ def unpack(saved: SavedModel, registry: Registry) -> tuple[Recipe, Calibrator]:
         raise
     except (LookupError, TypeError, ValueError):
         raise InputError("The model file is damaged; run traitwise predict again.") from None
+
+
+def inputs(saved: SavedModel) -> list[Input]:
+    """The species and the predictors, each with its choices or its 1st and 99th percentiles."""
+    recipe, calibrator = unpack(saved, Registry.installed())
+    training, asked = calibrator.training, []
+    if training.index.name == "species":
+        asked.append(Input("species", choices=sorted(filter(None, training.index.unique()))))
+    for name in training.columns.drop([*calibrator.targets, *recipe.categorical_targets]):
+        known = training[name].dropna()
+        if known.dtype.kind == "f" and len(known):
+            low, high = calibrator.kinds[name].decode(np.quantile(known, [0.01, 0.99])).tolist()
+            asked.append(Input(name, recipe.units.get(name, ""), (low, high)))
+        else:
+            asked.append(Input(name, choices=sorted(map(str, known.unique()))))
+    return asked
 
 
 def _from_format_1(facts: Mapping[str, Any], training: pd.DataFrame) -> dict[str, Any]:

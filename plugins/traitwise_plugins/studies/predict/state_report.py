@@ -14,7 +14,6 @@ from traitwise_plugins.evaluation.states import Forecasts, StatePipeline, offers
 from traitwise_plugins.evaluation.task import Task
 from traitwise_plugins.studies.drawing.sketch import Axis, Sketch
 from traitwise_plugins.studies.predict.states import hardest
-from traitwise_plugins.studies.predict.verdicts import left_with_gaps
 
 _MOST_PANELS = 12
 _HEADINGS = {
@@ -59,20 +58,6 @@ def extended(
     methods = " ".join(filter(None, [report.methods, _methods(task, model, schemes)]))
     sections = [*report.sections, Section("Categories", blocks)]
     return attrs.evolve(report, sections=sections, methods=methods)
-
-
-def with_kinds(report: Report, task: Task) -> Report:
-    """The report under the title of all its targets, saying what kind of trait each is."""
-    lines = [
-        (name, task.kinds.name(name), task.scale(name), listing(task.kinds[name].states, 12))
-        for name in task.targets
-    ]
-    table = pd.DataFrame(lines, columns=["trait", "kind", "modelled as", "states"])
-    caption = "Every estimate, limit and draw is a value of this kind. --kinds overrules it."
-    section = Section("Kinds of trait", [Table(table.loc[:, (table != "").any()], caption)])
-    title = f"Predicting {listing(task.targets, 3)}"
-    overview, sections = [*report.overview, *left_with_gaps(task)], [*report.sections, section]
-    return attrs.evolve(report, title=title, sections=sections, overview=overview)
 
 
 def _calibration(forecasts: Mapping[str, Forecasts]) -> str:
