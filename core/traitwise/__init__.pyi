@@ -4,13 +4,16 @@ from . import option as option
 from . import phylo as phylo
 from . import report as report
 from . import validation as validation
+from .calls import ancestors as ancestors
 from .calls import apply as apply
 from .calls import assign as assign
 from .calls import audit as audit
+from .calls import benchmark as benchmark
 from .calls import compare as compare
 from .calls import integrate as integrate
 from .calls import phenome as phenome
 from .calls import predict as predict
+from .calls import regress as regress
 from .calls import shape as shape
 from .checking import Checked as Checked
 from .checking import check as check
@@ -42,6 +45,7 @@ from .files import LIMITS as LIMITS
 from .files import csv_text as csv_text
 from .files import read_head as read_head
 from .files import read_text as read_text
+from .files import read_toml as read_toml
 from .hookspecs import hookimpl as hookimpl
 from .individuals import Individuals as Individuals
 from .individuals import find_individuals as find_individuals
@@ -61,6 +65,7 @@ from .opening import read_table as read_table
 from .opening import read_tree as read_tree
 from .opening import read_trees as read_trees
 from .options import Options as Options
+from .options import declared as declared
 from .reading import find_reader as find_reader
 from .registry import Registry as Registry
 from .result import Result as Result

@@ -12,13 +12,16 @@ from traitwise.registry import Registry
 
 if TYPE_CHECKING:
     from traitwise.result import Result
+    from traitwise_plugins.studies.ancestors.options import AncestorsOptions
     from traitwise_plugins.studies.apply.options import ApplyOptions
     from traitwise_plugins.studies.assign.options import AssignOptions
     from traitwise_plugins.studies.audit.options import AuditOptions
+    from traitwise_plugins.studies.benchmark.options import BenchmarkOptions
     from traitwise_plugins.studies.compare.options import CompareOptions
     from traitwise_plugins.studies.integrate.options import IntegrateOptions
     from traitwise_plugins.studies.phenome.options import PhenomeOptions
     from traitwise_plugins.studies.predict.options import PredictOptions
+    from traitwise_plugins.studies.regress.options import RegressOptions
     from traitwise_plugins.studies.shape.options import ShapeOptions
 
     P = ParamSpec("P")
@@ -32,6 +35,9 @@ if TYPE_CHECKING:
     compare = _taking(CompareOptions)
     integrate = _taking(IntegrateOptions)
     phenome = _taking(PhenomeOptions)
+    ancestors = _taking(AncestorsOptions)
+    benchmark = _taking(BenchmarkOptions)
+    regress = _taking(RegressOptions)
     predict = _taking(PredictOptions)
     shape = _taking(ShapeOptions)
 

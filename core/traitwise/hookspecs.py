@@ -82,6 +82,10 @@ class Hooks(Protocol):
         """Commands: an options class and a function to a result."""
 
     @hookspec
+    def traitwise_suites(self) -> Iterable[Component]:
+        """Tasks for ``benchmark``; the factory returns a TOML file's path, or its content."""
+
+    @hookspec
     def traitwise_commands(self) -> Iterable[Component]:
         """Commands that are not studies: a function from the arguments to an exit status."""
 

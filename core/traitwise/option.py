@@ -194,6 +194,10 @@ class File(Location):
             raise InputError(f"there is no file {path}; check the path.")
         return path
 
+    def is_name(self, value: Any) -> bool:
+        """Whether a value is the name of something else, and no path."""
+        return False
+
 
 def _holds_phylos(items: list[Any]) -> bool:
     return any(isinstance(item, dict) and "edge" in item for item in items[:1])
@@ -206,8 +210,10 @@ class FileOrName(File):
     role: str
 
     def one(self, value: Any) -> Source:
-        is_name = isinstance(value, str) and re.fullmatch(r"[\w-]+", value)
-        return value if is_name else super().one(value)
+        return value if self.is_name(value) else super().one(value)
+
+    def is_name(self, value: Any) -> bool:
+        return isinstance(value, str) and bool(re.fullmatch(r"[\w-]+(\(.*\))?", value))
 
 
 @attrs.frozen

@@ -64,7 +64,7 @@ class Provenance:
         digests = {}
 
         def recorded(name: str, kind: option.Kind, value: Any) -> Any:
-            if not isinstance(kind, option.File):
+            if not isinstance(kind, option.File) or kind.is_name(value):
                 return value if isinstance(value, str | int | float) else repr(value)
             if not isinstance(value, Path):
                 suffix, text = _as_file(value)
@@ -156,7 +156,7 @@ class StudyFile:
                 raise InputError(
                     f"{self.path} may not set {key!r}; remove it and give {field.flag} yourself."
                 )
-            if isinstance(field.kind, option.File):
+            if isinstance(field.kind, option.File) and not field.kind.is_name(value):
                 many = isinstance(value, list) and field.kind.many
                 value = [self._beside(item) for item in value] if many else self._beside(value)
             if field.name in found:

@@ -1,4 +1,4 @@
-"""The rules of readers, studies, commands, clusters and presets."""
+"""The rules of readers, studies, and the roles that serve them."""
 
 import re
 import tempfile
@@ -10,6 +10,7 @@ from typing import Any
 from traitwise import contracts, option
 from traitwise.components import Reader, Study, load
 from traitwise.errors import InputError
+from traitwise.files import read_toml
 from traitwise.options import Options, declared
 from traitwise.study import find_study, run_study
 from traitwise.study_file import StudyFile
@@ -139,7 +140,17 @@ def declines_strangers(subject: Subject) -> None:
     expect(subject.build(scheduler=object()).recognises() is False, "it took a stranger's")
 
 
+@rule("tasks", 'return the path of a suite file, or {"task": [{"name": ..., "table": ...}, ...]}.')
+def suite_tasks(subject: Subject) -> None:
+    made = subject.build()
+    tasks = (read_toml(made) if isinstance(made, Path) else made)["task"]
+    expect(
+        tasks and all("table" in task for task in tasks), "it has a task without a table, or none"
+    )
+
+
 RULES = {
+    "suite": [factory, declaration, suite_tasks],
     "command": [command, declaration],
     "cluster": [factory, declaration, protocol(contracts.Cluster), declines_strangers],
     "reader": [

@@ -1,6 +1,6 @@
 """A user's choice of model, imputer and transforms, and the table completer that it builds."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from functools import partial
 from typing import Self
 
@@ -133,3 +133,15 @@ def choose_pipeline(
     if imputer is not None and chosen.imputer is None:
         context.note(f"--imputer does not apply to {chosen.label}, which deals with gaps itself.")
     return chosen
+
+
+def distinct(pipelines: Iterable[Pipeline]) -> list[Pipeline]:
+    """Each recipe once, under a label of its own."""
+    by_label: dict[str, Pipeline] = {}
+    for each in pipelines:
+        twin = by_label.get(each.label)
+        if twin is not None and twin.choices != each.choices:
+            # Two instances from Python can print alike.
+            each = attrs.evolve(each, label=f"{each.label} #{len(by_label) + 1}")
+        by_label.setdefault(each.label, each)
+    return list(by_label.values())

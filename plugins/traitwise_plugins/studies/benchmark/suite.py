@@ -1,0 +1,70 @@
+"""A suite: tasks that each have the options of a comparison."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+import attrs
+
+from traitwise import Context, InputError, declared, find_name, listing, option, read_toml
+from traitwise_plugins.evaluation.options import ValidationOptions
+from traitwise_plugins.studies.benchmark.options import BenchmarkOptions
+
+
+@attrs.frozen(kw_only=True)
+class TaskOptions(ValidationOptions):
+    """What a task may set."""
+
+    splitter: Annotated[
+        Sequence[option.ComponentSpec], option.Component("What to hold out.", "splitter", many=True)
+    ] = ()
+
+
+@attrs.frozen
+class Suite:
+    """Tasks by name."""
+
+    name: str
+    tasks: Mapping[str, TaskOptions]
+    simulated: bool
+
+
+def read_suite(options: BenchmarkOptions, context: Context) -> Suite:
+    """The suite of a name or a file, with every task checked before any is run."""
+    source = options.suite
+    name = source.stem if isinstance(source, Path) else str(source)
+    if not isinstance(source, Path):
+        source = context.build("suite", source)
+    document = read_toml(source) if isinstance(source, Path) else source
+    for key in document:
+        find_name(key, ["task", "data", "simulated"], f"key of the suite {name}")
+    entries = document.get("task")
+    if not entries or not all(isinstance(entry, Mapping) for entry in entries):
+        raise InputError(
+            f"The suite {name} has no tasks; start each with a line [[task]].", "suite"
+        )
+    beside = source.parent if isinstance(source, Path) else Path()
+    folder = options.data or beside / str(document.get("data", "")).replace("\\", "/")
+    names = [str(entry.get("name", f"task {at}")) for at, entry in enumerate(entries, 1)]
+    if repeated := dict.fromkeys(each for each in names if names.count(each) > 1):
+        raise InputError(
+            f"Tasks of {name} share a name: {listing(repeated)}; rename them.", "suite"
+        )
+    tasks = {}
+    for task in [find_name(each, names, "task") for each in options.tasks] or names:
+        try:
+            tasks[task] = _task(entries[names.index(task)], folder, options.seed)
+        except InputError as error:
+            raise InputError(f"{name}, {task}: {str(error).removeprefix('--')}", "suite") from None
+    return Suite(name, tasks, bool(document.get("simulated")))
+
+
+def _task(entry: Mapping[str, Any], folder: Path, seed: int) -> TaskOptions:
+    kinds = {field.name: field.kind for field in declared(TaskOptions) if not field.kind.local}
+    given: dict[str, Any] = {"table": None, "seed": seed}
+    for key, value in entry.items():
+        if key != "name":
+            key = find_name(key.replace("-", "_"), kinds, "option of a task")
+            is_path = isinstance(kinds[key], option.File) and isinstance(value, str)
+            given[key] = folder / value.replace("\\", "/") if is_path else value
+    return TaskOptions(**given)
