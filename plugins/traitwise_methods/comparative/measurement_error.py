@@ -13,9 +13,11 @@ from traitwise import Floats, Tree
 from traitwise.contracts import EvolutionModel
 from traitwise_methods.comparative.branch_rates import branch_scores
 from traitwise_methods.comparative.gls import GlsFit, fit_gls
+from traitwise_methods.comparative.likelihood import Covariance
 
 #: At most this share of the information on any coefficient is subtracted.
 MOST_ERROR = 0.9
+_NUDGE = 1e-4
 
 
 def fit_with_errors(
@@ -44,11 +46,10 @@ def _corrected(
     naive: GlsFit, columns: Floats, errors: Floats, freedom: float
 ) -> tuple[GlsFit, Floats]:
     """The fit without the errors' part, and the error variance of each of its residuals."""
-    tips, tree = naive.tips, naive.tips.tree
-    count, width = tree.n_tips, columns.shape[1] - 1
+    tips = naive.tips
+    count, width = len(columns), columns.shape[1] - 1
     rows, _ = tips.whiten(columns)
-    weights = branch_scores(tree, columns[:, :1], tips.lengths)[1][tree.tips]
-    weights = weights * tips.unscaled(np.ones((count, 1)))[:, 0] ** 2
+    weights = _precisions(tips, np.zeros(count))
     products, excess = rows.T @ rows, np.tensordot(weights, errors, 1)
     share = np.linalg.eigvals(np.linalg.solve(products[1:, 1:], excess[1:, 1:])).real.max()
     # Subtracting a little less than all keeps the estimate's variance finite (after Fuller).
@@ -61,10 +62,12 @@ def _corrected(
     noise, shared = (with_residual @ to_residual).clip(0), with_residual[:, 1:]
     squares = np.square(rows @ to_residual).sum()
     worse = squares / np.square(rows @ np.append(1, -naive.coefficients)).sum()
-    # The equation's variance: as for exact predictors; plus a bound on what the errors that they
-    # share with the residuals add, since PVP = P; plus that of the estimated C.
+    # The equation's variance is that for exact predictors, plus the part of the errors that they
+    # share with the residuals, plus that of the estimated C. The second needs Σₜ Pₛₜ² noiseₜ, which
+    # is how fast Pₛₛ falls as the noise grows.
     spread = naive.dispersion * worse * products[1:, 1:]
-    spread += (shared.T * weights / np.where(noise > 0, noise, 1)) @ shared
+    falls = (weights - _precisions(tips, _NUDGE * noise)) / _NUDGE
+    spread += (shared.T * falls / np.where(noise > 0, noise, 1)) @ shared
     total = weights @ shared
     spread += (excess[1:, 1:] * (weights @ noise) + np.outer(total, total)) / freedom
     fit = attrs.evolve(
@@ -76,3 +79,12 @@ def _corrected(
         error_share=float(share),
     )
     return fit, noise
+
+
+def _precisions(tips: Covariance, noise: Floats) -> Floats:
+    """The diagonal of P, with some more noise at the tips."""
+    tree, lengths = tips.tree, np.array(tips.lengths)
+    unscale = tips.unscaled(np.ones((tree.n_tips, 1)))[:, 0] ** 2
+    lengths[tree.tips] += noise * unscale
+    found: Floats = branch_scores(tree, np.zeros(tree.n_tips), lengths)[1][tree.tips]
+    return found * unscale
