@@ -1,6 +1,6 @@
 """Coverage and power of regress, beside phylolm on the same simulated tables.
 
-python -m tests.calibration.regress [DATA_SETS] [WORD IN A SCENARIO'S NAME]
+python -m tests.calibration.regress [DATA_SETS] [WORDS IN SCENARIOS' NAMES ...]
 """
 
 import subprocess
@@ -78,7 +78,7 @@ SCENARIOS = {
 
 def ours(table, tree, family):
     try:
-        fit = comparative.regress("y ~ x", table, tree, family=family)
+        fit = comparative.regress("y ~ x", table, tree, family=family, draws=10)
     except InputError:
         return [np.nan] * 3
     return fit.coefficients.loc[1, ["estimate", "lower", "upper"]].to_numpy(float)
@@ -109,17 +109,16 @@ def figures(found, truth):
 
 
 if __name__ == "__main__":
-    count, word = int((sys.argv[1:] or [1000])[0]), "".join(sys.argv[2:3])
+    count, words = int((sys.argv[1:] or [1000])[0]), sys.argv[2:] or [""]
     print("| data | slope | estimate | covers | rejects 0 | phylolm's | covers | rejects 0 |")
     print("| --- |" + " --: |" * 7)
     for seed, (name, scenario) in enumerate(SCENARIOS.items()):
-        if word in name:
+        if any(word in name for word in words):
             rng = np.random.default_rng([seed, 16])
             family = next((f for f in ("binomial", "poisson") if f in name), "gaussian")
             sets = [scenario(rng) for _ in range(count)]
-            truth, own = (
-                sets[0][2],
-                np.array([ours(table, tree, family) for table, tree, _ in sets]),
-            )
-            peer = figures(phylolm(sets, family), truth) if has_r("phylolm") else "| |"
+            truth, own = sets[0][2], np.array([ours(*each[:2], family) for each in sets])
+            # Power is compared on the very same tables; elsewhere fewer of phylolm's slow fits do.
+            shared = sets if "power" in name else sets[: 300 if family == "gaussian" else 100]
+            peer = figures(phylolm(shared, family), truth) if has_r("phylolm") else "| |"
             print(f"| {name} | {truth:g} | {figures(own, truth)} | {peer} |", flush=True)

@@ -69,6 +69,8 @@ def regress(
     """
     roster = make_roster(table, tree, unmatched, individual)
     model = set_up(parse_formula(formula), roster, family, evolution, reml)
+    # Quasi-likelihood understates the inherited variance, and less so if it is restricted.
+    model = attrs.evolve(model, reml=reml or model.family != "gaussian")
     gaps = np.isnan(model.measured.values)
     # A drawn response tells nothing new, unless other columns helped to draw it.
     kept = ~gaps[:, 0] | (bool(fill_from) and model.family == "gaussian")
