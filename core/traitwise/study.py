@@ -16,7 +16,13 @@ from traitwise.registry import Registry
 from traitwise.report.folder import refuse_unusable
 from traitwise.result import Result
 from traitwise.study_file import Provenance, StudyFile, digest
-from traitwise.suggestions import UnmatchedNames, advice, synonyms_table, write_synonyms
+from traitwise.suggestions import (
+    UnmatchedNames,
+    advice,
+    synonyms_stems,
+    synonyms_table,
+    write_synonyms,
+)
 
 
 def find_study(registry: Registry, name: str) -> Study:
@@ -63,8 +69,11 @@ def _with_synonyms(study: Study, context: Context) -> Result:
         raise UnmatchedNames(f"{error} {said}".strip(), error.suggestions) from None
     if (table := synonyms_table(context.findings)) is None:
         return result
-    context.note(advice("the result's synonyms.csv"))
-    return attrs.evolve(result, tables={**result.tables, "synonyms": table})
+    # The file that was passed back may lie in the folder that is being written again.
+    taken = {path.name for path in context.options.inputs()}
+    stem = next(name for name in synonyms_stems() if f"{name}.csv" not in taken)
+    context.note(advice(f"the result's {stem}.csv"))
+    return attrs.evolve(result, tables={**result.tables, stem: table})
 
 
 def run(study_file: str | Path, **given: Any) -> Result:

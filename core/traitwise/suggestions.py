@@ -222,11 +222,16 @@ def synonyms_table(
     return pd.DataFrame(cells, columns=["name", "use", "why", "candidates"])
 
 
+def synonyms_stems() -> Iterator[str]:
+    """The names for a synonyms file, in the order in which they are tried."""
+    return itertools.chain(["synonyms"], (f"synonyms-{number}" for number in itertools.count(2)))
+
+
 def write_synonyms(table: "pd.DataFrame", folder: Path) -> str:
     """Save a synonyms table under a name that is free, and say where; "" if that cannot be done."""
     text = csv_text(table)
     data = text.encode("ascii" if text.isascii() else "utf-8-sig")
-    paths = (folder / f"synonyms{f'-{n}' * (n > 1)}.csv" for n in itertools.count(1))
+    paths = (folder / f"{stem}.csv" for stem in synonyms_stems())
     with suppress(OSError):
         path = next(path for path in paths if not path.exists() or path.read_bytes() == data)
         path.write_bytes(data)
