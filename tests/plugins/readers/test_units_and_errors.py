@@ -85,7 +85,8 @@ def test_what_cannot_be_converted_is_refused_by_name(theirs, ours):
         ("mean_mass,mass_sd,mass_n", {"mean_mass": Uncertainty(sd="mass_sd", n="mass_n")}),
         ("mass,mass.sd,n", {"mass": Uncertainty(sd="mass.sd", n="n")}),
         ("temp,temp_sd,svl", {}),
-        ("mass,SD,n", {}),
+        ("mass,SD,N", {"mass": Uncertainty(sd="SD", n="N")}),
+        ("svl,SD,SW", {}),
     ],
 )
 def test_errors_of_means_are_not_traits(read, header, expected):

@@ -41,8 +41,9 @@ def find_uncertainty(
             before = name
             continue
         part, stem = errors[name]
-        # A bare SD belongs to the column before it if it recurs or follows a mean.
-        follows = not stem and before and (bare[part] > 1 or not _MEAN.isdisjoint(words(before)))
+        # A bare SD may be a snout's depth, unless it recurs, follows a mean or has an N beside it.
+        is_clear = bare[part] > 1 or bare["n"] > 0 or not _MEAN.isdisjoint(words(before))
+        follows = not stem and before and is_clear
         if not stem and part == "n" and bare[part] == 1:
             shared_n = name
         elif trait := before if follows else stem and means.get(stem):
