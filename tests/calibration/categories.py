@@ -1,6 +1,6 @@
 """Do intervals pooled over drawn categories cover the truth? Simulated; takes a few minutes.
 
-Run it as ``python -m tests.calibration.categories [DATA SETS]``.
+Run it as ``python -m tests.calibration.categories 500 library``, or with ``200 study``.
 """
 
 import sys
@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+import traitwise
 from traitwise import phylo
 from traitwise_methods import categories
 
@@ -46,14 +47,25 @@ def covers(estimates, variances, truth):
     return abs(np.mean(estimates) - truth) <= stats.t.ppf(0.975, freedom) * np.sqrt(total)
 
 
-def trial(world, missing, seed):
+def by_library(shown, tree, rng):
+    draw = categories.draw_states(categories.predict_states(shown, "habitat", tree), rng)
+    return [shown.assign(habitat=draw(shown[["x", "y"]])) for _ in range(DRAWS)]
+
+
+def by_study(shown, tree, rng):
+    """With gaps in y too."""
+    table = shown.assign(y=shown["y"].mask(rng.random(SPECIES) < 0.3))
+    quick = {"splitter": "random(folds=2)", "jobs": 1, "seed": int(rng.integers(10**6))}
+    return traitwise.predict(table, tree=tree, targets="all", draws=DRAWS, **quick).draws
+
+
+def trial(world, missing, fill, seed):
     rng = np.random.default_rng(seed)
     tree, table, habitat, gaps = world(rng, missing)
     shown = table.assign(habitat=np.where(gaps, None, np.array(list("abc"))[habitat]))
-    draw = categories.draw_states(categories.predict_states(shown, "habitat", tree), rng)
     shares, slopes = [], []
-    for _ in range(DRAWS):
-        drawn = (draw(table) == "b").to_numpy()
+    for table in fill(shown, tree, rng):
+        drawn = (table["habitat"] == "b").to_numpy()
         X = np.column_stack([np.ones(SPECIES), drawn, table["x"]])
         inverse = np.linalg.pinv(X.T @ X)
         fit = inverse @ X.T @ table["y"]
@@ -69,8 +81,8 @@ def trial(world, missing, seed):
 
 
 if __name__ == "__main__":
-    count = int(sys.argv[1]) if sys.argv[1:] else 400
+    count, fill = int(sys.argv[1]), {"library": by_library, "study": by_study}[sys.argv[2]]
     for world in (independent, inherited):
-        for missing in (0.3, 0.6):
-            found = pd.DataFrame([trial(world, missing, seed) for seed in range(count)]).mean()
-            print(world.__name__, missing, found.round(3).to_dict(), flush=True)
+        for missing in (0.3, 0.6) if fill is by_library else (0.5,):
+            found = pd.DataFrame(trial(world, missing, fill, 1000 + seed) for seed in range(count))
+            print(world.__name__, missing, found.mean().round(3).to_dict(), flush=True)

@@ -18,13 +18,17 @@ _JITTER = 0.25
 _PRIOR_WEIGHTS, _PRIOR_UNITS = np.array([0.65, 0.35]), 100
 
 
-def blend(features: Floats, codes: Ints, shares: Floats, rng: np.random.Generator) -> Floats:
-    """Units by states: probabilities. Unless they are many, no known unit's has seen its state."""
-    folds = deal_folds(codes, rng)
+def blend(
+    features: Floats, codes: Ints, shares: Floats, groups: Ints, rng: np.random.Generator
+) -> Floats:
+    """Units by states: probabilities. Unless they are many, no known unit's has seen its group."""
+    folds = deal_folds(codes, groups, rng)
     is_large = np.count_nonzero(codes >= 0) >= _MANY_UNITS
     tested = folds == 0 if is_large else folds >= 0
     by_regression = _regression(features, codes, shares, folds, 1 if is_large else FOLDS)
-    gains = np.array([by_regression - shares, _forest(features, codes, shares, is_large, rng)])
+    gains = np.array(
+        [by_regression - shares, _forest(features, codes, shares, groups, is_large, rng)]
+    )
     excess = (np.eye(len(shares))[codes[tested]] - shares).ravel()
     seen = gains[:, tested].reshape(2, -1).T
     prior = np.sqrt(_PRIOR_UNITS * np.mean(seen**2) * len(shares))
@@ -33,10 +37,12 @@ def blend(features: Floats, codes: Ints, shares: Floats, rng: np.random.Generato
     return np.asarray(shares + np.tensordot(weights / max(1, weights.sum()), gains, 1))
 
 
-def deal_folds(codes: Ints, rng: np.random.Generator) -> Ints:
-    """Each known unit's fold, with every state spread evenly; -1 for the other units."""
-    order = np.lexsort([rng.random(len(codes)), codes])
-    return np.where(codes >= 0, np.argsort(order) % FOLDS, -1)
+def deal_folds(codes: Ints, groups: Ints, rng: np.random.Generator) -> Ints:
+    """Each known unit's fold, which its group shares, with the states spread evenly; else -1."""
+    states = np.full(groups.max() + 1, -1)
+    np.maximum.at(states, groups, codes)
+    order = np.lexsort([rng.random(len(states)), states])
+    return np.where(codes >= 0, np.argsort(order)[groups] % FOLDS, -1)
 
 
 def _regression(features: Floats, codes: Ints, shares: Floats, folds: Ints, refits: int) -> Floats:
@@ -52,7 +58,12 @@ def _regression(features: Floats, codes: Ints, shares: Floats, folds: Ints, refi
 
 
 def _forest(
-    features: Floats, codes: Ints, shares: Floats, is_large: bool, rng: np.random.Generator
+    features: Floats,
+    codes: Ints,
+    shares: Floats,
+    groups: Ints,
+    is_large: bool,
+    rng: np.random.Generator,
 ) -> Floats:
     """Probabilities less the shares; out of bag for the known units."""
     known = codes >= 0
@@ -62,7 +73,7 @@ def _forest(
     rules = learning.Rules(min(_MOST_TRIES, 1 + X.shape[1] // 3), least_leaf=3, damping=1)
     grower = learning.Grower(X, rules, rng, outputs=len(shares))
     turns = np.arange(_FEW_TREES) % 2 if is_large else np.arange(_TREES) % 4
-    bags = rng.permuted(np.tile(turns > 0, (len(X), 1)), axis=1).T
+    bags = rng.permuted(np.tile(turns > 0, (groups.max() + 1, 1)), axis=1)[groups[known]].T
     bags = bags[bags.any(axis=1)]
     trees = [grower.tree(excess, bag) for bag in bags]
     found = np.empty((len(codes), len(shares)))

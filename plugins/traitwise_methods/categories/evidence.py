@@ -1,5 +1,7 @@
 """The columns from which a classifier learns a trait's states."""
 
+import itertools
+
 import numpy as np
 import pandas as pd
 
@@ -20,6 +22,7 @@ def gather(
     codes: Ints,
     shares: Floats,
     wanted: Bools,
+    whole_species: bool,
     rng: np.random.Generator,
     compact: bool = False,
 ) -> Floats:
@@ -27,7 +30,8 @@ def gather(
 
     No unit's features hold its own state, and those of known state have as many gaps as the
     ``wanted`` ones, so that what is learnt from the first holds for the second. With ``compact``,
-    columns that overlap are merged or left out, as a classifier without a penalty needs.
+    columns that overlap are merged or left out, as a classifier without a penalty needs. With
+    ``whole_species``, the units are individuals that may not see the states of their own species.
     """
     relatives, known = units.relatives, codes >= 0
     numbers = standardised(units.means(few_numbers(others)), least_spread=0)
@@ -47,9 +51,11 @@ def gather(
     traits, departures = _completed(numbers, shown_numbers, relatives)
     variances, axes = np.linalg.eigh(traits.T @ traits / len(traits))
     components = traits @ axes / variances.clip(1e-4) ** 0.35
-    views = _views(relatives, codes, shares, components[:, -12:])
-    for crowd in relatives.crowds(known):
-        for view in views:
+    if whole_species:
+        views = _brownian_views(relatives, codes, shares, whole_species)
+    else:
+        views = _views(relatives, codes, shares, components[:, -12:])
+        for crowd, view in itertools.product(relatives.crowds(known), views):
             view[crowd] = view[crowd].mean(axis=0)
     views = [np.mean(views, axis=0)] if compact else views
     views += [
@@ -124,13 +130,22 @@ def _views(relatives: Relatives, codes: Ints, shares: Floats, traits: Floats) ->
     by_rate = {rate: relatives.markov(codes, shares, rate, 0.1) for rate in _MARKOV_RATES}
     rate = max(by_rate, key=lambda rate: np.log(by_rate[rate][known, codes[known]]).sum())
     others = ((4, 0.02), (1 / 4, 0.3), (1 / 16, 0.7))
-    centred = indicators(codes, len(shares)) - shares
     return [
         by_rate[rate],
         *(relatives.markov(codes, shares, rate * times, error) for times, error in others),
-        *((shares + relatives.brownian(centred, noise)).clip(0.003) for noise in (0.01, 0.1, 1)),
+        *_brownian_views(relatives, codes, shares, False),
         relatives.threshold(codes, shares, 20, traits).probabilities,
         relatives.with_even_branches().threshold(codes, shares, 10, traits).probabilities,
+    ]
+
+
+def _brownian_views(
+    relatives: Relatives, codes: Ints, shares: Floats, whole_species: bool
+) -> list[Floats]:
+    centred = indicators(codes, len(shares)) - shares
+    return [
+        (shares + relatives.brownian(centred, noise, whole_species)).clip(0.003)
+        for noise in (0.01, 0.1, 1)
     ]
 
 

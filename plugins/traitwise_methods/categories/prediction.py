@@ -8,7 +8,7 @@ import attrs
 import numpy as np
 import pandas as pd
 
-from traitwise import Floats, InputError, Ints, Tree
+from traitwise import Bools, Floats, InputError, Ints, Tree
 from traitwise.contracts import Classifier
 from traitwise_methods.categories.blend import FOLDS, blend, deal_folds
 from traitwise_methods.categories.evidence import gather
@@ -91,19 +91,36 @@ def predict_states(
     if wanted is not None:
         gaps &= np.bincount(units.of_row, wanted) > 0
     expected = np.tile(shares, (len(codes), 1))
-    evidence = partial(gather, table.drop(columns=trait), units, codes, shares, gaps, rng)
-    if gaps.any() and np.count_nonzero(counts > 1) > 1 and known.sum() >= FOLDS:
+    can_learn = np.count_nonzero(counts > 1) > 1 and known.sum() >= FOLDS
+    for asked, whole_species in _cases(units, known, gaps) if can_learn else ():
+        groups = units.species if whole_species else np.arange(len(codes))
+        others = table.drop(columns=trait)
+        evidence = partial(gather, others, units, codes, shares, asked, whole_species, rng)
         if votes is not None:
             fitted = units.means(votes.reindex(columns=states, fill_value=0).to_numpy(float))
         elif classifier is None:
-            fitted = blend(evidence(), codes, shares, rng)
+            fitted = blend(evidence(), codes, shares, groups, rng)
         else:
             features = pd.DataFrame(evidence(compact=True), units.index).add_prefix("x")
-            fitted = _classified(classifier, features, codes, shares, wanted is None, rng)
-        expected += (fitted - expected) * known.sum() / (known.sum() + 1)
+            folds = deal_folds(codes, groups, rng) if wanted is None else np.where(known, 0, -1)
+            fitted = _classified(classifier, features, codes, shares, folds)
+        trust = known.sum() / (known.sum() + 1)
+        expected[asked | known] = (shares + trust * (fitted - shares))[asked | known]
     found = np.where(known[:, None], recorded, expected)[units.of_row]
     found[row_codes >= 0] = np.eye(len(states))[row_codes[row_codes >= 0]]
     return StatePrediction(pd.DataFrame(found, table.index, list(states)), units, codes, expected)
+
+
+def _cases(units: Units, known: Bools, gaps: Bools) -> list[tuple[Bools, bool]]:
+    """The gaps that each need a fit, the most numerous last, and whether their species is unknown.
+
+    What is learnt from individuals that see their own species does not hold for those that cannot.
+    """
+    counts = np.bincount(units.species, known)
+    is_apart = counts.max() > 1 and np.count_nonzero(counts) >= FOLDS
+    strangers = is_apart & (counts[units.species] == 0)
+    cases = [(gaps & (strangers == way), way) for way in (False, True)]
+    return sorted((case for case in cases if case[0].any()), key=lambda case: case[0].sum())
 
 
 def _classified(
@@ -111,12 +128,11 @@ def _classified(
     features: pd.DataFrame,
     codes: Ints,
     shares: Floats,
-    known_too: bool,
-    rng: np.random.Generator,
+    folds: Ints,
 ) -> Floats:
     """As `blend`, by any classifier. A state that was seen only once keeps its overall share."""
-    folds, found = deal_folds(codes, rng), np.tile(shares, (len(codes), 1))
-    for fold in np.unique(folds) if known_too else [-1]:
+    found = np.tile(shares, (len(codes), 1))
+    for fold in np.unique(folds):
         fitted, asked = (folds >= 0) & (folds != fold), folds == fold
         if len(seen := np.flatnonzero(np.bincount(codes[fitted]) > 1)) > 1:
             fitted &= np.isin(codes, seen)

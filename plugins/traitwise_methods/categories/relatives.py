@@ -74,15 +74,22 @@ class Relatives:
         phylo.accumulate_down(self.parents, depths)
         return attrs.evolve(self, lengths=np.sqrt(self.lengths) / depths[-self.units :].mean())
 
-    def _brownian(self, rate: float, precisions: Floats, pulls: Floats) -> tuple[Floats, Floats]:
+    def _outside(self, rate: float, precisions: Floats, pulls: Floats) -> Floats:
         given, outside = np.zeros((2, 2, len(self.parents), pulls.shape[1]))
         given[0, -self.units :], given[1, -self.units :] = precisions, pulls
         kernels.brownian_from_others(self.parents, rate * self.lengths, given[0], given[1], outside)
-        return outside[0, -self.units :], outside[1, -self.units :]
+        return np.asarray(outside)
 
-    def brownian(self, values: Floats, noise: float) -> Floats:
-        """Centred values with gaps, as expected under Brownian motion of rate 1 with some noise."""
-        return self._brownian(1, ~np.isnan(values) / noise, np.nan_to_num(values) / noise)[0]
+    def _brownian(self, rate: float, precisions: Floats, pulls: Floats) -> Floats:
+        return self._outside(rate, precisions, pulls)[:, -self.units :]
+
+    def brownian(self, values: Floats, noise: float, whole_species: bool = False) -> Floats:
+        """Centred values with gaps, as expected under Brownian motion of rate 1 with some noise.
+
+        With ``whole_species``, an individual's whole species is left out.
+        """
+        means = self._outside(1, ~np.isnan(values) / noise, np.nan_to_num(values) / noise)[0]
+        return means[self.parents[-self.units :]] if whole_species else means[-self.units :]
 
     def markov(self, codes: Ints, shares: Floats, rate: float, error: float) -> Floats:
         """State probabilities under a Markov model, where some units' states are haphazard."""

@@ -39,7 +39,7 @@ def state_scores(
     return {
         "brier": float(brier),
         "skill": float(1 - brier / by_shares) if by_shares else np.nan,
-        "log_loss": float(-np.average(np.log(given), weights=weights)),
+        "log_loss": float(np.average(np.log(1 / given), weights=weights)),
         "accuracy": float(np.average(right, weights=weights)),
         "balanced_accuracy": float(recalls.mean()),
     }

@@ -54,6 +54,7 @@ class Units:
     """The species, or the individuals, that each have one state of a trait."""
 
     of_row: Ints
+    species: Ints
     index: pd.Index
     relatives: Relatives
 
@@ -68,7 +69,9 @@ class Units:
             copies = pd.factorize(np.asarray(individuals))[0]
             labels = rows if _agrees_within(column, copies) is False else copies
         _, first, of_row = np.unique(labels, return_index=True, return_inverse=True)
-        return cls(of_row, column.index[first], Relatives.of(tree, names, species[first]))
+        return cls(
+            of_row, species[first], column.index[first], Relatives.of(tree, names, species[first])
+        )
 
     def means(self, values: Floats) -> Floats:
         """Each unit's mean of its rows' values, or NaN if they have none."""

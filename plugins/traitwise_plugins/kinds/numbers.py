@@ -13,6 +13,7 @@ from traitwise_plugins.kinds.sizes import is_size_like, stray_zeros
 
 _COUNTED = {"n", "no", "num", "number", "count", "clutch", "litter", "brood", "eggs", "offspring"}
 MEASURED = {"length", "width", "height", "depth", "mass", "weight", "svl", "size", "temperature"}
+MEASURED |= {"force", "speed", "area", "volume", "diameter", "distance"}
 _HIGHEST_RATING = 12
 _MARKS = {"1", "1.0", "x", "y", "yes", "true", "present", "+"}
 

@@ -52,7 +52,9 @@ class Proportion(Continuous):
             return 0
         if column.words & _SHARES:
             return 0.65
-        return 0.5 * (0.5 < column.values.max() <= 1 and column.words.isdisjoint(MEASURED))
+        # Small sizes lie below 1 too, but do not crowd against it.
+        nears_one = column.values.max() <= 1 and np.quantile(column.values, 0.95) > 0.75
+        return 0.5 * (nears_one and column.words.isdisjoint(MEASURED))
 
     def fit(self, column: Column) -> Self:
         if not column.is_numeric:

@@ -114,6 +114,18 @@ def test_a_diet_is_one_fact_per_species_and_sex_is_not():
     assert np.mean((guessed == "m")[::4] == male[::4]) > 0.85
 
 
+def test_individuals_of_an_unknown_species_are_not_judged_as_if_it_were_known():
+    rng = np.random.default_rng(6)
+    species = np.repeat(np.arange(120), 6)
+    usual = np.where(
+        rng.random(720) < 0.8, rng.integers(3, size=120)[species], rng.integers(3, size=720)
+    )
+    names = [f"Aus {number}" for number in species]
+    table = pd.DataFrame(rng.normal(size=(120, 3))[species], names).add_prefix("x")
+    assert skill(table, usual, species % 3 == 0) > -0.04
+    assert skill(table, usual, np.arange(720) % 3 == 0) > 0.45
+
+
 def test_draws_keep_an_effect_and_vary_more_than_independent_choices():
     rng = np.random.default_rng(4)
     _, table, codes, gaps = independent(rng, 0.6)

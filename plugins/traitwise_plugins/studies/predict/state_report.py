@@ -54,7 +54,9 @@ def extended(
         states = model.states[trait]
         wide = pd.DataFrame(counts["count"].to_numpy().reshape(len(states), -1), states, states)
         caption = f"{trait}: how the held-out cells of each observed state were filled."
-        blocks.append(Table(wide.add_prefix("as ").reset_index(names="observed"), caption))
+        blocks.append(
+            Table(wide.loc[:, wide.any()].add_prefix("as ").reset_index(names="observed"), caption)
+        )
     methods = " ".join(filter(None, [report.methods, _methods(task, model, schemes)]))
     sections = [*report.sections, Section("Categories", blocks)]
     return attrs.evolve(report, sections=sections, methods=methods)
