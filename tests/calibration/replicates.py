@@ -48,6 +48,17 @@ def relatives(rng, named=True, given=False):
     return table, {"tree": traitwise.Tree(tree.parents, tree.lengths, names)} if given else {}
 
 
+def ecology(rng):
+    """Shapes with tip noise, against a diet and a climate that are heritable too."""
+    tree = phylo.pure_birth(40, rng)
+    values = phylo.brownian(tree, np.eye(18), rng) / np.sqrt(tree.height)
+    changes = (values[:, 2:] + rng.normal(0, 0.2, (40, 16))).reshape(40, 8, 2)
+    shapes = traitwise.Shapes(rng.normal(size=(8, 2)) + 0.03 * changes, tree.tip_names)
+    diet = np.array(["fruit", "leaves", "seeds"])[values[:, 0].argsort().argsort() // 14]
+    table = pd.DataFrame({"species": tree.tip_names, "diet": diet, "rain": values[:, 1]})
+    return shapes, {"blocks": None, "tree": tree, "ecology": table}
+
+
 NULLS = {
     "30 animals, 3 trials each": trials,
     "30 animals, 1 to 8 noisy trials": partial(trials, least=1, most=8, noise=1.5),
@@ -57,6 +68,7 @@ NULLS = {
     "40 related species, 1 to 6 each, with their tree": partial(relatives, given=True),
     "the same with no tree, but named by genus": relatives,
     "the same with no tree and no genera": partial(relatives, named=False),
+    "shape against a heritable diet and climate, on a tree": ecology,
 }
 
 
@@ -64,8 +76,9 @@ def rejected(simulate, count, seed, naive=False):
     rng, found = np.random.default_rng(seed), []
     for number in range(count):
         table, options = simulate(rng)
-        options = {"test": "rows", "individual": "none"} if naive else options
-        result = traitwise.integrate(table, BLOCKS, permutations=199, seed=number, **options)
+        naively = {"test": "rows", "individual": "none", "tree": None} if naive else {}
+        options = {"blocks": BLOCKS} | options | naively
+        result = traitwise.integrate(table, permutations=199, seed=number, **options)
         found.append(result.summary["p_value"] <= 0.05)
     return np.mean(found)
 

@@ -23,6 +23,7 @@ from traitwise_plugins.studies.integrate.species import Species
 
 #: With no tree, fewer species than this say too little, and individuals are compared instead.
 _LEAST_SPECIES = 10
+_TELLING_COORDINATES = 8
 
 
 @attrs.frozen(eq=False)
@@ -52,7 +53,9 @@ def make_design(
     counts: Floats = np.ones(len(groups))
     if names is None or groups.max() + 1 < len(groups):
         own = None if names is None else groups.tolist()
-        copies = find_individuals(species.described, data.whole, own, options.individual, data.ids)
+        # A few coordinates are enough to tell whether a digitising is repeated.
+        values = data.whole[:, :_TELLING_COORDINATES] if data.has_landmarks else data.whole
+        copies = find_individuals(species.described, values, own, options.individual, data.ids)
         context.note(*copies.findings)
         firsts, counts = _firsts(copies.codes), 1.0 * np.bincount(copies.codes)
         if copies.repeated:

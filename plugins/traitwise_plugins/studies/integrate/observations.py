@@ -28,6 +28,10 @@ class Observations:
     log_sizes: Floats | None = None
     ids: Sequence[str] | None = None
 
+    @property
+    def has_landmarks(self) -> bool:
+        return any(block.ndim == 3 for block in self.blocks.values())
+
     def traits(self, block: str) -> Sequence[str]:
         """The names of a block's columns."""
         values, members = self.blocks[block], self.members[block]

@@ -110,6 +110,7 @@ def _null(analysis: IntegrationAnalysis) -> Plot:
     figure, axes = panels(len(measures), height=2.4)
     for panel, (name, values) in zip(axes, measures.items(), strict=True):
         _histogram(panel, values[1:], values[0])
+        panel.locator_params(nbins=4)
         panel.set(xlabel=name.replace("_", " "), title=f"Observed {values[0]:.3f}")
     axes[0].set_ylabel("Resamples")
     both = ", for whichever of the two is the more extreme" if len(measures) > 1 else ""
