@@ -39,6 +39,11 @@ def verdicts(analysis: IntegrationAnalysis) -> list[str]:
     else:
         claim = yes if analysis.p_value <= ALPHA else no
         lines = [f"Blocks {listing(analysis.data.blocks)} {claim}: {figures} ({rows})."]
+    is_clear = (analysis.pairs["p_adjusted"] <= ALPHA).any() and not analysis.tests_modularity
+    if is_clear and setting and analysis.unit == "species":
+        lines.append(
+            "Shared ancestry alone can give that: only --tree, or --within-species, rules it out."
+        )
     if analysis.test == "flip" and 2.0 ** (1 - analysis.found.freedom) > ALPHA:
         lines.append(f"They are too few to tell: no flips of signs could give P below {ALPHA}.")
     if (by_tree := analysis.by_tree) is not None:
