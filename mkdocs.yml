@@ -24,6 +24,8 @@ nav:
   - Methods:
       - methods/predict.md
       - methods/compare.md
+      - methods/integrate.md
+      - methods/assign.md
   - Using it:
       - reading-the-numbers.md
       - clusters.md

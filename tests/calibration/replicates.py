@@ -35,7 +35,7 @@ def species(rng, count=30, most=6, least=6, noise=0.3):
     return _rows(rng.normal(size=(count, 6)), counts, noise, rng, species=names), {}
 
 
-def relatives(rng, named=True, given=False):
+def relatives(rng, named=True, given=False, **options):
     """Brownian species; a genus is a clade younger than half the tree."""
     tree = phylo.pure_birth(40, rng)
     genus = np.arange(tree.n_nodes)
@@ -45,7 +45,7 @@ def relatives(rng, named=True, given=False):
     names = [f"G{letters[genus[tip]]} {letters[tip]}" if named else f"sp{tip}" for tip in tree.tips]
     means = phylo.brownian(tree, np.eye(6), rng) / np.sqrt(tree.height)
     table = _rows(means, rng.integers(1, 7, 40), 0.3, rng, species=names)
-    return table, {"tree": traitwise.Tree(tree.parents, tree.lengths, names)} if given else {}
+    return table, {"tree": traitwise.Tree(tree.parents, tree.lengths, names)} if given else options
 
 
 def ecology(rng):
@@ -66,9 +66,10 @@ NULLS = {
     "30 species, 1 to 10 variable individuals": partial(species, least=1, most=10, noise=1.5),
     "5 species, 6 individuals each": partial(species, count=5),
     "40 related species, 1 to 6 each, with their tree": partial(relatives, given=True),
-    "the same with no tree, but named by genus": relatives,
-    "the same with no tree and no genera": partial(relatives, named=False),
+    "the same with no tree, but genera, and `--average`": partial(relatives, average=True),
+    "the same without genera": partial(relatives, named=False, average=True),
     "shape against a heritable diet and climate, on a tree": ecology,
+    "40 related species, 1 to 6 each, with no tree": relatives,
 }
 
 
@@ -76,8 +77,9 @@ def rejected(simulate, count, seed, naive=False):
     rng, found = np.random.default_rng(seed), []
     for number in range(count):
         table, options = simulate(rng)
-        naively = {"test": "rows", "individual": "none", "tree": None} if naive else {}
-        options = {"blocks": BLOCKS} | options | naively
+        if naive:
+            options |= {"test": "rows", "individual": "none", "tree": None, "average": False}
+        options = {"blocks": BLOCKS} | options
         result = traitwise.integrate(table, permutations=199, seed=number, **options)
         found.append(result.summary["p_value"] <= 0.05)
     return np.mean(found)

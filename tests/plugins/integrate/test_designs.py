@@ -21,7 +21,7 @@ def summary(*arguments, **options):
     return traitwise.integrate(*arguments, permutations=199, **options).summary
 
 
-@pytest.mark.parametrize("name", list(replicates.NULLS)[:5])
+@pytest.mark.parametrize("name", [*list(replicates.NULLS)[:5], list(replicates.NULLS)[-1]])
 def test_replicates_do_not_make_integration(name):
     assert replicates.rejected(replicates.NULLS[name], 50, 0) <= 0.14
 
@@ -34,10 +34,11 @@ def test_trials_count_as_their_animals_mean():
     assert summary(table, BLOCKS, individual="none")["n"] == 90
 
 
-def test_many_species_are_averaged_and_few_are_looked_within():
-    many, few = (replicates.species(rng(), count)[0] for count in (30, 5))
-    assert (summary(many, BLOCKS)["n"], summary(few, BLOCKS, average=True)["n"]) == (30, 5)
-    assert summary(many, BLOCKS, within_species=True)["n"] == 180
+def test_with_no_tree_individuals_are_compared_within_species_if_they_are_enough():
+    few, sparse = replicates.species(rng(), 5)[0], replicates.species(rng())[0][::5]
+    assert (summary(few, BLOCKS)["n"], summary(few, BLOCKS, average=True)["n"]) == (30, 5)
+    assert summary(sparse, BLOCKS)["unit"] == "species"
+    assert summary(sparse, BLOCKS, within_species=True)["n"] == 36
     residuals = few[replicates.TRAITS] - few.groupby("species").transform("mean")
     expected = summary(residuals, BLOCKS)["statistic"]
     assert summary(few, BLOCKS)["statistic"] == pytest.approx(expected)
@@ -46,7 +47,7 @@ def test_many_species_are_averaged_and_few_are_looked_within():
 
 def test_the_taxonomy_stands_in_for_a_tree_and_places_species():
     table, given = replicates.relatives(rng(), given=True)
-    assert "taxonomy stood in" in " ".join(summary(table, BLOCKS)["findings"])
+    assert "taxonomy stood in" in " ".join(summary(table, BLOCKS, average=True)["findings"])
     assert summary(table, BLOCKS, test="rows", average=True)["evolution"] is None
     tree = given["tree"]
     genera = pd.Series(tree.tip_names).str[:3]

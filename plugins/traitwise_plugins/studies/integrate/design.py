@@ -21,8 +21,6 @@ from traitwise_plugins.studies.integrate.observations import Observations
 from traitwise_plugins.studies.integrate.options import IntegrateOptions
 from traitwise_plugins.studies.integrate.species import Species
 
-#: With no tree, fewer species than this say too little, and individuals are compared instead.
-_LEAST_SPECIES = 10
 _TELLING_COORDINATES = 8
 
 
@@ -75,10 +73,10 @@ def make_design(
             counts = np.bincount(groups) ** 2 / np.bincount(groups, 1 / counts)
             data, unit = data.averaged(groups, labels), "species"
         elif groups.any():
-            within = groups
+            within, unit = groups, "individuals within species"
             context.note(
                 f"Individuals were compared within each of {groups.max() + 1:,} species, so "
-                "differences between species do not count; --average compares species."
+                "differences between species do not count; to compare species, give --tree."
             )
     complete = _complete(context, options, data)
     data = data.take(complete) if len(complete) < len(data.names) else data
@@ -94,13 +92,16 @@ def make_design(
 
 
 def _compares_species(options: IntegrateOptions, data: Observations, groups: Ints) -> bool:
-    """Whether species are many, or say more than the individuals within them do."""
+    """Whether the individuals within species are too few, or too alike, to be compared instead.
+
+    With no tree, only comparisons within species are free of shared ancestry.
+    """
     count = groups.max() + 1
     if options.within_species or count == 1:
         return False
     leaders = _firsts(groups)[groups]
     is_fixed = any((np.nan_to_num(b - b[leaders]) == 0).all() for b in data.blocks.values())
-    return bool(is_fixed or count >= _LEAST_SPECIES or count > len(groups) - count)
+    return bool(is_fixed or count > len(groups) - count)
 
 
 def _complete(context: Context, options: IntegrateOptions, data: Observations) -> Ints:

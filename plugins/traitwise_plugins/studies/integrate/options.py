@@ -73,8 +73,8 @@ class IntegrateOptions(LandmarkOptions, MatchingOptions):
         option.ComponentSpec, option.Component("What removes allometry.", "transformer")
     ] = attrs.field(default="size-residuals", kw_only=True)
     standardise: Annotated[bool, option.Flag("Scale a table's traits to unit variance.")] = False
-    average: Annotated[bool, option.Flag("Compare species' means, however few they are.")] = False
+    average: Annotated[bool, option.Flag("Compare species' means, even with no tree.")] = False
     within_species: Annotated[
-        bool, option.Flag("Compare individuals within their species, however many those are.")
+        bool, option.Flag("Compare individuals within their species, however few each has.")
     ] = attrs.field(default=False, kw_only=True)
     drop_incomplete: Annotated[bool, option.Flag("Leave out species that lack a trait.")] = False

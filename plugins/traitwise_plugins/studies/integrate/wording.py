@@ -41,9 +41,7 @@ def verdicts(analysis: IntegrationAnalysis) -> list[str]:
         lines = [f"Blocks {listing(analysis.data.blocks)} {claim}: {figures} ({rows})."]
     is_clear = (analysis.pairs["p_adjusted"] <= ALPHA).any() and not analysis.tests_modularity
     if is_clear and setting and analysis.unit == "species":
-        lines.append(
-            "Shared ancestry alone can give that: only --tree, or --within-species, rules it out."
-        )
+        lines.append("Shared ancestry alone can give that; only a --tree can rule it out.")
     if analysis.test == "flip" and 2.0 ** (1 - analysis.found.freedom) > ALPHA:
         lines.append(f"They are too few to tell: no flips of signs could give P below {ALPHA}.")
     if (by_tree := analysis.by_tree) is not None:
@@ -56,12 +54,12 @@ def verdicts(analysis: IntegrationAnalysis) -> list[str]:
         )
     if (earlier := analysis.earlier) is not None:
         score, p_value = overall.versus(earlier)
-        further = "further" if (score < 0) == overall.lower_tail else "less far"
-        relation = f"{further} than" if p_value <= ALPHA else "not clearly further or less far than"
+        size = "greater" if (score < 0) == overall.lower_tail else "smaller"
+        relation = f"{size} than" if p_value <= ALPHA else "not clearly different from that"
         lines.append(
-            f"{symbol} lies {'below' if overall.lower_tail else 'above'} its chance level "
-            f"{relation} in the earlier study, if the two are independent (z = {score:.2f}, "
-            f"P = {p_value:.3g}). That compares distances from chance, and not the effect sizes "
+            f"The distance of {symbol} from its chance level is {relation} in the earlier study, "
+            f"if the two are independent (z = {score:.2f}, "
+            f"P = {p_value:.3g}). That test does not compare the effect sizes "
             f"Z ({overall.effect_size:.2f} and, earlier, {earlier.effect_size:.2f}), which also "
             "grow with the numbers of species and traits."
         )
@@ -127,7 +125,9 @@ def methods(analysis: IntegrationAnalysis) -> str:
             f"the {analysis.model} model of evolution{f' ({fitted})' if fitted else ''}."
         )
     elif (groups := len(data.names) - analysis.found.freedom) > 1:
-        sentences.append(f"The {observations} were contrasted within each of {groups:,} species.")
+        sentences.append(
+            f"The {len(data.names):,} individuals were contrasted within {groups:,} species."
+        )
     else:
         sentences.append(f"The {observations} were treated as independent.")
     if data.log_sizes is not None:
