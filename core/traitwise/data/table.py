@@ -183,7 +183,9 @@ class TraitTable:
             names[column], own = name, self.units.get(column)
             unit = unit or split_unit(name)[1]
             if own and unit and (change := self._conversion(column, unit)) != (1, 0):
-                frame[column], stated[column] = frame[column] * change[0] + change[1], unit
+                # Rounding keeps 2.61 cm from becoming 26.099999999999998 mm.
+                values = (frame[column] * change[0] + change[1]).tolist()
+                frame[column], stated[column] = [float(f"{v:.15g}") for v in values], unit
                 converted.append(f"{column} from {own} to {unit}")
                 for error in attrs.astuple(self.uncertainty.get(column, Uncertainty()))[:2]:
                     stated |= {error: stated.get(error, own)} if error else {}

@@ -135,7 +135,10 @@ class AmiraReader(LandmarkReader):
     """Reads one specimen's `Shapes` from a landmark set saved as text."""
 
     def recognises(self, source: object) -> bool:
-        return isinstance(source, Path) and known_format(source) == "Amira"
+        # Its colour maps and surfaces start alike.
+        if not isinstance(source, Path) or "Markers" not in read_head(source):
+            return False
+        return known_format(source) == "Amira"
 
     def parse(self, source: Path) -> Shapes:
         count = re.search(r"define\W++Markers\W++(\d{1,9})", read_head(source))
