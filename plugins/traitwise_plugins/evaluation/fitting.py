@@ -154,7 +154,7 @@ class _Fit:
                 case for _, cases in self.scored.values() for case in np.unique(cases).tolist()
             }
             completer = self.fitter.pipelines[at].build(
-                targets=self.task.targets,
+                targets=self.task.targets if self.job.inspected else self.job.targets,
                 by_clade=self.clades is not None,
                 unmeasured_species=cases.pop() if len(cases) == 1 else None,
                 **self.supplies,

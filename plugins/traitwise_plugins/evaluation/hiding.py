@@ -10,7 +10,7 @@ from traitwise import Bools, Ints, Tree, name_key
 from traitwise_methods.learning import gap_lenders, in_unmeasured_species
 from traitwise_plugins.evaluation.task import Task
 
-_SWAPS = 30
+_SWAPS = 20
 #: If any real gap is off the tree, at least this share of tested species are, to learn from.
 _LEAST_OFF_TREE = 0.1
 

@@ -17,8 +17,10 @@ from traitwise_plugins.studies.predict.calibration import held_out_copies
 
 #: A trait with fewer measured species than this cannot spare a fifth of them, and gets ten folds.
 _FEW_SPECIES = 30
-#: Folds stop once every trait has had this many species, or rows in measured species, tested.
-_ENOUGH = {"species": 600, "clade": np.inf, "random": 2000}
+#: On a large table, folds stop once every trait has had so many species, or rows, tested.
+_LARGE_TABLE, _ENOUGH = 1000, {"species": 300, "random": 1000}
+#: With this many species, three folds of clades are enough, and reach farther than five.
+_MANY_SPECIES = 60
 #: Clades are held out too if this share of the gaps are farther than nine in ten tested species.
 _MANY_FAR = 0.35
 #: Distances are compared only given this many tested species, and this many with gaps.
@@ -28,16 +30,17 @@ _FEWEST_TESTED, _FEWEST_GAPS = 20, 5
 def like_the_gaps(task: Task, context: Context) -> list[Scheme]:
     """Rows for gaps in measured species; whole species, and clades if need be, for the others."""
     sizes = np.bincount(task.species[np.any(list(task.measured.values()), axis=0)])
-    fewest = min(len(np.unique(task.species[measured])) for measured in task.measured.values())
 
     def scheme(name: str, targets: Sequence[str]) -> Scheme:
         by_rows = name == "random"
-        units = min(map(np.count_nonzero, task.measured.values())) if by_rows else fewest
-        count = 10 if units < _FEW_SPECIES else 5
-        whole = split(
-            task, name, context.build("splitter", f"{name}(folds={count})", tree=task.tree), targets
-        )
-        needed = max(1, math.ceil(count * min(_ENOUGH[name] / units, 1)))
+        units = np.arange(len(task.data)) if by_rows else task.species
+        fewest = min(len(np.unique(units[task.measured[target]])) for target in targets)
+        count = 10 if fewest < _FEW_SPECIES else 5
+        count = needed = 3 if name == "clade" and fewest >= _MANY_SPECIES else count
+        if len(task.data) > _LARGE_TABLE and name in _ENOUGH:
+            needed = math.ceil(count * _ENOUGH[name] / fewest)
+        splitter = context.build("splitter", f"{name}(folds={count})", tree=task.tree)
+        whole = split(task, name, splitter, targets)
         return attrs.evolve(whole, folds=whole.folds[:needed], only_measured_species=by_rows)
 
     schemes = [scheme("species", task.targets)] if np.count_nonzero(sizes) > 1 else []

@@ -84,7 +84,9 @@ def _verdicts(task: Task, accuracy: pd.DataFrame) -> Table:
     for each in accuracy.itertuples():
         line = lines.setdefault(each.trait, {"trait": each.trait, "gaps": gaps[each.trait]})
         heading = f"in {each.case}" if task.has_species or task.copies.repeated else "verdict"
-        figures = f": R² {r2_text(each.r2)}, ±{error_text(task, each.trait, each.typical_error)}"
+        figures = (
+            f": R² {r2_text(each.r2)}, off by {error_text(task, each.trait, each.typical_error)}"
+        )
         line[heading] = each.verdict.removeprefix("predicted ") + figures * pd.notna(each.r2)
     caption = (
         "How well the gaps were predicted, and the typical error, judged on measured values that "

@@ -50,16 +50,17 @@ def _expected(cells: pd.DataFrame, spreads: pd.Series | None, kind: Kind) -> dic
     )
     r2, skill = (1 - mean(errors**2) / v if v > 0 else np.nan for v in (variance, naive))
     grades = (words for least, words in _GRADES if min(r2, skill) >= least)
-    off = np.expm1(errors.clip(max=50)) if kind.scale == "log" else errors
+    off = errors
     if kind.scale not in ("log", "raw"):
         observed = cells["observed"].to_numpy()
         off = kind.decode(observed + errors) - kind.decode(observed)
+    typical = mean(np.abs(off))
     return {
         "gaps": 0 if spreads is None else len(spreads),
         "tested": cells["individual"].nunique(),
         "expected_rmse": mean(errors**2) ** 0.5,
         "r2": r2,
-        "typical_error": mean(np.abs(off)),
+        "typical_error": np.expm1(min(typical, 50)) if kind.scale == "log" else typical,
         "verdict": next(grades, "no better than the mean"),
     }
 
@@ -103,6 +104,8 @@ def error_text(task: Task, trait: str, error: float) -> str:
     """A typical error, as a percentage on the log scale and else in the trait's unit."""
     if np.isnan(error):
         return ""
+    if task.scale(trait) == "log" and error >= 1:
+        return f"a factor of {1 + error:,.1f}"
     if task.scale(trait) == "log":
         return f"{error:.0%}" if error >= 0.01 else f"{error:.2%}"
     return f"{error:.3g} {task.table.units.get(trait, '')}".strip()
