@@ -102,7 +102,7 @@ def check(file: str | Path, **given: Any) -> Checked:
         data = context.trees(data) if isinstance(data, Trees) else context.read(type(data), data)
         described = data.describe()
     descriptions, suggestions = {str(path): described}, tuple[Suggestion, ...]()
-    if hasattr(data, "categorical"):
+    if data is not None and hasattr(data, "categorical"):
         from traitwise.kinds import Kinds
 
         traits = [*data.numeric, *data.categorical]
