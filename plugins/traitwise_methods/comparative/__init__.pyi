@@ -17,6 +17,7 @@ from .mixed_model.corrected import correct_mixed_model as correct_mixed_model
 from .mixed_model.model import Estimates as Estimates
 from .mixed_model.model import MixedModel as MixedModel
 from .mixed_model.model import fit_mixed_model as fit_mixed_model
+from .mixed_model.planning import next_to_measure as next_to_measure
 from .mixed_model.screening import target_blocks as target_blocks
 from .phylogenetic_signal import Signal as Signal
 from .phylogenetic_signal import blomberg_k as blomberg_k

@@ -51,3 +51,12 @@ def test_a_species_off_the_tree_is_at_the_centre_and_columns_are_kept():
 def test_needs_species():
     with pytest.raises(InputError, match="species"):
         PhyloEigenvectors(tree=pure_birth(5, np.random.default_rng(0))).fit(np.eye(5))
+
+
+def test_an_axis_that_is_constant_over_some_species_is_exactly_so():
+    tree = phylo.pure_birth(12, np.random.default_rng(0))
+    table = pd.DataFrame(index=list(tree.tip_names))
+    axes = PhyloEigenvectors(11, tree).fit_transform(table).to_numpy()
+    differences = np.abs(axes[:, None] - axes)
+    assert (differences == 0).sum() > differences.shape[2] * 12
+    assert not ((differences > 0) & (differences < 1e-12)).any()

@@ -10,11 +10,13 @@ from traitwise_methods.comparative.mixed_model.posterior import LeftOut
 from traitwise_methods.learning import Forest, Grower, Rules, out_of_bag
 
 _TREES, _MOST_TRIES, _JITTER = 32, 16, 0.25
-#: A leaf has this many rows, and one more for each so many in the table.
-_LEAST_LEAF, _ROWS_PER_MORE = 4, 300
+#: A leaf needs one more row for each so many in the table.
+_ROWS_PER_MORE = 300
 #: The forest's weight as assumed, the imaginary groups behind that, and the real ones below which
 #: half as much is assumed.
 _PRIOR_WEIGHT, _PRIOR_GROUPS, _FEW_GROUPS = 0.7, 20, 60
+#: A trait is taken for curved if the first forest leaves less than this share of the error.
+_CURVED = 0.9
 #: Rounding keeps the noise of arithmetic from deciding where a tree splits.
 _DIGITS = 5
 
@@ -41,6 +43,11 @@ class Evidence:
         noise = _JITTER * np.sqrt(variances) * rng.standard_normal(values.shape)
         return attrs.evolve(self, mixed=LeftOut(values + noise, variances, species + noise))
 
+    def row(self, target: int) -> Floats:
+        """The other traits, and the categories."""
+        others = np.delete(self.mixed.values, target, axis=1)
+        return np.column_stack([others, self.shown, self.indicators]).round(_DIGITS)
+
     def features(self, target: int, size_axis: Floats) -> Floats:
         """Traits as they are, apart from size, and apart from their species' means."""
         values, variances, species = self.mixed
@@ -51,17 +58,20 @@ class Evidence:
 
 @attrs.frozen(eq=False)
 class Correction:
-    """A forest of the mixed model's errors, weighted by how well it does out of sample.
+    """Forests that improve on the mixed model, weighted by how well they do out of sample.
+
+    The first learns its errors. If that plainly helps, the trait is not linear, and relatives will
+    have been credited with some of the curve; so a second learns the trait afresh from its row.
 
     Attributes:
-        remaining: The share of the squared error that it leaves.
-        is_real: Whether it removes more than chance would, by three standard errors.
+        remaining: The share of the squared error that they leave.
+        is_real: Whether the first removes more than chance would, by three standard errors.
     """
 
     target: int
     size_axis: Floats
-    forest: Forest
-    weight: float
+    forests: list[Forest]
+    weights: Floats
     remaining: float
     is_real: bool
 
@@ -73,26 +83,48 @@ class Correction:
         values, groups = evidence.mixed.values, np.unique(groups, return_inverse=True)[1]
         errors, count = (truth - values[:, target]).round(_DIGITS), groups.max() + 1
         size_axis = np.linalg.eigh(np.atleast_2d(np.cov(values.T)))[1][:, -1].copy()
-        features = evidence.jittered(rng).features(target, size_axis)
-        tries = max(1, min(features.shape[1] // 2, _MOST_TRIES))
-        rules = Rules(
-            tries, least_leaf=_LEAST_LEAF + len(errors) // _ROWS_PER_MORE, damping=2.0, at_rows=True
-        )
-        grower = Grower(features, rules, rng)
+        evidence, leaf = evidence.jittered(rng), len(errors) // _ROWS_PER_MORE
         # Each tree sees half of the groups: rows bagged singly would flatter it out of bag.
         turns = np.tile(np.arange(_TREES) % 2 == 0, (count, 1))
         bags = [bag for bag in rng.permuted(turns, axis=1)[groups].T if bag.any()]
-        grown = [grower.tree(errors, bag) for bag in bags]
-        unseen = np.nan_to_num(out_of_bag(features, grown, bags)[:, 0])
 
-        total = errors @ errors + 1e-12
-        prior, assumed = _PRIOR_GROUPS * total / count, _PRIOR_WEIGHT / (1 + _FEW_GROUPS / count)
-        weight = np.clip((unseen @ errors + prior * assumed) / (unseen @ unseen + prior), 0, 1.5)
-        remaining = float(np.square(errors - weight * unseen).sum() / total)
+        features = evidence.features(target, size_axis)
+        tries = max(1, min(features.shape[1] // 2, _MOST_TRIES))
+        rules = Rules(tries, least_leaf=leaf + 4, damping=2.0, at_rows=True)
+        forest, unseen = _bagged(features, errors, rules, bags, rng)
+        forests, (weights, remaining) = [forest], _blend(unseen[:, None], errors, count)
         is_real = bool((1 - remaining) * count > 3**2)
-        return cls(target, size_axis, Forest.joined(grown), float(weight), remaining, is_real)
+        if is_real and remaining < _CURVED:
+            features = evidence.row(target)
+            rules = Rules(min(features.shape[1], _MOST_TRIES), least_leaf=leaf + 1)
+            forest, afresh = _bagged(features, truth, rules, bags, rng)
+            both = np.column_stack([unseen, afresh - values[:, target]])
+            forests, (weights, remaining) = [*forests, forest], _blend(both, errors, count)
+        return cls(target, size_axis, forests, weights, remaining, is_real)
 
     def predict(self, evidence: Evidence) -> Floats:
         """What to add to the mixed model's prediction."""
-        features = evidence.features(self.target, self.size_axis)
-        return self.weight * self.forest.predict(features)[:, 0]
+        changes = [self.forests[0].predict(evidence.features(self.target, self.size_axis))[:, 0]]
+        for forest in self.forests[1:]:
+            afresh = forest.predict(evidence.row(self.target))[:, 0]
+            changes.append(afresh - evidence.mixed.values[:, self.target])
+        return self.weights @ np.array(changes)
+
+
+def _bagged(
+    features: Floats, y: Floats, rules: Rules, bags: list[Bools], rng: np.random.Generator
+) -> tuple[Forest, Floats]:
+    """A tree for each bag, and each row's prediction by the trees that did not see it."""
+    grower = Grower(features, rules, rng)
+    grown = [grower.tree(y, bag) for bag in bags]
+    return Forest.joined(grown), np.nan_to_num(out_of_bag(features, grown, bags)[:, 0])
+
+
+def _blend(changes: Floats, errors: Floats, groups: int) -> tuple[Floats, float]:
+    """The changes' weights, by ridge regression, and the share of the squared error that is left."""
+    total, size = errors @ errors + 1e-12, changes.shape[1]
+    prior = _PRIOR_GROUPS * total / groups
+    assumed = np.eye(size)[0] * _PRIOR_WEIGHT / (1 + _FEW_GROUPS / groups)
+    gram = changes.T @ changes + prior * np.eye(size)
+    weights = np.linalg.solve(gram, errors @ changes + prior * assumed).clip(0, 1.5)
+    return weights, float(np.square(errors - changes @ weights).sum() / total)

@@ -81,6 +81,12 @@ class MixedModel:
         return self._in_units(2)
 
     @property
+    def correlations(self) -> pd.DataFrame:
+        """The evolutionary correlations, which are those of R; NaN without a tree."""
+        spreads = np.sqrt(np.diag(rates := self._in_units(0)))
+        return rates / np.outer(spreads, spreads)
+
+    @property
     def effects(self) -> pd.DataFrame:
         """What each level, indexed by its column and name, adds to each trait."""
         known = self.categories.levels.items()

@@ -7,7 +7,9 @@ from traitwise_methods.comparative.mixed_model.posterior import Design
 
 #: Imaginary observations, per trait, in favour of weak partial correlations and of R, S and W
 #: having one shape.
-_RIDGE, _COMMON_SHAPE = 1 / 3, 4.0
+_RIDGE, _COMMON_SHAPE = 1 / 3, 1.5
+#: With this many traits, each counts once more in favour of one shape: the pairs grow faster.
+_TRAITS_PER_MORE = 8
 #: A trait measured in about ten species or fewer is also drawn towards independence of the rest, by
 #: this many imaginary observations per pair of traits: of species, and of individuals. Slopes
 #: within species need more, since prediction stretches them over the distances between species.
@@ -33,7 +35,8 @@ class Penalty:
         (rows, size), layout = values.shape, design.layout
         species = layout.is_species.sum()
         self.shown = np.array([layout.lengths.any(), 1 < species < rows, True])
-        self._ridge, self._common = shrinkage * size * _RIDGE, shrinkage * size * _COMMON_SHAPE
+        self._ridge = shrinkage * size * _RIDGE
+        self._common = shrinkage * size * (_COMMON_SHAPE + size / _TRAITS_PER_MORE)
         counts = np.array([species, species, rows])[self.shown] + self._ridge + self._common
         seen = (design.rows_at @ design.measured > 0) if species else design.measured
         apart = np.full((len(counts), size), _APART_SPECIES)

@@ -12,6 +12,8 @@ from traitwise import Floats, InputError, Ints, Tree, species_codes
 from traitwise.phylo import sum_down, sum_up
 from traitwise_methods.learning.limits import check_limits
 
+_GRAIN = 1e-9
+
 
 class PhyloEigenvectors(TransformerMixin, BaseEstimator):
     """Appends each species' principal coordinates on the tree to a table indexed by species.
@@ -77,4 +79,7 @@ def _coordinates(tree: Tree, known: Ints, count: int) -> Floats:
     coordinates: Floats = spread(vectors) / np.sqrt(
         np.where(values > 1e-10 * values[0], values, np.inf)
     )
-    return coordinates
+    # An axis can be constant over the rows that a regressor is fitted to. Standardised, the noise
+    # of arithmetic on it would become a predictor, and any other species a huge extrapolation.
+    grain = _GRAIN * np.sqrt(values[0])
+    return np.round(coordinates / grain) * grain

@@ -1,0 +1,148 @@
+"""Which species to measure next.
+
+Given the data, the states still form a Markov tree: ``z_n = G_n z_parent + noise``, with
+``G = I − noise × message``. A gap's error is linear in its species' state, so the sum over all gaps
+``A_n = Σ Cov(z_n, gap) Cov(z_n, gap)ᵀ`` takes one pass up and one down. New information J about a
+state of covariance V then takes ``tr[J (I + V J)⁻¹ A]`` off the gaps' summed variance.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from traitwise import Bools, Floats, Ints, phylo
+from traitwise_methods.comparative.mixed_model.layout import Layout
+from traitwise_methods.comparative.mixed_model.model import MixedModel
+from traitwise_methods.comparative.mixed_model.posterior import (
+    Design,
+    Posterior,
+    pattern_precisions,
+)
+
+#: Species that have shared less than this much of the tree's height hardly change each other's
+#: worth, so several are chosen from one pass.
+_UNRELATED = 0.5
+
+
+def next_to_measure(models: MixedModel | Sequence[MixedModel], count: int = 10) -> pd.DataFrame:
+    """The species whose measurement would most reduce the error of all the other gaps.
+
+    To measure a species is to fill the targets' gaps in its row that has most of them. Each is
+    chosen as if those before it had been measured, so close relatives rarely appear together.
+    Errors are in standard deviations of each trait.
+
+    Args:
+        models: A fitted model, or one for each block of a wide table.
+        count: The most species to choose.
+
+    Returns:
+        In order: ``species``, the ``traits`` to measure, and ``error_saved``, the share of the
+        gaps' summed squared error that it should remove from the others.
+
+    Examples:
+        >>> from traitwise_methods.comparative import fit_mixed_model
+        >>> rng = np.random.default_rng(0)
+        >>> tree = phylo.pure_birth(60, rng)
+        >>> table = pd.DataFrame({"mass": phylo.brownian(tree, 1, rng)[:, 0]}, tree.tip_names)
+        >>> table.iloc[:20] = np.nan
+        >>> chosen = next_to_measure(fit_mixed_model(table, tree), 3)
+        >>> bool(table["mass"][chosen["species"]].isna().all()), len(chosen)
+        (True, 3)
+    """
+    every = [models] if isinstance(models, MixedModel) else models
+    plans = [_Plan(model) for model in every if model.is_target.any() and model.training.names]
+    lines: list[tuple[str, str, float]] = []
+    total = sum(plan.variance() for plan in plans)
+    while total and len(lines) < count:
+        gains = pd.concat([plan.gains() for plan in plans]).groupby(level=0).sum()
+        gains = gains[gains > 1e-9 * total].round(12).nlargest(count - len(lines))
+        if gains.empty:
+            break
+        for name in plans[0].unrelated(list(gains.index)):
+            traits = ", ".join(str(trait) for plan in plans for trait in plan.measure(name))
+            lines.append((name, traits, gains[name] / total))
+    return pd.DataFrame(lines, columns=["species", "traits", "error_saved"])
+
+
+class _Plan:
+    """One model's table, with the measurements chosen so far."""
+
+    def __init__(self, model: MixedModel) -> None:
+        self._model, training = model, model.training
+        design = training.design(model.tree)
+        self._layout, self._measured = design.layout, design.measured.copy()
+        gaps = (~self._measured & model.is_target).sum(axis=1)
+        order = np.lexsort([-self._measured.sum(axis=1), -gaps, training.species])
+        best = order[np.unique(training.species[order], return_index=True)[1]]
+        #: The row to measure in each species.
+        self._rows = pd.Series(best, training.names).drop("", errors="ignore")
+
+    def variance(self) -> float:
+        posterior, _, _, rows = self._model.condition()
+        return float(posterior.variances(rows)[:, self._model.is_target].sum())
+
+    def measure(self, name: str) -> list[object]:
+        """Take a species as measured, and give the traits that it lacked."""
+        row = self._measured[self._rows.pop(name)]
+        lacked = ~row & self._model.is_target
+        row |= lacked
+        return [trait for trait, lacks in zip(self._model.traits, lacked, strict=True) if lacks]
+
+    def unrelated(self, names: list[str]) -> list[str]:
+        """The first of some species, up to one that is close to any before it."""
+        seen: set[int] = set()
+        for place, node in enumerate(self._layout.node_of_row[self._rows[names]].tolist()):
+            path = []
+            while node >= 0:
+                path.append(node)
+                node = int(self._layout.parents[node])
+            if self._layout.lengths[list(seen.intersection(path))].sum() > _UNRELATED:
+                return names[:place]
+            seen.update(path)
+        return names
+
+    def gains(self) -> pd.Series:
+        """By species: how much measuring it would lower the summed variance of the other gaps."""
+        model, is_target = self._model, self._model.is_target
+        design = Design(self._layout, self._measured, model.training.errors)
+        posterior = Posterior(design, model.fit.covariances)
+        basis, size = posterior.from_basis, len(is_target)
+        is_open: Bools = (design.patterns == np.inf) & is_target
+        carries = (basis - posterior.within @ posterior.reach) * is_open[:, :, None]
+        own = carries.mT @ carries
+        at_nodes = (design.patterns_at @ own.reshape(-1, size * size)).reshape(-1, size, size)
+
+        rows = self._rows[is_open.any(axis=1)[design.pattern_of_row[self._rows]]]
+        patterns, nodes = design.pattern_of_row[rows], self._layout.node_of_row[rows]
+        after, _ = pattern_precisions(posterior.within, np.where(is_open, 0.0, design.patterns))
+        added = (basis.T @ (after - posterior.row_precisions) @ basis)[patterns]
+        spread = posterior.covariances[nodes]
+        reach = _reach(posterior, at_nodes)[nodes] - spread @ own[patterns] @ spread
+        learnt = np.linalg.solve(np.eye(size) + added @ spread, added)
+        return pd.Series(np.einsum("nij,nji->n", learnt, reach), rows.index)
+
+
+def _reach(posterior: Posterior, below: Floats) -> Floats:
+    """Each node's A, from the squared loadings of its own gaps on its state."""
+    parents, spread = posterior.layout.parents, posterior.covariances
+    carried = np.eye(below.shape[1]) - posterior.noise[:, :, None] * posterior.messages
+    generations, from_child = _generations(posterior.layout), np.zeros_like(below)
+    for nodes in reversed(generations):
+        from_child[nodes] = sent = carried[nodes].mT @ below[nodes] @ carried[nodes]
+        above, starts = np.unique(parents[nodes], return_index=True)
+        below[above] += np.add.reduceat(sent, starts)
+    reach: Floats = spread @ below @ spread
+    for nodes in generations:
+        above = parents[nodes]
+        outside = reach[above] - spread[above] @ from_child[nodes] @ spread[above]
+        reach[nodes] += carried[nodes] @ outside @ carried[nodes].mT
+    return reach
+
+
+def _generations(layout: Layout) -> list[Ints]:
+    """The nodes below the root, by the number of their ancestors, with siblings together."""
+    depths = np.ones((len(layout.parents), 1))
+    phylo.accumulate_down(layout.parents, depths)
+    order = np.lexsort([layout.parents, depths[:, 0]])
+    return np.split(order, np.flatnonzero(np.diff(depths[order, 0])) + 1)[1:]
