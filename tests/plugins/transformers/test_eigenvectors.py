@@ -54,7 +54,7 @@ def test_needs_species():
 
 
 def test_an_axis_that_is_constant_over_some_species_is_exactly_so():
-    tree = phylo.pure_birth(12, np.random.default_rng(0))
+    tree = pure_birth(12, np.random.default_rng(0))
     table = pd.DataFrame(index=list(tree.tip_names))
     axes = PhyloEigenvectors(11, tree).fit_transform(table).to_numpy()
     differences = np.abs(axes[:, None] - axes)

@@ -121,7 +121,7 @@ def _bagged(
 
 
 def _blend(changes: Floats, errors: Floats, groups: int) -> tuple[Floats, float]:
-    """The changes' weights, by ridge regression, and the share of the squared error that is left."""
+    """The changes' weights, by ridge regression, and the share of squared error that is left."""
     total, size = errors @ errors + 1e-12, changes.shape[1]
     prior = _PRIOR_GROUPS * total / groups
     assumed = np.eye(size)[0] * _PRIOR_WEIGHT / (1 + _FEW_GROUPS / groups)
