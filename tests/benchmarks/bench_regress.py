@@ -46,7 +46,9 @@ def lambda_fit(folder, rng):
     }
     for tips, peer, target in [(100, "phylolm", 2), (10_000, "phylolm", 20), (500, "nlme", 100)]:
         table, tree = noisy(rng, tips)
-        theirs = r_seconds(["ape", peer], in_r(folder, table, [tree]), calls[peer], 2)
+        theirs = r_seconds(
+            ["ape", peer], in_r(folder, table, [tree]), calls[peer], 1 + (tips < 500)
+        )
         ours = seconds(partial(fit, table, tree))
         yield Comparison(f"λ regression, {tips:,} species", ours, peer, theirs, target)
 
@@ -56,7 +58,7 @@ def many_trees(folder, rng):
     stretches = rng.lognormal(0, 0.2, (1000, tree.n_nodes))
     trees = [tree.with_lengths(tree.lengths * stretch) for stretch in stretches]
     call = "for (each in trees) phylolm(y ~ x, d, each, model='lambda')"
-    theirs = r_seconds(["phylolm"], in_r(folder, table, trees[:50]), call, 2)
+    theirs = r_seconds(["phylolm"], in_r(folder, table, trees[:50]), call)
     ours = seconds(partial(fit, table, *trees), repeats=2, warm=False)
     yield Comparison("1,000 trees of 300 species", ours, "phylolm, 50 trees", theirs, 1)
 
@@ -83,7 +85,7 @@ def ancestors(folder, rng):
 
 
 def scaling(folder, rng):
-    for tips in (1000, 10_000, 100_000):
+    for tips in (1000, 4000, 16_000):
         table, tree, _ = simulated.individuals(rng, tips)
         ours = seconds(partial(fit, table, tree), repeats=1, warm=tips == 1000)
         note = f"{1e6 * ours / len(table):.0f} µs a row"

@@ -119,6 +119,6 @@ if __name__ == "__main__":
             sets = [scenario(rng) for _ in range(count)]
             truth, own = sets[0][2], np.array([ours(*each[:2], family) for each in sets])
             # Power is compared on the very same tables; elsewhere fewer of phylolm's slow fits do.
-            shared = sets if "power" in name else sets[: 300 if family == "gaussian" else 100]
+            shared = sets if "power" in name else sets[:100]
             peer = figures(phylolm(shared, family), truth) if has_r("phylolm") else "| |"
             print(f"| {name} | {truth:g} | {figures(own, truth)} | {peer} |", flush=True)

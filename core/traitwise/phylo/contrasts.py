@@ -1,5 +1,7 @@
 """Felsenstein's (1985) independent contrasts."""
 
+from typing import TYPE_CHECKING, cast
+
 import attrs
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,6 +11,9 @@ from traitwise.data.tree import Tree
 from traitwise.errors import InputError
 from traitwise.jit import kernel
 from traitwise.names import listing
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @attrs.frozen(eq=False)
@@ -38,7 +43,7 @@ def tip_values(tree: Tree, values: ArrayLike) -> Floats:
     without labels must have a row for each tip, in the order of `Tree.tip_names`.
     """
     rows = np.asarray(values, dtype=np.float64)
-    labels = values.index if hasattr(values, "iloc") else None  # type: ignore[union-attr]
+    labels = cast("pd.Series", values).index if hasattr(values, "iloc") else None
     if labels is not None and labels.tolist() != list(range(len(rows))):
         places = tree.locate(labels)
         counts, names = np.bincount(places + 1, minlength=tree.n_tips + 1)[1:], tree.tip_names

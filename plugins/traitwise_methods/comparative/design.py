@@ -149,7 +149,7 @@ def refuse_dependent(matrix: Floats, names: Sequence[str]) -> None:
     at = min(set(range(len(names))) - set(kept))
     sizes = np.linalg.norm(matrix, axis=0)
     shares = np.abs(np.linalg.lstsq(matrix[:, :at], matrix[:, at])[0]) * sizes[:at]
-    others = [names[other] for other in np.flatnonzero(shares > 1e-6 * sizes[at]) if other]
+    others = [names[other] for other in range(1, at) if shares[other] > 1e-6 * sizes[at]]
     cause = f"follows exactly from {listing(others)}" if others else "does not vary"
     raise InputError(
         f"{names[at]} {cause if sizes[at] else 'has no species'}, so its effect cannot be "

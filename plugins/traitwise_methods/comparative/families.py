@@ -73,7 +73,8 @@ def fit_family(
     reml: bool,
 ) -> GlsFit:
     """Fit each tip's mean response over some trials. The likelihood is Laplace's approximation."""
-    linear, before = family.link((trials * response + 0.5) / (trials + 1)), np.inf
+    linear = family.link((trials * response + 0.5) / (trials + 1))
+    before = np.full(predictors.shape[1], np.inf)
     for _ in range(_MOST_STEPS):
         mean = family.mean(linear.clip(-25, 25))
         noise = 1 / (trials * family.variance(mean))

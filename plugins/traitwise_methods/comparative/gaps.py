@@ -11,7 +11,7 @@ from traitwise_methods.comparative.families import FAMILIES
 from traitwise_methods.comparative.linear_model import LinearModel
 from traitwise_methods.comparative.mixed_model.model import fit_mixed_model
 from traitwise_methods.comparative.roster import Roster
-from traitwise_methods.comparative.species_means import Individuals
+from traitwise_methods.comparative.species_means import Observations
 
 
 def auxiliary_columns(roster: Roster, columns: Sequence[str]) -> pd.DataFrame:
@@ -28,7 +28,7 @@ def auxiliary_columns(roster: Roster, columns: Sequence[str]) -> pd.DataFrame:
 
 def completions(
     model: LinearModel, auxiliary: pd.DataFrame, tree: Tree, rng: np.random.Generator
-) -> Iterator[Individuals]:
+) -> Iterator[Observations]:
     """Endless draws of the individuals without gaps.
 
     The response, the indicator of each level and each interaction enter as numbers of their own,

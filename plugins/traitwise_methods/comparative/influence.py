@@ -8,7 +8,7 @@ from traitwise import Floats, InputError, phylo
 from traitwise_methods.comparative.branch_rates import branch_scores
 from traitwise_methods.comparative.linear_model import LinearModel, SingleFit
 from traitwise_methods.comparative.pooling import Pooled
-from traitwise_methods.comparative.species_means import Individuals
+from traitwise_methods.comparative.species_means import Observations
 
 #: A larger share of the species is the data, not an influence on it.
 _LARGEST_CLADE = 0.25
@@ -16,7 +16,7 @@ _COLUMNS = ["removed", "species", "term", "estimate", "p_value", "shift", "chang
 
 
 def deletions(
-    model: LinearModel, individuals: Individuals, fit: SingleFit, pooled: Pooled, count: int
+    model: LinearModel, individuals: Observations, fit: SingleFit, pooled: Pooled, count: int
 ) -> pd.DataFrame:
     """Screen every node in one pass, then refit without the worst species and the worst clades.
 

@@ -107,7 +107,7 @@ class LinearLikelihood:
         if self.noise is None:
             squares = self.count * (1 + math.log(squares / self.count))
         determinant += (information + self.basis_term) * self.reml
-        return -0.5 * (self.count * math.log(2 * math.pi) + determinant + squares)
+        return -0.5 * float(self.count * math.log(2 * math.pi) + determinant + squares)
 
 
 @kernel

@@ -15,7 +15,7 @@ from traitwise_methods.comparative.gls import GlsFit, fit_gls
 from traitwise_methods.comparative.measurement_error import fit_with_errors
 from traitwise_methods.comparative.roster import Roster, with_tips
 from traitwise_methods.comparative.species_means import (
-    Individuals,
+    Observations,
     SpeciesMeans,
     Strata,
     species_means,
@@ -57,7 +57,7 @@ class LinearModel:
     evolution: EvolutionModel | None
     reml: bool
     names: Sequence[str]
-    measured: Individuals
+    measured: Observations
     outcome: str | None
 
     @property
@@ -65,7 +65,7 @@ class LinearModel:
         """The columns that have a slope both between species and within them."""
         return [column for column in self.strata.within if column in self.strata.between]
 
-    def average(self, individuals: Individuals) -> SpeciesMeans:
+    def average(self, individuals: Observations) -> SpeciesMeans:
         """The species' means of some complete rows."""
         means = species_means(self.design, self.strata, individuals)
         names = [self.design.names[column] for column in self.strata.between]
@@ -116,7 +116,8 @@ def set_up(
     values = np.column_stack([response, design.base, design.matrix[:, design.interactions]])
     variables = [formula.response, *(factor.variable for factor in design.factors)]
     variances = np.column_stack([roster.stated_variances(variable) for variable in variables])
-    measured = Individuals(*map(roster.by_individual, (values, variances)), roster.species)
+    values, variances = roster.by_individual(values), roster.by_individual(variances)
+    measured = Observations(values, variances, roster.species)
     is_plain = family != "gaussian" or len(roster.species) == len(roster.names)
     strata = Strata.of_means(design) if is_plain else Strata.of(design, measured)
     return LinearModel(design, strata, family, evolution, reml, roster.names, measured, outcome)

@@ -61,7 +61,8 @@ def signal(
         tree, values = with_tips(tree, known), means[known]
         noise = None if noise is None else noise[known]
     elif isinstance(values, pd.DataFrame):
-        tree, _ = match_tree((values := values.dropna()).index, tree).pruned()
+        complete = values.dropna()
+        tree, values = match_tree(complete.index, tree).pruned()[0], complete
     tips, ones = phylo.tip_values(tree, values), np.ones((tree.n_tips, 1))
     best, star = (
         fit_gls(tips, ones, tree, PagelLambda(value, vary_rates=False), noise=noise)
@@ -93,7 +94,7 @@ def blomberg_k(
     rows, tips, rng = phylo.tip_values(tree, values), tree.n_tips, np.random.default_rng(seed)
     rows = rows - rows.mean(axis=0)
     if permutations and rows.shape[1] > tips:
-        rows = np.ascontiguousarray(np.linalg.qr(rows.T, mode="r").T)
+        rows = np.ascontiguousarray(np.transpose(np.linalg.qr(rows.T, mode="r")))
     scatter, ratios = np.vdot(rows, rows), np.empty(permutations + 1)
     step = max(1, _BATCH_CELLS // rows.size)
     for start in range(0, len(ratios), step):

@@ -90,7 +90,8 @@ def pool(
     >>> pooled.estimates, pooled.variances.round(3), pooled.gap_share.round(3)
     (array([2.]), array([2.333]), array([0.571]))
     """
-    values, within = np.asarray(estimates, dtype=np.float64), np.nanmean(covariances, axis=0)
+    values = np.asarray(estimates, dtype=np.float64)
+    within = np.nanmean(np.asarray(covariances, dtype=np.float64), axis=0)
     mean, count = np.nanmean(values, axis=0), (~np.isnan(values)).sum(axis=0)
     inflation, freedom = 1 + 1 / count, (count - 1).clip(1)
     departures = np.nan_to_num(values - mean) * np.sqrt(inflation / freedom)

@@ -15,10 +15,10 @@ from traitwise_methods.comparative.measurement_error import MOST_ERROR
 from traitwise_methods.comparative.pooling import Pooled, pool
 from traitwise_methods.comparative.regression_result import Regression
 from traitwise_methods.comparative.roster import Roster, make_roster
-from traitwise_methods.comparative.species_means import LEAST_FREEDOM, Individuals
+from traitwise_methods.comparative.species_means import LEAST_FREEDOM, Observations
 
 #: How many fits to a fully drawn table show what the variances would be without gaps.
-_FULL_FITS = 10
+_FULL_FITS = 5
 
 
 def regress(
@@ -30,7 +30,7 @@ def regress(
     family: str = "auto",
     reml: bool = False,
     fill_from: Sequence[str] = (),
-    draws: int = 50,
+    draws: int | None = None,
     unmatched: Policy = "stop",
     individual: str | None = None,
     seed: int = 0,
@@ -50,7 +50,8 @@ def regress(
         family: ``"gaussian"``, ``"binomial"`` or ``"poisson"``; by default as the response looks.
         reml: Maximise the restricted likelihood, as nlme does, not the full one, as phylolm does.
         fill_from: Other columns that help to fill the gaps.
-        draws: How often the gaps are drawn; 0 leaves out the rows that have any.
+        draws: How often the gaps are drawn; 0 leaves out the rows that have any. By default,
+            the percentage of rows with gaps, from 10 to 50; with several trees, 50.
         unmatched: What `traitwise.match_tree` does with species that the tree lacks.
         individual: The column that names individuals, if it has no usual heading; or ``"none"``.
 
@@ -74,11 +75,14 @@ def regress(
     gaps = np.isnan(model.measured.values)
     # A drawn response tells nothing new, unless other columns helped to draw it.
     kept = ~gaps[:, 0] | (bool(fill_from) and model.family == "gaussian")
+    if draws is None:
+        percent = round(100 * gaps[kept].any(axis=1).mean()) if len(roster.trees) == 1 else 100
+        draws = min(max(percent, 10), 50)
     if not draws:
-        kept = ~gaps.any(axis=1)
+        kept = model.measured.complete
     if not kept.any():
         raise InputError("No row has every variable of the formula; leave one of them out.")
-    drawn: list[tuple[Individuals, int]] = []
+    drawn: list[tuple[Observations, int]] = []
     is_drawing = bool(gaps[kept].any())
     if draws and gaps.any():
         trees = roster.trees if is_drawing else roster.trees[:1]
@@ -139,7 +143,7 @@ def compare_regressions(
             f"AIC needs the same species means throughout, and {listing(sorted(differing))} varies "
             "within species and adjusts them; put it in every formula, and see its own test."
         )
-    complete = ~np.any([np.isnan(model.measured.values).any(axis=1) for model in models], axis=0)
+    complete = np.all([model.measured.complete for model in models], axis=0)
     if not complete.any():
         raise InputError("No row has every variable of all the formulas; compare fewer of them.")
     rows = []
@@ -163,7 +167,7 @@ def _draw(
     fill_from: Sequence[str],
     draws: int,
     seed: int,
-) -> list[tuple[Individuals, int]]:
+) -> list[tuple[Observations, int]]:
     """Completed tables with their trees' numbers: two or more on each, to tell gaps from trees."""
     from traitwise_methods.comparative.gaps import auxiliary_columns, completions
 

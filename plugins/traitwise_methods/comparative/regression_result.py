@@ -13,7 +13,7 @@ from traitwise_methods.comparative.families import FAMILIES
 from traitwise_methods.comparative.influence import deletions
 from traitwise_methods.comparative.linear_model import LinearModel, SingleFit
 from traitwise_methods.comparative.pooling import Pooled
-from traitwise_methods.comparative.species_means import Individuals
+from traitwise_methods.comparative.species_means import Observations
 
 _FIGURES = ["estimate", "se", "lower", "upper", "p_value"]
 
@@ -31,7 +31,7 @@ class Regression:
     model: LinearModel
     fits: Sequence[SingleFit]
     pooled: Pooled
-    individuals: Individuals
+    individuals: Observations
     n_draws: int
     n_trees: int
     findings: tuple[str, ...]

@@ -66,7 +66,8 @@ class Roster:
             slopes = TRANSFORMS[variable.transform].slope(self.cells(name).to_numpy(np.float64))
             variances = np.square(errors * slopes)
         known = np.isfinite(variances)
-        return np.where(known, variances, variances[known].sum() / max(known.sum(), 1))
+        usual = variances[known].sum() / max(known.sum(), 1)
+        return np.asarray(np.where(known, variances, usual))
 
     def trait(self, variable: Variable) -> tuple[pd.Series, pd.Series]:
         """A numeric variable and its standard errors, for each individual, by species."""

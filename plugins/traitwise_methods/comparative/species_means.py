@@ -15,7 +15,7 @@ _INDIVIDUAL_SHARE = 0.2
 
 
 @attrs.frozen(eq=False)
-class Individuals:
+class Observations:
     """A regression's variables, with a row for each individual.
 
     Attributes:
@@ -27,8 +27,13 @@ class Individuals:
     variances: Floats
     species: Ints
 
-    def take(self, rows: Bools) -> "Individuals":
-        return Individuals(self.values[rows], self.variances[rows], self.species[rows])
+    @property
+    def complete(self) -> Bools:
+        """Whether each row is free of gaps."""
+        return np.asarray(~np.isnan(self.values).any(axis=1))
+
+    def take(self, rows: Bools) -> "Observations":
+        return Observations(self.values[rows], self.variances[rows], self.species[rows])
 
     def matrix(self, design: Design) -> Floats:
         """The design's columns. An interaction's own gaps were drawn, so that it is not diluted."""
@@ -69,7 +74,7 @@ class Strata:
         return cls(none, none[1:], list(range(len(design.products))), [])
 
     @classmethod
-    def of(cls, design: Design, individuals: Individuals) -> "Strata":
+    def of(cls, design: Design, individuals: Observations) -> "Strata":
         variables = individuals.values[:, : 1 + len(design.factors)]
         inside = np.nansum(np.square(individuals.about_species(variables)), axis=0)
         shares = inside / np.nansum(np.square(variables - np.nanmean(variables, axis=0)), axis=0)
@@ -79,10 +84,10 @@ class Strata:
         plain = attrs.evolve(cls.of_means(design), noisy=noisy)
 
         is_personal = (is_known & ~is_number & (shares > _INDIVIDUAL_SHARE))[1:]
-        named = {design.factors[at].variable for at in np.flatnonzero(is_personal)}
+        named = {design.factors[at].variable for at in np.flatnonzero(is_personal).tolist()}
         personal = np.array([factor.variable in named for factor in design.factors], dtype=bool)
         varying = [at for at, p in enumerate(design.products) if (noisy[1:] | personal)[p].any()]
-        complete = ~np.isnan(individuals.values).any(axis=1)
+        complete = individuals.complete
         if not noisy[0] or individuals.freedom(complete) < len(varying) + LEAST_FREEDOM:
             return plain
         rows = individuals.take(complete)
@@ -119,7 +124,7 @@ class SpeciesMeans:
     slope_covariance: Floats
 
 
-def species_means(design: Design, strata: Strata, individuals: Individuals) -> SpeciesMeans:
+def species_means(design: Design, strata: Strata, individuals: Observations) -> SpeciesMeans:
     """Average complete rows, each first adjusted to the first level of any personal category."""
     species, codes, counts = np.unique(individuals.species, return_inverse=True, return_counts=True)
     variables = individuals.values[:, : 1 + len(design.factors)].copy()
@@ -135,7 +140,8 @@ def species_means(design: Design, strata: Strata, individuals: Individuals) -> S
     if strata.personal.any():
         base, numbers = variables[:, 1:], strata.noisy[1:]
         before, levels = design.expand(base), base[:, strata.personal]
-        shifts = np.linalg.lstsq(*map(individuals.about_species, (levels, base[:, numbers])))[0]
+        within = individuals.about_species
+        shifts = np.linalg.lstsq(within(levels), within(base[:, numbers]))[0]
         base[:, numbers] -= levels @ shifts
         base[:, strata.personal] = 0
         change = design.expand(base) - before

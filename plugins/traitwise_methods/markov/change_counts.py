@@ -18,8 +18,9 @@ def count_changes(histories: Histories, character: int = 0) -> Ints:
     """
     maps, size = histories.maps[character], len(histories.states[character])
     counts = np.zeros((histories.n_maps, size, size), dtype=np.int64)
-    arrays = (part.astype(np.int64) for part in (maps.roots, maps.offsets, maps.nodes, maps.states))
-    _count(histories.tree.parents, *arrays, np.empty_like(histories.tree.parents), counts)
+    roots, nodes, states = (part.astype(np.int64) for part in (maps.roots, maps.nodes, maps.states))
+    parents = histories.tree.parents
+    _count(parents, roots, maps.offsets, nodes, states, np.empty_like(parents), counts)
     return counts
 
 

@@ -12,7 +12,8 @@ def write_annotated(
     tree: Tree, numeric: Sequence[NumericHistory], categorical: Sequence[StateHistory], path: Path
 ) -> None:
     """Write each node's values in a comment, such as ``[&mass=3.1,mass_95={2.2,4.4}]``."""
-    keys = iter(_distinct(_word(history.trait) for history in [*numeric, *categorical]))
+    traits = [history.trait for history in numeric] + [history.trait for history in categorical]
+    keys = iter(_distinct(map(_word, traits)))
     columns = [_numbers(next(keys), history) for history in numeric]
     columns += [_states(next(keys), history) for history in categorical]
     root, *comments = (f"[&{','.join(fields)}]" for fields in zip(*columns, strict=True))

@@ -1,13 +1,14 @@
 """One trait's history, over all the trees."""
 
 from collections.abc import Mapping
+from typing import cast
 
 import attrs
 import numpy as np
 import pandas as pd
 
 from traitwise import Bools, Floats, Tree, match_clades
-from traitwise.contracts import CharacterModel, EvolutionModel
+from traitwise.contracts import CharacterModel, EvolutionModel, RootPrior
 from traitwise_methods import comparative, markov
 from traitwise_methods.comparative import Roster, Variable
 from traitwise_plugins.studies.ancestors.options import AncestorsOptions
@@ -66,9 +67,10 @@ def state_history(
     states, reference = roster.cells(trait).set_axis(species), roster.trees[0]
     if states.dtype.kind in "fiu":
         states = states.map("{:g}".format, na_action="ignore")
-    first = markov.fit(states, reference, models, options.root)
+    root = cast(RootPrior, options.root)
+    first = markov.fit(states, reference, models, root)
     chosen = {first.model: models[first.model]}
-    fits = [first, *(markov.fit(states, tree, chosen, options.root) for tree in roster.trees[1:])]
+    fits = [first, *(markov.fit(states, tree, chosen, root) for tree in roster.trees[1:])]
     each, seeds = -(-options.maps // len(fits)), range(options.seed, options.seed + len(fits))
     changes = [markov.count_changes(f.maps(each, s)) for f, s in zip(fits, seeds, strict=True)]
     probabilities = np.nanmean([_on(reference, fit) for fit in fits], axis=0)

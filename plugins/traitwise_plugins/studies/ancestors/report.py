@@ -11,6 +11,7 @@ from traitwise.report import (
     COLOURS,
     GREY,
     INK,
+    Block,
     Plot,
     Report,
     Section,
@@ -47,7 +48,11 @@ def make_report(
                 for table in (tables["changes"], tables["models"])
             )
             counts = Table(changes, "Changes in each direction, with 95% limits over the maps.")
-            blocks = [_pies(history, number), counts, Table(models, "The models compared.")]
+            blocks: list[Block] = [
+                _pies(history, number),
+                counts,
+                Table(models, "The models compared."),
+            ]
             sections.append(Section(history.trait, blocks))
     if rest := len(numeric[_MOST_DRAWN:]) + len(categorical[_MOST_DRAWN:]):
         note = f"{rest} more are in the tables; name them in --traits to have them drawn."

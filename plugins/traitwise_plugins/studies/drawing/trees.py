@@ -111,7 +111,7 @@ def draw_tree(
         bars: A value for each tip, drawn as a bar from zero; NaN leaves one out.
     """
     fan = tree.n_tips > _MOST_ROWS if fan is None else fan
-    width, height = axes.get_position().size * axes.figure.bbox.size * 72 / axes.figure.dpi
+    width, height = np.array(axes.bbox.size) * 72 / axes.figure.dpi
     side = min(width, height)
     spacing = (2.2 * side if fan else height) / tree.n_tips
     layout = TreeLayout(axes, tree, fan, _rows(tree), spacing)
@@ -121,7 +121,8 @@ def draw_tree(
     if dots is not None:
         points = layout.place(np.array(edge + 0.6 * _DOTS * tree.height), rows)
         size = np.clip(0.8 * spacing, 1.5, 6) ** 2
-        axes.scatter(*points.T, s=size, c=dots, lw=0, rasterized=tree.n_tips > _MOST_VECTOR_TIPS)
+        many = tree.n_tips > _MOST_VECTOR_TIPS
+        axes.scatter(points[:, 0], points[:, 1], size, dots, lw=0, rasterized=many)
         edge += _DOTS * tree.height
     if bars is not None:
         _bars(layout, np.nan_to_num(bars), edge + 0.02 * tree.height)
@@ -168,7 +169,7 @@ def _rows(tree: Tree) -> Floats:
     for node, parent in reversed(list(enumerate(tree.parents.tolist()))[1:]):
         row = (low[node] + high[node]) / 2
         low[parent], high[parent] = min(low[parent], row), max(high[parent], row)
-    return (low + high) / 2
+    return np.asarray((low + high) / 2)
 
 
 def _branches(layout: TreeLayout, colours: Floats, blend: bool) -> None:

@@ -18,7 +18,9 @@ _MOST_PANELS, _MOST_VECTOR_POINTS = 6, 1000
 def fit_plot(fit: Regression) -> Plot | None:
     """The response against each predictor that differs between species."""
     factors, is_personal = fit.design.factors, fit.model.strata.personal
-    shown = list(dict.fromkeys(factors[at].variable for at in np.flatnonzero(~is_personal)))
+    shown = list(
+        dict.fromkeys(factors[at].variable for at in np.flatnonzero(~is_personal).tolist())
+    )
     if not (shown := shown[:_MOST_PANELS]):
         return None
     levels = fit.design.levels
@@ -96,7 +98,8 @@ def _along(panel: Axes, fit: Regression, variable: Variable, group: Variable | N
         panel.plot(to_x(base[:, place]), line, color=colour, label=level[:30], zorder=3)
         _scatter(panel, to_x(x[own]), to_y(y[own]), colour)
     if group is not None:
-        panel.legend(panel.lines, [line.get_label() for line in panel.lines], title=group.column)
+        names = [str(line.get_label()) for line in panel.lines]
+        panel.legend(panel.lines, names, title=group.column)
 
 
 def _by_level(panel: Axes, fit: Regression, variable: Variable) -> None:
@@ -109,7 +112,7 @@ def _by_level(panel: Axes, fit: Regression, variable: Variable) -> None:
     colours = np.take(COLOURS, members.astype(int), mode="wrap")
     _scatter(panel, members + spread, to_y.inverse(_points(fit, places)), colours)
     panel.errorbar(range(len(levels)), middle, [middle - lower, upper - middle], fmt="o", color=INK)
-    slant = {"rotation": 35, "ha": "right"} if len(levels) > 4 else {}
+    slant: dict[str, Any] = {"rotation": 35, "ha": "right"} if len(levels) > 4 else {}
     panel.set_xticks(range(len(levels)), [level[:24] for level in levels], **slant)
     panel.set_xlabel(variable.column)
 

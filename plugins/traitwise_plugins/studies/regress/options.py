@@ -42,6 +42,7 @@ class RegressOptions(MatchingOptions):
         Sequence[str], option.Columns("Other columns that help fill the gaps.", usual=True)
     ] = ()
     draws: Annotated[
-        int, option.Integer("How often gaps are drawn; 0 leaves out rows with gaps.", 0, 10_000)
-    ] = 50
+        int | None,
+        option.Integer("How often gaps are drawn, if not 10 to 50; 0 drops their rows.", 0, 10_000),
+    ] = None
     reml: Annotated[bool, option.Flag("Use restricted maximum likelihood, as nlme does.")] = False
