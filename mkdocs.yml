@@ -11,27 +11,31 @@ hooks:
 exclude_docs: |
   *.py
   __pycache__/
+# The hook fills the two empty parts with the pages of docs/methods and docs/formats.
 nav:
   - Home: index.md
   - Getting started: getting-started.md
+  - In a browser: app.md
   - Studies:
       - predict.md
-      - compare.md
-      - audit.md
+      - kinds.md
+      - regress.md
+      - ancestors.md
+      - shape.md
       - integrate.md
       - assign.md
       - phenome.md
-  - Methods:
-      - methods/predict.md
-      - methods/compare.md
-      - methods/integrate.md
-      - methods/assign.md
+      - compare.md
+      - audit.md
+      - benchmark.md
   - Using it:
       - reading-the-numbers.md
-      - clusters.md
+      - library.md
+      - using-from-r.md
       - from-r.md
+      - clusters.md
       - benchmarks.md
-  # The hook fills this with every page in docs/formats.
+  - Methods: []
   - Formats and limits: []
   - Extending it:
       - plugins.md

@@ -17,18 +17,16 @@ from traitwise.options import declared
 from traitwise.testing.general import SUPPLIED
 
 CORE = ["contracts", "events", "option", "phylo", "report", "testing", "validation"]
-PUBLIC = [
-    "",
-    *(f"_methods.{name}" for name in ("comparative", "markov", "morphometrics", "learning")),
-]
+LIBRARY = ["comparative", "categories", "markov", "morphometrics", "learning"]
+PUBLIC = ["", *(f"_methods.{name}" for name in LIBRARY)]
 PUBLIC += [f".{name}" for name in CORE]
 
 
 def on_config(config: Any) -> None:
-    formats = sorted(Path(config.docs_dir).glob("formats/*.md"))
-    for section in config.nav:
-        if "Formats and limits" in section:
-            section["Formats and limits"] = [f"formats/{page.name}" for page in formats]
+    for title, folder in {"Methods": "methods", "Formats and limits": "formats"}.items():
+        [section] = (section for section in config.nav if title in section)
+        pages = sorted(Path(config.docs_dir, folder).glob("*.md"))
+        section[title] = [f"{folder}/{page.name}" for page in pages]
 
 
 def on_files(files: Files, config: Any) -> None:

@@ -49,7 +49,8 @@ def run_study(
     with context.cleanup:
         result: Result = _with_synonyms(study, context)
         provenance = Provenance(name, options, digests, context.findings, context.used, simulated)
-        summary = result.summary | {"findings": context.findings, "simulated": simulated}
+        is_simulated = simulated or bool(result.summary.get("simulated"))
+        summary = result.summary | {"findings": context.findings, "simulated": is_simulated}
         result = attrs.evolve(result, summary=summary, provenance=provenance)
         if options.out is not None:
             result.save(options.out, options.overwrite)

@@ -38,8 +38,8 @@ def make_report(suite: Suite, tables: Mapping[str, pd.DataFrame]) -> Report:
     ]
     methods = (
         f"We compared {listing(ranks['model'], 50)} on {len(suite.tasks)} "
-        f"{'simulated ' * suite.simulated}prediction tasks (the suite “{suite.name}”). Within a task "
-        "all models had the same cross-validation folds, every fitted step was refitted in each, "
+        f"{'simulated ' * suite.simulated}prediction tasks (the suite “{suite.name}”)."
+        " In a task, all models had the same cross-validation folds, every fitted step was refitted in each, "
         "and held-out cells were given the patterns of the table's real gaps. Error was the RMSE "
         "of pooled held-out predictions over that of the training mean. Ranks and log ratios of "
         "error were averaged within each task, and their 95% intervals are Student's across tasks. "
