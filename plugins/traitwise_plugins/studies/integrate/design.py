@@ -55,7 +55,7 @@ def make_design(
         values = data.whole[:, :_TELLING_COORDINATES] if data.has_landmarks else data.whole
         copies = find_individuals(species.described, values, own, options.individual, data.ids)
         context.note(*copies.findings)
-        firsts, counts = _firsts(copies.codes), 1.0 * np.bincount(copies.codes)
+        firsts, counts = _firsts(copies.codes), np.bincount(copies.codes).astype(np.float64)
         if copies.repeated:
             labels = data.names if copies.column is None else species.described[copies.column]
             named = np.asarray(labels, dtype=object)[firsts]
