@@ -36,14 +36,15 @@ def make_report(suite: Suite, tables: Mapping[str, pd.DataFrame]) -> Report:
         ),
         Table(metrics.dropna(axis=1, how="all"), "Every trait and splitter of every task."),
     ]
+    kind = "simulated prediction tasks" if suite.simulated else "prediction tasks"
     methods = (
-        f"We compared {listing(ranks['model'], 50)} on {len(suite.tasks)} "
-        f"{'simulated ' * suite.simulated}prediction tasks (the suite “{suite.name}”)."
-        " In a task, all models had the same cross-validation folds, every fitted step was refitted in each, "
-        "and held-out cells were given the patterns of the table's real gaps. Error was the RMSE "
-        "of pooled held-out predictions over that of the training mean. Ranks and log ratios of "
-        "error were averaged within each task, and their 95% intervals are Student's across tasks. "
-        f"Each {LEVEL:.0%} prediction interval was calibrated on the errors of other folds."
+        f"We compared {listing(ranks['model'], 50)} on {len(suite.tasks)} {kind} (the suite "
+        f"“{suite.name}”). Within a task, all models had the same cross-validation folds, every "
+        "fitted step was refitted in each, and held-out cells were given the patterns of the "
+        "table's real gaps. Error was the RMSE of pooled held-out predictions over that of the "
+        "training mean. Ranks and log ratios of error were averaged within each task, and their "
+        f"95% intervals are Student's across tasks. Each {LEVEL:.0%} prediction interval was "
+        "calibrated on the errors of other folds."
     )
     sections = [Section("Ranking", ranking), Section("Tasks", tasks)]
     return Report(f"Benchmark: {suite.name}", sections, methods)
