@@ -1,9 +1,9 @@
 """The base of every study's options class."""
 
 import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, get_type_hints
+from typing import Annotated, ClassVar, get_type_hints
 
 import attrs
 
@@ -43,6 +43,9 @@ class Options:
         Sequence[option.ComponentSpec],
         option.Component("Read inputs of its type with this reader.", "reader", many=True),
     ] = ()
+
+    #: For each earlier format of study file, the present names of options that it named otherwise.
+    former_names: ClassVar[Mapping[int, Mapping[str, str]]] = {}
 
     def __attrs_post_init__(self) -> None:
         for field in declared(type(self)):

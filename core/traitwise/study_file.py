@@ -1,6 +1,6 @@
 """``study.toml``: what a result came from, and enough to repeat it.
 
-format = 1
+format = 2
 study = "predict"
 [options]           # paths are relative to this file
 [inputs]            # SHA-256 of each input file
@@ -30,7 +30,7 @@ from traitwise.names import find_name
 from traitwise.options import Options, declared
 from traitwise.report.folder import STUDY_FILE, Writer, sealed, sha256, text_writer
 
-FORMAT = 1
+FORMAT = 2
 _LIBRARIES = ("traitwise", "numpy", "scipy", "pandas", "scikit-learn", "numba", "lightgbm")
 
 
@@ -149,8 +149,10 @@ class StudyFile:
     def options(self, options_class: type[Options]) -> dict[str, Any]:
         """Its options, with paths resolved. Those that run code or place output are refused."""
         fields = {field.name: field for field in declared(options_class)}
+        renamed = options_class.former_names.get(self.document.get("format", FORMAT), {})
         found = {}
-        for key, value in self.document.get("options", {}).items():
+        for written, value in self.document.get("options", {}).items():
+            key = renamed.get(written, written)
             field = fields[find_name(key.replace("-", "_"), fields, f"option for {self.path}")]
             if field.kind.local and field.name != "preset":
                 raise InputError(

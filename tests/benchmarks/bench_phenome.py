@@ -7,6 +7,7 @@ import os
 import shutil
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ import pandas as pd
 import traitwise
 from tests.benchmarks.harness import SHARED, Comparison, process, r_seconds, r_text, seconds
 from traitwise import phylo
+from traitwise_methods import markov
 from traitwise_methods.markov.models import EqualRates
 from traitwise_methods.markov.process import Process
 from traitwise_methods.markov.simulation import equal_rates
@@ -30,6 +32,7 @@ def comparisons():
             yield from one_character(Path(scratch), tips)
         if SHARED.is_dir():
             yield from showcase(Path(scratch))
+            yield from real_trees()
         yield from large(Path(scratch))
 
 
@@ -107,6 +110,27 @@ def showcase(folder):
     yield Comparison(f"{what}: Python call", call, "ontophylo", part, 100, note)
     note = f"the same; ours with start-up, report and GIF, in {megabytes:,.0f} MB (limit 500)"
     yield Comparison(f"{what}: command", command, "ontophylo", part, 100, note)
+
+
+def real_trees():
+    data = SHARED / "characters"
+    matrix, trace = data / "brachiopods/matrix.nex", data / "brachiopods/posterior.trees"
+    given = {"drop_unmatched": True, "burn_in": 0.01, "jobs": 1}
+    reference = traitwise.Trees(traitwise.read_trees(trace)[1:]).reference
+    traitwise.phenome(matrix, reference, estimator="adaptive(sweeps=20)", **given)
+    for estimator in ("adaptive", "pnhpp"):
+        run = partial(traitwise.phenome, matrix, estimator=estimator, **given)
+        one, hundred = (seconds(partial(run, tree), 1, warm=False) for tree in (reference, trace))
+        what = f"{estimator}, brachiopods, 100 trees: Python call"
+        yield Comparison(what, hundred, "ours on one tree", one, 0.1)
+    matrix = traitwise.read_characters(data / "penguins/characters.csv")
+    penguins, found = (
+        markov.reconstruct(matrix, traitwise.read_trees(data / "penguins/tree.nwk")),
+        [],
+    )
+    cpu = seconds(lambda: found.append(markov.rates(penguins)), 1, warm=False)
+    draws = found[0].summary["effective_draws"]
+    yield Comparison("adaptive, penguins: the chain", cpu, note=f"{draws} effective draws")
 
 
 def large(folder):

@@ -1,6 +1,6 @@
 """Error and interval coverage of the rate estimators, on fresh simulations.
 
-    python -m tests.calibration.phenome [--repeats 10] [--seed 0] [--only WORD]
+    python -m tests.calibration.phenome [--repeats 10] [--seed 0] [--sweeps N] [--only WORD]
 
 Each line gives, over the repeats: the median of estimated over true total change; the median RMSE
 of the branch rates as a share of the mean true rate; and the share of the tree's length whose 95%
@@ -15,6 +15,7 @@ import numpy as np
 
 from traitwise import Histories, Registry, phylo
 from traitwise.contracts import Evidence, Timeline
+from traitwise_methods.markov import how_kept
 from traitwise_methods.markov.process import Process
 from traitwise_methods.markov.selection import select
 from traitwise_methods.markov.simulation import equal_rates
@@ -78,7 +79,7 @@ def histories(tree, fits, rng):
     return Histories(tree, [""] * len(fits), [()] * len(fits), maps)
 
 
-def trial(shape, characters, states, tips, rate, rng):
+def trial(shape, characters, states, tips, rate, sweeps, rng):
     tree = phylo.pure_birth(tips, rng)
     timeline, weights = Timeline.of(tree), tree.lengths[1:] / tree.lengths.sum()
     truth = shape(timeline, rng)
@@ -89,8 +90,9 @@ def trial(shape, characters, states, tips, rate, rng):
     columns = equal_rates(tree, changes, states, rng).T
     chosen = [select(tree, tips[:, None] == np.unique(tips), models) for tips in columns]
     fits, simplest = [each.fit for each in chosen], [each.simplest for each in chosen]
-    evidence = Evidence(timeline, fits, partial(histories, tree, fits, rng), simplest)
-    for name in ("adaptive", "pnhpp"):
+    kept = how_kept(fit.tips for fit in fits)
+    evidence = Evidence(timeline, fits, partial(histories, tree, fits, rng), simplest, kept)
+    for name in (f"adaptive(sweeps={sweeps})" if sweeps else "adaptive", "pnhpp"):
         estimator = REGISTRY.choose("rate_estimator", name).build(random_state=rng.integers(2**32))
         rates = estimator.estimate(evidence)
         found = timeline.by_branch(rates.estimate)
@@ -104,6 +106,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repeats", type=int, default=10)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--sweeps", type=int)
     parser.add_argument("--only", default="")
     given = parser.parse_args()
     print("| true rates | characters | adaptive: total | RMSE | coverage ", end="")
@@ -111,7 +114,12 @@ def main():
     for name, shape, characters, *rest in scenarios():
         if given.only in name:
             rng = np.random.default_rng([given.seed, zlib.crc32(name.encode()), characters])
-            runs = np.array([[*trial(shape, characters, *rest, rng)] for _ in range(given.repeats)])
+            runs = np.array(
+                [
+                    [*trial(shape, characters, *rest, given.sweeps, rng)]
+                    for _ in range(given.repeats)
+                ]
+            )
             medians, means = np.median(runs, axis=0), runs.mean(axis=0)
             cells = [
                 f"{medians[i]:.2f} | {medians[i + 1]:.0%} | {means[i + 2]:.0%}" for i in (0, 3)

@@ -1,6 +1,6 @@
 """The contracts of the roles that reconstruct discrete characters."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Literal, Protocol, runtime_checkable
 
 import attrs
@@ -16,14 +16,18 @@ __all__ = [
     "CharacterModel",
     "Embedding",
     "Evidence",
+    "Kept",
     "RateEstimator",
     "Rates",
     "RootPrior",
+    "SampleEstimator",
     "Timeline",
 ]
 
 #: Equal odds, the process's equilibrium, odds in proportion to the likelihood, or probabilities.
 RootPrior = Literal["flat", "stationary", "fitzjohn"] | Sequence[float]
+#: Which characters a matrix holds: any, those that vary, or those with two states seen twice each.
+Kept = Literal["all", "variable", "informative"]
 
 
 @attrs.frozen(eq=False)
@@ -39,6 +43,8 @@ class CharacterFit:
         observed: For each state of the process, the character's state that it shows. A model with
             hidden states has more of the first than of the second, and the other arrays are then
             over the states of the process.
+        scored: Whether each tip was scored, which ``tips`` cannot show if there is one state. A
+            model need not set it.
     """
 
     tips: Bools
@@ -47,6 +53,7 @@ class CharacterFit:
     log_likelihood: float
     n_parameters: int
     observed: Ints = attrs.Factory(lambda self: np.arange(len(self.rates)), takes_self=True)
+    scored: Bools = attrs.Factory(lambda self: np.ones(len(self.tips), bool), takes_self=True)
 
     @property
     def aic(self) -> float:
@@ -73,12 +80,14 @@ class Evidence:
         fits: Each character's process at a constant rate; empty if the histories were imported.
         histories: Gives the imported histories, or draws them under ``fits``.
         simplest: If known, each character's fit by the candidate model with the fewest parameters.
+        kept: Which characters the matrix holds. The fits and histories make no allowance for it.
     """
 
     timeline: Timeline
     fits: Sequence[CharacterFit]
     histories: Callable[[], Histories]
     simplest: Sequence[CharacterFit] = ()
+    kept: Kept = "all"
 
 
 @attrs.frozen(eq=False)
@@ -92,12 +101,16 @@ class Rates:
         summary: Numbers and words for ``summary.json``.
         fits: If the estimator refits the characters, their processes at the tree's mean rate. The
             study then draws histories and ancestral states with each Q following ``estimate``.
+        kept: The choice of characters that the rates allow for.
+        converged: False if a chain was too short to trust; the study then claims no shift.
     """
 
     estimate: Floats
     draws: Floats
     summary: Mapping[str, object] = attrs.field(factory=dict)
     fits: Sequence[CharacterFit] = ()
+    kept: Kept = "all"
+    converged: bool = True
 
 
 @runtime_checkable
@@ -105,6 +118,18 @@ class RateEstimator(Protocol):
     """Estimates how a rate of change varies over a tree. Its factory may take ``random_state``."""
 
     def estimate(self, evidence: Evidence) -> Rates: ...
+
+
+class SampleEstimator(RateEstimator, Protocol):
+    """The capability ``estimate_sample``; without it, every tree gets a full estimate."""
+
+    def estimate_sample(
+        self, reference: Evidence, others: Iterable[Evidence], count: int
+    ) -> Iterator[Rates]:
+        """The rates on the reference tree, as `estimate` gives them, and then on each other tree.
+
+        Those ``count`` others are only pooled, so a few draws on each will do.
+        """
 
 
 @runtime_checkable

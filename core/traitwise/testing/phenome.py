@@ -127,6 +127,21 @@ def evidence_unchanged(subject: Subject) -> None:
     expect(close(arrays(evidence), arrays(_evidence())), "estimate changed what it was given")
 
 
+@rule(
+    "samples of trees",
+    "yield Rates for the reference, the same as estimate gives, and then for each other tree.",
+    capability="estimate_sample",
+)
+def sample_of_trees(subject: Subject) -> None:
+    first, *rest = subject.build().estimate_sample(_evidence(), iter([_evidence()] * 2), 2)
+    expect(close(first.estimate, _rates(subject)[0]), "the reference's rates are not estimate's")
+    expect(len(rest) == 2, f"2 other trees gave {len(rest)} results")
+    for rates in rest:
+        expect_finite(rates.draws, (max(len(rates.draws), 1), len(first.estimate)), "draws")
+        ratio = rates.estimate.mean() / first.estimate.mean()
+        expect(1 / 3 < ratio < 3, f"the same tree again gave {ratio:.3g} times the rate")
+
+
 def _phenotypes() -> Ints:
     """Two clusters of 20 points; in each, a tenth of the states differ from a common type."""
     noise = np.random.default_rng(0).random((40, 30)) < 0.1
@@ -173,7 +188,7 @@ RULES = {
     ],
     "rate_estimator": [
         *(protocol(contracts.RateEstimator), rate_shapes, rate_units),
-        *(repeatable(_rates), evidence_unchanged),
+        *(repeatable(_rates), evidence_unchanged, sample_of_trees),
     ],
     "embedding": [
         *(protocol(contracts.Embedding), embedding_shapes, neighbours, unordered),

@@ -1,5 +1,7 @@
 from .adaptive.estimator import Adaptive as Adaptive
+from .ascertainment import how_kept as how_kept
 from .change_counts import count_changes as count_changes
+from .changes import ChangeTables as ChangeTables
 from .character import MarkovFit as MarkovFit
 from .character import fit as fit
 from .character import node_names as node_names
@@ -7,6 +9,8 @@ from .estimation import RateTables as RateTables
 from .estimation import rates as rates
 from .models import AllDifferent as AllDifferent
 from .models import EqualRates as EqualRates
+from .models import HiddenRates as HiddenRates
+from .models import Irreversible as Irreversible
 from .models import Mk as Mk
 from .models import Ordered as Ordered
 from .models import Symmetric as Symmetric
@@ -17,3 +21,4 @@ from .reconstruction import Reconstruction as Reconstruction
 from .reconstruction import reconstruct as reconstruct
 from .scaling import ClassicalScaling as ClassicalScaling
 from .simulation import simulate as simulate
+from .timescale import time_bins as time_bins

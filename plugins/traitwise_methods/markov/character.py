@@ -2,13 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from typing import Self
 
 import attrs
 import numpy as np
 import pandas as pd
 
 from traitwise import Bools, Floats, Histories, InputError, Ints, Tree, find_name, match_tree
-from traitwise.contracts import CharacterModel, RootPrior
+from traitwise.contracts import CharacterFit, CharacterModel, Kept, RootPrior
+from traitwise_methods.markov.ascertainment import COPIES, copies_seen
+from traitwise_methods.markov.conflicts import coincident_tips, reconcile
 from traitwise_methods.markov.models import MODELS
 from traitwise_methods.markov.process import Process
 from traitwise_methods.markov.selection import Selection, select
@@ -24,12 +27,38 @@ class MarkovFit:
         name: The character's name.
         states: The names of its states.
         selection: The fits themselves, as arrays.
+        conflicts: The tips that differ across near-zero branches, and so were each allowed the
+            others' states too.
     """
 
     tree: Tree
     name: str
     states: tuple[str, ...]
     selection: Selection
+    conflicts: tuple[str, ...] = ()
+
+    @classmethod
+    def of(
+        cls,
+        tree: Tree,
+        name: str,
+        states: Sequence[str],
+        tips: Bools,
+        models: Mapping[str, CharacterModel],
+        root: RootPrior = "flat",
+        kept: Kept = "all",
+    ) -> Self:
+        """As `fit`, from an array of the tree's tips by their states; a gap has none."""
+        scored = tips.any(axis=1)
+        tips, changed = reconcile(tips | ~scored[:, None], coincident_tips(tree))
+        if copies_seen(tips) < COPIES[kept]:
+            raise InputError(f"{name} is not {kept}, so it cannot have been kept for being so.")
+        conflicts = tuple(tree.tip_names[tip] for tip in changed)
+        found = select(tree, tips, models, root, kept)
+        best, simplest = (attrs.evolve(f, scored=scored) for f in (found.fit, found.simplest))
+        return cls(
+            tree, name, tuple(states), found._replace(fit=best, simplest=simplest), conflicts
+        )
 
     @property
     def model(self) -> str:
@@ -54,11 +83,7 @@ class MarkovFit:
     @property
     def rates(self) -> pd.DataFrame:
         """The matrix Q, from row to column per unit of branch length."""
-        fit = self.selection.fit
-        names = pd.Series(np.take(self.states, fit.observed))
-        if len(names) > len(self.states):
-            names += "/" + (names.groupby(names).cumcount() + 1).astype(str)
-        return pd.DataFrame(fit.rates, names, names)
+        return rate_matrix(self.selection.fit, self.states)
 
     @cached_property
     def probabilities(self) -> Floats:
@@ -85,7 +110,11 @@ class MarkovFit:
 
 
 def fit(
-    states: "pd.Series | pd.DataFrame", tree: Tree, model: Models = "er", root: RootPrior = "flat"
+    states: "pd.Series | pd.DataFrame",
+    tree: Tree,
+    model: Models = "er",
+    root: RootPrior = "flat",
+    kept: Kept = "all",
 ) -> MarkovFit:
     """Fit a Markov model to a discrete character by maximum likelihood.
 
@@ -98,10 +127,13 @@ def fit(
             those. States are sorted, unless the Series is categorical. Or else a table of species
             by states, true where the species may be in that state.
         tree: A tree that has every species.
-        model: ``"er"``, ``"sym"``, ``"ard"``, ``"ordered"`` or any `CharacterModel`; or several,
-            as a list of names or a mapping from names, among which AIC chooses.
+        model: ``"er"``, ``"sym"``, ``"ard"``, ``"ordered"``, ``"irreversible"``, ``"hidden"``
+            or any `CharacterModel`; or several, as a list of names or a mapping from names, among
+            which AIC chooses.
         root: The prior at the root: ``"flat"``, ``"stationary"``, ``"fitzjohn"``, or a probability
             for each state.
+        kept: ``"variable"`` or ``"informative"`` if the character was chosen for being so. Its
+            likelihood is then divided by the chance of that (Lewis 2001), and its speed refitted.
 
     Returns:
         The fit, with its ``log_likelihood``, ``rates``, ``ancestral_states`` and ``maps``.
@@ -124,19 +156,17 @@ def fit(
     table = table.loc[:, table.any()]
     if table.empty:
         raise InputError(f"No species has a state for {name}; score at least one.")
-    tips = allowed_at_tips(table, tree)
-    return MarkovFit(
-        tree, name, tuple(map(str, table)), select(tree, tips, named_models(model), root)
-    )
+    tips, models = _at_tips(table, tree), named_models(model)
+    return MarkovFit.of(tree, name, [*map(str, table)], tips, models, root, kept)
 
 
-def allowed_at_tips(table: pd.DataFrame, tree: Tree) -> Bools:
-    """Tips by states, from a table of species by states; a tip without a state allows them all."""
+def _at_tips(table: pd.DataFrame, tree: Tree) -> Bools:
+    """Tips by states, from a table of species by states."""
     scored = table[table.any(axis=1)]
     tips = np.zeros((tree.n_tips, table.shape[1]), dtype=bool)
     rows = match_tree([str(name) for name in scored.index], tree, what="the data").tips
     np.logical_or.at(tips, rows, scored.to_numpy(dtype=bool))
-    return np.asarray(tips | ~tips.any(axis=1, keepdims=True))
+    return tips
 
 
 def named_models(models: Models) -> Mapping[str, CharacterModel]:
@@ -147,6 +177,14 @@ def named_models(models: Models) -> Mapping[str, CharacterModel]:
         return {type(models).__name__: models}
     names = [models] if isinstance(models, str) else models
     return {key: MODELS[key]() for key in (find_name(name, MODELS, "model") for name in names)}
+
+
+def rate_matrix(fit: CharacterFit, states: Sequence[str]) -> pd.DataFrame:
+    """A fit's Q with its states named; the copies of a state in hidden classes are numbered."""
+    names = [states[at] for at in fit.observed]
+    if len(names) > len(states):
+        names = [f"{name}/{names[: at + 1].count(name)}" for at, name in enumerate(names)]
+    return pd.DataFrame(fit.rates, names, names)
 
 
 def node_names(tree: Tree, nodes: Ints) -> dict[str, object]:

@@ -5,14 +5,17 @@ import math
 
 import attrs
 import numpy as np
+from scipy.linalg import block_diag
 from scipy.optimize import minimize, minimize_scalar
 
-from traitwise import Bools, Floats, InputError, Ints, Tree
+from traitwise import Bools, Floats, InputError, Ints, Tree, find_name
 from traitwise.contracts import CharacterFit, RootPrior
 from traitwise_methods.markov.process import Process, with_diagonal
 
 #: The bounds on a rate: changes over the whole tree, and changes on a branch of mean length.
 _FEWEST, _MOST_PER_BRANCH = 1e-10, 20.0
+#: The states of a process are the bits of an integer.
+_MOST_STATES = 62
 
 
 @attrs.frozen
@@ -34,16 +37,21 @@ class Mk:
         """From by to: the number, from 1, of each change's rate; 0 if it cannot happen."""
         raise NotImplementedError
 
+    def observed(self, n_states: int) -> Ints:
+        """The character's state that each state of the `pattern` shows."""
+        return np.arange(n_states)
+
     def n_parameters(self, n_states: int) -> int:
         return int(self.pattern(n_states).max())
 
     def fit(self, tree: Tree, tips: Bools, root: RootPrior = "flat") -> CharacterFit:
-        pattern = self.pattern(tips.shape[1])
+        pattern, observed = self.pattern(tips.shape[1]), self.observed(tips.shape[1])
+        tips = tips[:, observed]
         # Rates are searched as changes over the whole tree, so its units do not matter.
         unit = 1 / float(tree.lengths.sum())
         most = _MOST_PER_BRANCH * (tree.n_nodes - 1)
         shape = with_diagonal(np.where(pattern, unit, 0.0))
-        process = Process(tree, tips, shape, root)
+        process = Process(tree, tips, shape, root, observed)
         process.require_possible()
         if count := int(pattern.max()):
             shared = _best_shared_rate(process, shape, most)
@@ -53,7 +61,9 @@ class Mk:
                 centre = min(max(shared, 0.1), most / 100)
                 starts = _starts(pattern, centre, 1 / (unit * tree.height), tries)
                 process.set_rates(_best_rates(process, pattern, unit, most, starts))
-        return CharacterFit(tips, process.rates, process.root, process.log_likelihood, count)
+        return CharacterFit(
+            tips, process.rates, process.root, process.log_likelihood, count, observed
+        )
 
 
 def _best_shared_rate(process: Process, shape: Floats, most: float) -> float:
@@ -143,4 +153,51 @@ class Ordered(Mk):
         return np.eye(n_states, k=1, dtype=np.int64) + np.eye(n_states, k=-1, dtype=np.int64)
 
 
-MODELS = {"er": EqualRates, "sym": Symmetric, "ard": AllDifferent, "ordered": Ordered}
+class Irreversible(Mk):
+    """Changes lead only to the next state, at one rate."""
+
+    def pattern(self, n_states: int) -> Ints:
+        return np.eye(n_states, k=1, dtype=np.int64)
+
+    def fit(self, tree: Tree, tips: Bools, root: RootPrior = "flat") -> CharacterFit:
+        # In equilibrium everything is in the last state, from which nothing could have evolved.
+        return super().fit(tree, tips, "flat" if root == "stationary" else root)
+
+
+@attrs.frozen
+class HiddenRates(Mk):
+    """Lineages pass between unseen classes that each have their own rates (Beaulieu et al. 2013).
+
+    Attributes:
+        classes: How many there are. Each passes to each other at a rate of its own.
+        within: The model inside a class; ``"ard"`` is corHMM's default.
+    """
+
+    classes: int = 2
+    within: str = "er"
+
+    def __attrs_post_init__(self) -> None:
+        if self.classes not in range(2, 5):
+            raise InputError(f"hidden takes 2 to 4 classes, got {self.classes!r}.")
+        find_name(self.within, _PLAIN, "model within a class")
+
+    def observed(self, n_states: int) -> Ints:
+        if n_states * self.classes > _MOST_STATES:
+            raise InputError(f"{n_states} states are too many for {self.classes} hidden classes.")
+        return np.tile(np.arange(n_states), self.classes if n_states > 1 else 1)
+
+    def pattern(self, n_states: int) -> Ints:
+        own = _PLAIN[find_name(self.within, _PLAIN, "model within a class")]().pattern(n_states)
+        classes = np.arange(self.classes if n_states > 1 else 1)
+        within = block_diag(*(np.where(own, own + own.max() * at, 0) for at in classes))
+        between = np.kron(AllDifferent().pattern(len(classes)), np.eye(n_states, dtype=np.int64))
+        return np.where(between, between + within.max(), within)
+
+
+_PLAIN: dict[str, type[Mk]] = {
+    "er": EqualRates,
+    "sym": Symmetric,
+    "ard": AllDifferent,
+    "ordered": Ordered,
+}
+MODELS = _PLAIN | {"irreversible": Irreversible, "hidden": HiddenRates}

@@ -6,6 +6,9 @@ changes in a map. Unlike the original, it divides by the time that the kernel sa
 branch is not underestimated, and it never treats further maps as further data.
 """
 
+from collections.abc import Iterable, Iterator
+from typing import ClassVar
+
 import attrs
 import numpy as np
 from scipy.optimize import brentq
@@ -24,6 +27,8 @@ _LINEAGES, _MAPS = 10, 40
 class Pnhpp:
     """A kernel estimate of the rate, from histories alone.
 
+    As published, it makes no allowance for how characters were kept.
+
     Attributes:
         bandwidth: ``nrd0``, ``nrd``, ``ucv``, ``bcv``, ``SJ``, or a length of time.
         smoothing: The width, in bandwidths, of the Gaussian that then smooths each lineage.
@@ -37,6 +42,8 @@ class Pnhpp:
     beta: float = 0.0
     random_state: int | None = None
 
+    capabilities: ClassVar[frozenset[str]] = frozenset({"estimate_sample"})
+
     def __attrs_post_init__(self) -> None:
         positive = [self.alpha] + [self.bandwidth] * (not isinstance(self.bandwidth, str))
         numbers = [self.smoothing, self.beta, *positive]
@@ -46,14 +53,32 @@ class Pnhpp:
             find_name(self.bandwidth, SELECTORS, "bandwidth selector")
 
     def estimate(self, evidence: Evidence) -> Rates:
-        timeline, histories = evidence.timeline, evidence.histories()
-        rng = np.random.default_rng(self.random_state)
+        return next(self.estimate_sample(evidence, (), 0))
+
+    def estimate_sample(
+        self, reference: Evidence, others: Iterable[Evidence], count: int
+    ) -> Iterator[Rates]:
+        """The other trees take the reference's bandwidth, and share out a few times its draws."""
+        rng, histories = np.random.default_rng(self.random_state), reference.histories()
         bandwidth = self._bandwidth(histories, rng)
+        yield self._rates(reference.timeline, histories, bandwidth, _DRAWS, rng)
+        for each in others:
+            draws = min(_DRAWS, 2 + 3 * _DRAWS // count)
+            yield self._rates(each.timeline, each.histories(), bandwidth, draws, rng)
+
+    def _rates(
+        self,
+        timeline: Timeline,
+        histories: Histories,
+        bandwidth: float,
+        n_draws: int,
+        rng: np.random.Generator,
+    ) -> Rates:
         smooth = _Smoother(timeline, bandwidth, self.smoothing * bandwidth)
-        pooled, counts = _count(histories, timeline, min(_DRAWS, histories.n_maps))
+        pooled, counts = _count(histories, timeline, min(n_draws, histories.n_maps))
         # Each draw is one map's gamma-process posterior, so its total is Gamma(α + s, β + 1).
         prior = self.alpha * timeline.lengths / timeline.lengths.sum()
-        draws = np.empty((_DRAWS, len(pooled)))
+        draws = np.empty((n_draws, len(pooled)))
         for number, draw in enumerate(draws):
             draw[:] = smooth(rng.gamma(counts[number % len(counts)] + prior) / (self.beta + 1))
         totals = histories.counts.sum(axis=0)

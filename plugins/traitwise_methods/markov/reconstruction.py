@@ -1,5 +1,6 @@
 """The past of a whole matrix: every character's histories and ancestral states."""
 
+import zlib
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Self
@@ -8,9 +9,12 @@ import attrs
 import numpy as np
 import pandas as pd
 
-from traitwise import Characters, Floats, Histories, InputError, Maps, Tree
-from traitwise.contracts import CharacterFit, Evidence, RootPrior, Timeline
+from traitwise import Characters, Floats, Histories, InputError, Maps, Tree, Trees
+from traitwise.contracts import CharacterFit, Evidence, Kept, RootPrior, Timeline
+from traitwise_methods.markov.ascertainment import how_kept, shown_states
+from traitwise_methods.markov.changes import ChangeTables, tally_changes
 from traitwise_methods.markov.character import MarkovFit, Models, fit, node_names
+from traitwise_methods.markov.conflicts import coincident_tips, reconcile
 from traitwise_methods.markov.process import Process
 
 #: The most changes in all maps together; each takes nine bytes.
@@ -30,6 +34,8 @@ class Reconstruction:
         simplest: Each one's fit by the candidate model with the fewest parameters.
         seeds: Each one's own seed, so that its maps are the same in every selection.
         clock: The relative rate on each piece of the timeline, if it varies.
+        kept: Which characters the matrix holds.
+        other_trees: The rest of a sample of trees, with the same tips, for `rates` to pool over.
     """
 
     timeline: Timeline
@@ -38,12 +44,21 @@ class Reconstruction:
     n_maps: int
     fits: Sequence[CharacterFit] = ()
     simplest: Sequence[CharacterFit] = ()
-    seeds: Sequence[tuple[int, int]] = ()
+    seeds: Sequence[tuple[int, ...]] = ()
     imported: Sequence[Maps] = ()
     clock: Floats | None = None
+    kept: Kept = "all"
+    other_trees: Sequence[Tree] = ()
 
     @classmethod
-    def of_fits(cls, fitted: Sequence[MarkovFit], maps: int = 100, seed: int = 0) -> Self:
+    def of_fits(
+        cls,
+        fitted: Sequence[MarkovFit],
+        maps: int = 100,
+        seed: int = 0,
+        kept: Kept = "all",
+        other_trees: Sequence[Tree] = (),
+    ) -> Self:
         """From characters fitted on one tree. Stops if their maps would not fit in memory."""
         tree, fits = fitted[0].tree, [each.selection.fit for each in fitted]
         changes = sum(Process.of(tree, each).expected_changes() for each in fits)
@@ -55,7 +70,8 @@ class Reconstruction:
         names, states = [each.name for each in fitted], [each.states for each in fitted]
         simplest = [each.selection.simplest for each in fitted]
         seeds = [(seed, at) for at in range(len(fits))]
-        return cls(timeline_of(tree), names, states, maps, fits, simplest, seeds)
+        about = timeline_of(tree), names, states, maps
+        return cls(*about, fits, simplest, seeds, kept=kept, other_trees=other_trees)
 
     @classmethod
     def of_histories(cls, histories: Histories) -> Self:
@@ -75,9 +91,29 @@ class Reconstruction:
         clock = np.maximum(rates / self.timeline.mean(rates), 1e-9)
         return attrs.evolve(self, fits=fits, clock=clock)
 
+    def on(self, tree: Tree, maps: int) -> Self:
+        """The same characters on another tree of these species, with as many changes in all."""
+        own, groups = self.timeline.tree, coincident_tips(tree)
+        order, factor = own.locate(tree.tip_names), own.lengths.sum() / tree.lengths.sum()
+
+        def moved(fit: CharacterFit) -> CharacterFit:
+            tips = reconcile(fit.tips[order], groups)[0]
+            return attrs.evolve(fit, tips=tips, scored=fit.scored[order], rates=fit.rates * factor)
+
+        return attrs.evolve(
+            self,
+            timeline=timeline_of(tree),
+            n_maps=maps,
+            fits=[*map(moved, self.fits)],
+            simplest=[*map(moved, self.simplest)],
+            seeds=[(*seed, zlib.crc32(tree.lengths.tobytes())) for seed in self.seeds],
+            clock=None,
+            other_trees=(),
+        )
+
     def evidence(self) -> Evidence:
         """What a rate estimator is given."""
-        return Evidence(self.timeline, self.fits, self.histories, self.simplest)
+        return Evidence(self.timeline, self.fits, self.histories, self.simplest, self.kept)
 
     def histories(self, maps: int | None = None) -> Histories:
         """The stochastic maps; ``amalgamate`` merges one of each character into one history."""
@@ -86,19 +122,20 @@ class Reconstruction:
         ]
         return Histories(self.timeline.tree, self.names, self.states, drawn)
 
-    def changes(self) -> pd.DataFrame:
-        """Each character's mean number of changes in a map, with the range of 95% of the maps."""
-        counts = np.vstack([self.select([at]).histories().counts for at in range(len(self.names))])
-        lower, upper = np.quantile(counts, [0.025, 0.975], axis=1)
-        columns = {"changes": counts.mean(axis=1), "changes_lower": lower, "changes_upper": upper}
-        return pd.DataFrame({"character": self.names, **columns})
+    def changes(self) -> ChangeTables:
+        """How often each character changes in the maps, and on which branches."""
+        return tally_changes(self.select([at]).histories() for at in range(len(self.names)))
+
+    def probabilities(self, character: int) -> Floats:
+        """All nodes by a character's states: the marginal probabilities."""
+        return Process.of(self._clocked, self.fits[character]).ancestral_states()
 
     def ancestral_states(self) -> pd.DataFrame:
         """The marginal probability of each state of each character at each inner node."""
         tree = self.timeline.tree
         inner = np.flatnonzero(~tree.is_tip)
         sizes = np.array([len(states) for states in self.states])
-        found = [Process.of(self._clocked, f).ancestral_states()[inner].ravel() for f in self.fits]
+        found = [self.probabilities(at)[inner].ravel() for at in range(len(sizes))]
         states = [np.tile(np.array(names, dtype=object), len(inner)) for names in self.states]
         return pd.DataFrame(
             {
@@ -133,21 +170,24 @@ class Reconstruction:
 
 def reconstruct(
     matrix: Characters | pd.DataFrame,
-    tree: Tree,
+    tree: Tree | Trees,
     model: Models = ("er", "sym", "ard"),
     root: RootPrior = "flat",
     maps: int = 100,
     seed: int = 0,
+    kept: Kept | None = None,
 ) -> Reconstruction:
     """`fit` every character of a matrix.
 
     Args:
         matrix: From `traitwise.read_characters`, or a table of states indexed by species.
-        tree: A tree that has every species.
+        tree: A tree that has every species; or a sample of them, without its burn-in. Characters
+            are fitted and mapped on its reference, and `rates` are pooled over it all.
         model: As for `fit`.
         root: As for `fit`.
         maps: How many histories to draw of each character.
         seed: The seed of those draws.
+        kept: Which characters the matrix holds, for `rates`; by default as `how_kept` finds.
 
     Returns:
         The reconstruction, for its ``histories`` and ``ancestral_states``, and for `rates`.
@@ -166,8 +206,15 @@ def reconstruct(
             for at, (name, s) in enumerate(zip(matrix.names, matrix.states, strict=True))
             if s and name not in matrix.excluded
         }
-    fitted = [attrs.evolve(fit(c, tree, model, root), name=name) for name, c in columns.items()]
-    return Reconstruction.of_fits(fitted, maps, seed)
+    trees = Trees([tree]) if isinstance(tree, Tree) else tree
+    others = [each for each in trees if each is not trees.reference]
+    if any(other.clades[0] != trees.reference.clades[0] for other in others):
+        raise InputError("The trees of a sample must all have the same tips.")
+    fitted = [
+        attrs.evolve(fit(c, trees.reference, model, root), name=name) for name, c in columns.items()
+    ]
+    kept = kept or how_kept(shown_states(each.selection.fit) for each in fitted)
+    return Reconstruction.of_fits(fitted, maps, seed, kept, others)
 
 
 def timeline_of(tree: Tree) -> Timeline:

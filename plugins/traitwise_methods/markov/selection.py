@@ -1,13 +1,16 @@
 """Choosing a character's model, and reining in a fit that the tips do not bound."""
 
+import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
 import attrs
 import numpy as np
+from scipy.optimize import minimize_scalar
 
 from traitwise import Bools, Tree
-from traitwise.contracts import CharacterFit, CharacterModel, RootPrior
+from traitwise.contracts import CharacterFit, CharacterModel, Kept, RootPrior
+from traitwise_methods.markov.ascertainment import chance_kept
 from traitwise_methods.markov.process import Process, with_diagonal
 
 #: A rate is suspect above this many changes on a branch of mean length.
@@ -32,7 +35,11 @@ class Selection(NamedTuple):
 
 
 def select(
-    tree: Tree, tips: Bools, models: Mapping[str, CharacterModel], root: RootPrior = "flat"
+    tree: Tree,
+    tips: Bools,
+    models: Mapping[str, CharacterModel],
+    root: RootPrior = "flat",
+    kept: Kept = "all",
 ) -> Selection:
     """The model of lowest AIC. Those with more parameters than the tips could fix are not tried."""
     sizes = {name: model.n_parameters(tips.shape[1]) for name, model in models.items()}
@@ -42,15 +49,33 @@ def select(
     for name in sorted(models, key=sizes.__getitem__):
         if sizes[name] <= most:
             fits[name] = models[name].fit(tree, tips, root)
+    if kept != "all":
+        fits = {name: _conditioned(tree, fit, kept) for name, fit in fits.items()}
     aic = {name: fit.aic for name, fit in fits.items()}
     best = min(aic, key=lambda name: round(aic[name], 6))
     simplest = next(iter(fits))
-    slowed = {name: _slowest_alike(tree, fits[name]) for name in {best, simplest}}
+    slowed = {name: _slowest_alike(tree, fits[name], kept) for name in {best, simplest}}
     saturated = slowed[best] is not fits[best]
     return Selection(best, slowed[best], simplest, slowed[simplest], aic, saturated)
 
 
-def _slowest_alike(tree: Tree, fit: CharacterFit) -> CharacterFit:
+def log_likelihood(tree: Tree, fit: CharacterFit, kept: Kept) -> float:
+    """The log probability of the tips under a fit's rates, given that the character was kept."""
+    return Process.of(tree, fit).log_likelihood - math.log(chance_kept(tree, fit, kept))
+
+
+def _conditioned(tree: Tree, fit: CharacterFit, kept: Kept) -> CharacterFit:
+    """Refit the overall speed. The ratios among a model's rates stay as they were."""
+
+    def loss(log_factor: float) -> float:
+        scaled = attrs.evolve(fit, rates=fit.rates * math.exp(log_factor))
+        return -log_likelihood(tree, scaled, kept)
+
+    found = minimize_scalar(loss, bounds=(-10, 1), method="bounded")
+    return attrs.evolve(fit, rates=fit.rates * math.exp(found.x), log_likelihood=-float(found.fun))
+
+
+def _slowest_alike(tree: Tree, fit: CharacterFit, kept: Kept) -> CharacterFit:
     """Halve very high rates while the tips cannot tell.
 
     Once states are shuffled, the likelihood is flat out to an infinite rate, and a maximum anywhere
@@ -60,9 +85,9 @@ def _slowest_alike(tree: Tree, fit: CharacterFit) -> CharacterFit:
     while (rates := slowed.rates).max() > fast:
         # Either all rates together, which keeps the states' frequencies, or only the high ones.
         halved = [rates / 2, with_diagonal(np.where(rates > fast, rates / 2, rates))]
-        tried = [Process.of(tree, attrs.evolve(fit, rates=option)) for option in halved]
-        best = max(tried, key=lambda process: process.log_likelihood)
-        if best.log_likelihood < fit.log_likelihood - _SLACK:
+        tried = [attrs.evolve(fit, rates=option) for option in halved]
+        scores = [log_likelihood(tree, each, kept) for each in tried]
+        if max(scores) < fit.log_likelihood - _SLACK:
             break
-        slowed = attrs.evolve(fit, rates=best.rates)
+        slowed = tried[int(np.argmax(scores))]
     return slowed

@@ -20,4 +20,15 @@ def traitwise_character_models() -> list[Component]:
         Component("sym", "One rate for each pair of states.", f"{mk}:Symmetric", _PAGEL),
         Component("ard", "One rate for each direction of change.", f"{mk}:AllDifferent", _PAGEL),
         Component("ordered", "One rate, between adjacent states only.", f"{mk}:Ordered", _LEWIS),
+        Component(
+            "irreversible", "One rate, to the next state only.", f"{mk}:Irreversible", _LEWIS
+        ),
+        Component(
+            "hidden",
+            "Unseen classes of lineages, each with its own rates.",
+            f"{mk}:HiddenRates",
+            "Beaulieu JM, O'Meara BC, Donoghue MJ (2013). Identifying hidden rate changes in the "
+            "evolution of a binary morphological character: the evolution of plant habit in "
+            "campanulid angiosperms. Systematic Biology 62:725–737.",
+        ),
     ]

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from traitwise import Registry, Tree, phylo
+from traitwise_methods.markov import HiddenRates
 from traitwise_methods.markov.process import Process, with_diagonal
 from traitwise_methods.markov.selection import select
 from traitwise_methods.markov.simulation import equal_rates
@@ -35,6 +36,15 @@ def test_fits_are_maxima_and_nest(root):
     for _ in range(50):
         nearby = with_diagonal(ard.rates * rng.lognormal(0, 0.05, (3, 3)))
         assert Process(tree, tips, nearby, root).log_likelihood <= ard.log_likelihood + 1e-6
+
+
+def test_hidden_classes_find_a_clade_that_is_faster():
+    tree, rng = simulated(2, 1.0, tips=150)[0], np.random.default_rng(0)
+    clade = np.abs(np.diff(tree.tip_ranges)[:, 0] - 60).argmin()
+    fast = (clade <= np.arange(tree.n_nodes)) & (np.arange(tree.n_nodes) < tree.ends[clade])
+    tips = equal_rates(tree, (tree.lengths * np.where(fast, 8, 0.01))[:, None], 2, rng) == [0, 1]
+    assert HiddenRates(within="ard").n_parameters(2) == 6
+    assert HiddenRates().fit(tree, tips).aic < MODELS["ard"].fit(tree, tips).aic
 
 
 def test_the_units_of_time_do_not_matter():

@@ -113,8 +113,8 @@ def test_unmatched_species_stop_the_study_unless_dropped():
 
 
 def test_different_tips_at_distance_zero_are_named():
-    with pytest.raises(InputError, match=r"Character toe: .*E_e and F_f differ"):
-        phenome(tree=parse_newick(TREE.newick().replace("F_f:1.0", "F_f:0"))[0])
+    result = phenome(tree=parse_newick(TREE.newick().replace("F_f:1.0", "F_f:0"))[0])
+    assert "near-zero branches: E_e and F_f" in " ".join(map(str, result.provenance.findings))
 
 
 @pytest.mark.parametrize("estimator", ["adaptive(sweeps=60)", "pnhpp"])
@@ -141,11 +141,21 @@ def test_the_picture_is_painted_and_users_text_stays_text(tmp_path, picture):
     painted = etree.parse(figures / "anatomy_1.svg")
     eye, foot, outline = (path.get("style") for path in painted.iter("{*}path"))
     assert eye != foot
+    assert "All lineages at 2.5" in (figures / "anatomy_2.svg").read_text()
     assert outline is None
     rate = result.branch_rates.query("region == 'leg' and tip_a == 'A_a' and tip_b == 'B_b'")
     assert {HEAD, f"{rate.rate_per_character.item():.3g}"} <= set(painted.getroot().itertext())
     with Image.open(figures / "morphospace.gif") as film:
         assert film.n_frames > 10
+
+
+def test_in_a_study_file_of_format_1_time_runs_from_the_root(tmp_path, picture):
+    phenome(time=[1], estimator="pnhpp", out=tmp_path / "new", **picture)
+    file = tmp_path / "new/study.toml"
+    file.write_text(file.read_text().replace("format = 2", "format = 1"))
+    traitwise.run(file, out=tmp_path / "old", jobs=1)
+    assert "All lineages at 1 " in (tmp_path / "new/figures/anatomy.svg").read_text()
+    assert "All lineages at 2 " in (tmp_path / "old/figures/anatomy.svg").read_text()
 
 
 def test_a_statistic_of_ones_own(tmp_path, picture):
@@ -168,7 +178,7 @@ def test_a_statistic_of_ones_own(tmp_path, picture):
         ({"annotations": pd.DataFrame({"character": ["3", "2-Jan"], "term": "y"})}, "is a date"),
         ({"ordered": "3-9"}, "3-9"),
         ({"time": 1}, "--picture"),
-        ({"time": 9}, "past the last tip"),
+        ({"time": 9}, "outside the tree"),
         ({"branch": "A a,G g"}, "is the root"),
         ({"tree": None}, "needs CHARACTERS and --tree"),
         ({"tree": TREE.with_lengths(0 * TREE.lengths)}, "above zero"),

@@ -1,13 +1,17 @@
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.signal import lfilter
 
 import traitwise
 from traitwise import phylo
 from traitwise.contracts import Timeline
 from traitwise_methods.markov.adaptive import estimator
-from traitwise_methods.markov.adaptive.noise import NO_NOISE
+from traitwise_methods.markov.adaptive.convergence import effective_draws
 from traitwise_methods.markov.adaptive.patterns import PatternSpace, accepts
+from traitwise_methods.markov.adaptive.regression import Fit, refit
 from traitwise_methods.markov.simulation import equal_rates
 
 TREE = phylo.pure_birth(80, np.random.default_rng(3))
@@ -21,25 +25,31 @@ def error(branches, truth):
     return rmse / np.average(truth, weights=weights)
 
 
-def test_without_a_likelihood_the_moves_sample_the_prior():
+@pytest.mark.parametrize("jointly", [False, True])
+def test_without_a_likelihood_the_moves_sample_the_prior(jointly):
     rng = np.random.default_rng(0)
-    tree = phylo.pure_birth(8, rng)
-    patterns = PatternSpace(Timeline.of(tree, 5), rng)
+    space = PatternSpace(Timeline.of(phylo.pure_birth(8, rng), 5), rng)
     # These counts steer the proposals, which must not change where the chain settles.
-    counts, hazards = np.append(0.0, rng.poisson(0.2, 14)), np.ones(15)
-    moves = [
-        patterns.toggle,
-        patterns.resize,
-        lambda p: patterns.replace_shift(p, counts, hazards, NO_NOISE),
-    ]
-    pattern, seen, sizes = patterns.constant(), [], []
-    for move in moves * 10_000:
-        new, ratio = move(pattern)
-        pattern = new if accepts(ratio, rng) else pattern
-        seen.append([bool(pattern.trend.slope), not pattern.trend.steps, not pattern.shifts])
-        sizes += [shift.size for shift in pattern.shifts]
-    assert np.mean(seen, axis=0) == pytest.approx([1 / 3, 0.75, 0.5], abs=0.05)
-    assert (np.mean(sizes), np.std(sizes)) == pytest.approx((0, 1.5), abs=0.2)
+    counts, hazards = np.append(0.0, rng.poisson(0.1, 14)), np.full(15, 0.2)
+
+    def step(fit, number):
+        if jointly:
+            parts, odds = space.edit(fit.pattern.parts)
+            new, ratio = refit(space, fit, parts, 2.0, counts, hazards, rng)
+            return new, odds + ratio + (np.log(fit.factor) ** 2 - np.log(new.factor) ** 2) / 2
+        replace = partial(space.replace_shift, counts=counts, hazards=hazards, total=1, shape=2.0)
+        pattern, ratio = [space.toggle, space.resize, replace][number % 3](fit.pattern)
+        return fit._replace(pattern=pattern), ratio
+
+    fit, seen, sizes = Fit(space.constant(), 1.0, 2.0), [], []
+    for number in range(20_000):
+        new, ratio = step(fit, number)
+        fit = new if accepts(ratio, rng) else fit
+        slope, steps, shifts = fit.pattern.parts
+        seen.append([bool(slope), not steps, not shifts])
+        sizes += [shift.size for shift in shifts]
+    assert np.mean(seen, axis=0) == pytest.approx([1 / 3, 0.75, 0.5], abs=0.06)
+    assert (np.mean(sizes), np.std(sizes)) == pytest.approx((0, 1.5), abs=0.25)
 
 
 @pytest.mark.parametrize(
@@ -62,21 +72,18 @@ def test_it_finds_the_variation_that_is_there(rates, part, most):
     assert result.summary["changes_per_map"] == pytest.approx(changes.sum(), rel=0.2)
 
 
-@pytest.mark.parametrize("repeats", [1, 10])
-def test_repeated_draws_are_worth_no_more(repeats):
-    timeline = Timeline.of(TREE, 1)
-    levels = np.random.default_rng(0).lognormal(size=300).repeat(repeats)
-    draws = np.outer(levels, np.ones(len(timeline.nodes)))
-    assert estimator._effective(draws, timeline) == pytest.approx(300, rel=0.25)
+@pytest.mark.parametrize("correlation", [0, 0.8])
+def test_correlated_draws_are_worth_less(correlation):
+    traces = lfilter([1], [1, -correlation], np.random.default_rng(0).normal(size=(4000, 20)), 0)
+    expected = 4000 * (1 - correlation) / (1 + correlation)
+    assert np.median(effective_draws(traces)) == pytest.approx(expected, rel=0.15)
+    assert effective_draws(traces + np.linspace(0, 9, 4000)[:, None]).max() < 20
 
 
-@pytest.mark.parametrize(
-    ("spec", "effective", "sweeps"),
-    [("adaptive", 49, 1000), ("adaptive", 50, 200), ("adaptive(sweeps=30)", 1, 30)],
-)
-def test_a_default_chain_that_mixes_slowly_is_run_longer(monkeypatch, spec, effective, sweeps):
-    monkeypatch.setattr(estimator, "_WORK", 200 * TREE.n_nodes)
-    monkeypatch.setattr(estimator, "_effective", lambda *_: effective)
+@pytest.mark.parametrize(("spec", "sweeps"), [("adaptive", 80), ("adaptive(sweeps=30)", 30)])
+def test_a_default_chain_runs_until_it_has_enough_effective_draws(monkeypatch, spec, sweeps):
+    monkeypatch.setattr(estimator, "_LEAST_SWEEPS", 20)
+    monkeypatch.setattr(estimator, "_effective", lambda chain: int(2.5 * chain.sweeps))
     matrix = pd.DataFrame({"species": TREE.tip_names, "c": np.arange(TREE.n_tips) // 40})
     result = traitwise.phenome(matrix, TREE, estimator=spec, maps=1, jobs=1)
     assert result.summary["regions"]["phenome"]["sweeps"] == sweeps

@@ -1,147 +1,285 @@
-"""The forms that each character's Q may take, packed so that one call maps every character.
+"""The forms that each character's Q may take, packed so that one call handles every character.
 
 A model chosen at a constant rate can mistake variation in rate for lopsided change, with many times
 too many changes. So each character keeps its simplest model as a rival to the chosen one.
 """
 
+import copy
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import attrs
 import numpy as np
 
-from traitwise import Floats, Ints, Tree, kernel
-from traitwise.contracts import CharacterFit
+from traitwise import Bools, Floats, Ints, Tree, kernel
+from traitwise.contracts import CharacterFit, Kept
+from traitwise_methods.markov.adaptive.discarded import simulate_discarded
+from traitwise_methods.markov.ascertainment import (
+    LEAST_CHANCE,
+    chance_lost,
+    copies_needed,
+    shown_states,
+)
 from traitwise_methods.markov.kernels import draw_maps, jump_powers, most_terms, prune
-from traitwise_methods.markov.process import Process, state_masks, uniformise, with_diagonal
+from traitwise_methods.markov.process import Process, uniformise, with_diagonal
 
 #: The log odds against each parameter that was fitted to the same tips; BIC's, for about 50 tips.
 _PENALTY = 2.0
 
 
 class MapCounts(NamedTuple):
-    """Each character's log-likelihood, and by node the tallies of `draw_maps` for one map."""
+    """Characters by nodes: one map's changes, and the mean chance that a jump would be a change."""
 
-    log_likelihoods: Floats
     counts: Floats
     hazards: Floats
+
+
+class Discarded(NamedTuple):
+    """The failed tries at each character: their jumps, and their rate of jumps at a speed of 1."""
+
+    by_character: Floats
+    by_node: Floats
+    paces: Floats
 
 
 class Candidates:
     """All characters' simplest fits, followed by their chosen ones.
 
     Attributes:
-        simplest: Each character's simplest form.
         other: Each form's rival, which is itself if the simplest model was chosen.
         speeds: The changes per unit of length that each form was fitted with.
-        visible: The share of its changes that are not between hidden states.
         paces: Its rate of jumps at a speed of 1.
+        visible: The share of its changes that are not between hidden states.
+        copies: How often two states had to be seen for its character to be kept.
+        informed: Forms by nodes: whether the tips say anything about the branch. Changes elsewhere
+            would only echo the rates that they were drawn under, and so slow the chain.
     """
 
     def __init__(
-        self, tree: Tree, simplest: Sequence[CharacterFit], chosen: Sequence[CharacterFit]
+        self,
+        tree: Tree,
+        simplest: Sequence[CharacterFit],
+        chosen: Sequence[CharacterFit],
+        kept: Kept,
     ) -> None:
-        self._tree, self._fits = tree, [*simplest, *chosen]
         total = float(tree.lengths.sum())
-        fits = [f if len(f.rates) > 1 else _with_unseen_state(f, 1 / total) for f in self._fits]
+        fits = self._fits = [_with_unseen_state(fit, 1 / total) for fit in (*simplest, *chosen)]
         self.log_priors = -_PENALTY * np.array([fit.n_parameters for fit in fits])
-        self.simplest, own = np.arange(len(chosen)), np.arange(len(fits))
+        own = np.arange(len(fits))
         rivals = np.roll(own, len(chosen))
         self.other = np.where(self.log_priors != self.log_priors[rivals], rivals, own)
-        changes = [Process.of(tree, f).expected_changes() for f in fits]
-        with_hidden = [
-            Process(tree, f.tips, f.rates, list(f.root)).expected_changes() for f in fits
-        ]
-        self.visible = np.maximum(changes, 1e-12) / np.maximum(with_hidden, 1e-12)
-        self.speeds = np.maximum(changes, 1e-12) / total
+        self.speeds, with_hidden = np.maximum([_mean_rates(tree, f) for f in fits], 1e-12 / total).T
+        self.visible = self.speeds / with_hidden
         paces, jumps, forgets = zip(*(uniformise(fit.rates) for fit in fits), strict=True)
         self.paces, self._forgets = np.array(paces) / self.speeds, np.array(forgets, np.int64)
+        self.copies = np.array([copies_needed(shown_states(fit), kept) for fit in fits])
         self._sizes = np.array([len(fit.rates) for fit in fits])
-        self._allowed = np.array([state_masks(tree, fit.tips) for fit in fits])
         self._roots = np.zeros((len(fits), self._sizes.max()))
+        self._observed = np.zeros(self._roots.shape, dtype=np.int64)
         self._jumps = np.zeros((*self._roots.shape, self._sizes.max()))
-        for at, size in enumerate(self._sizes):
-            self._jumps[at, :size, :size], self._roots[at, :size] = jumps[at], fits[at].root
+        for at, (size, fit) in enumerate(zip(self._sizes, fits, strict=True)):
+            self._jumps[at, :size, :size], self._roots[at, :size] = jumps[at], fit.root
+            self._observed[at, :size] = fit.observed
+        self._leaving = np.array([1 - jump.diagonal().min() for jump in jumps])
+        drift = np.einsum("fi,fij->fj", self._roots, self._jumps) - self._roots
+        self._stationary = np.abs(drift).max(axis=1) < 1e-12
+        self._n_shown = self._observed.max(axis=1) + 1
+        self._symmetric = np.array([_is_symmetric(fit) for fit in fits])
+        self._place(tree, chosen)
+
+    def on(self, tree: Tree, chosen: Sequence[CharacterFit]) -> Self:
+        """The same forms on another tree, for which these fits have the tips."""
+        moved = copy.copy(self)
+        moved._place(tree, chosen)
+        return moved
+
+    def _place(self, tree: Tree, chosen: Sequence[CharacterFit]) -> None:
+        self._tree = tree
+        self._shown = [shown_states(_with_unseen_state(fit, 1)) for fit in chosen]
+        options = np.array([shown.sum(axis=1) for shown in self._shown] * 2)
+        known = options < self._n_shown[:, None]
+        allowed = np.full((len(options), tree.n_nodes), -1)
+        for at, fit in enumerate(self._fits):
+            tips = self._shown[at % len(chosen)][:, fit.observed]
+            allowed[at, tree.tips] = tips @ (1 << np.arange(tips.shape[1]))
+        self._scored = np.zeros(allowed.shape, dtype=bool)
+        self._scored[:, tree.tips] = options == 1
+        before = np.pad(known.cumsum(axis=1), [(0, 0), (1, 0)])
+        below = before[:, tree.tip_ranges[:, 1]] - before[:, tree.tip_ranges[:, 0]]
+        # A process that starts in equilibrium is still there at the known tips' common ancestor.
+        on_stem = (below == below[:, :1]) & self._stationary[:, None] & ~tree.is_tip
+        informed = np.ascontiguousarray((below > 0) & ~on_stem)
+        self.informed, informed[:, 0] = informed.astype(np.float64), True
+        # Each form's own tree, of the root and the informed nodes; the stem merges into the root.
+        forms, self._nodes = np.nonzero(informed)
+        self._offsets = np.append(0, informed.sum(axis=1).cumsum())
+        places = (informed.cumsum(axis=1) - 1) * informed
+        self._parents = places[forms, tree.parents[self._nodes]]
+        self._allowed, self._nodes = allowed[informed], self._nodes.copy()
+        self._is_scored = self._scored[informed]
 
     def fit(self, form: int, speed: float) -> CharacterFit:
         """A form, rescaled to some changes per unit of length."""
         fit = self._fits[form]
-        return attrs.evolve(fit, rates=fit.rates * speed / self.speeds[form])
+        tips = self._shown[form % len(self._shown)][:, fit.observed]
+        return attrs.evolve(fit, tips=tips, rates=fit.rates * speed / self.speeds[form])
+
+    def log_likelihoods(
+        self, forms: Ints, speeds: Floats, lengths: Floats, rng: np.random.Generator
+    ) -> Floats:
+        """Each character's, given that it was kept, in some form and at some speed."""
+        return self._prune(forms, speeds, lengths, rng, MapCounts(*np.zeros((2, 0, 0))))
 
     def map(
         self, forms: Ints, speeds: Floats, lengths: Floats, rng: np.random.Generator
     ) -> MapCounts:
-        """Map each character once, in some form and at some speed, on these branch lengths."""
-        mapped = MapCounts(np.empty(len(speeds)), *np.zeros((2, len(forms), len(lengths))))
-        _map_each(
-            self._tree.parents,
+        """Map each character once, on its informed branches."""
+        mapped = MapCounts(*np.zeros((2, len(forms), len(lengths))))
+        self._prune(forms, speeds, lengths, rng, mapped)
+        return mapped
+
+    def discarded(
+        self, forms: Ints, speeds: Floats, lengths: Floats, rng: np.random.Generator
+    ) -> Discarded:
+        """For each character, those like it that were passed over before one was kept."""
+        paces, informed = (self.paces * self._leaving)[forms], self.informed[forms]
+        found = Discarded(np.zeros(len(forms)), np.zeros(len(lengths)), np.zeros(len(forms)))
+        if self.copies.any():
+            simulate_discarded(
+                self._tree.parents,
+                lengths,
+                informed,
+                self._scored[forms],
+                self.copies[forms],
+                self._jumps[forms],
+                self._leaving[forms],
+                self._roots[forms],
+                self._observed[forms],
+                paces * speeds,
+                rng,
+                *found,
+            )
+        return found._replace(paces=found.paces * paces)
+
+    def _prune(
+        self, forms: Ints, speeds: Floats, lengths: Floats, rng: np.random.Generator, out: MapCounts
+    ) -> Floats:
+        log_likelihoods = np.empty(len(forms))
+        _prune_each(
             lengths,
-            self._allowed[forms],
-            self._sizes[forms],
-            self._forgets[forms],
-            self._jumps[forms],
-            self._roots[forms],
+            forms,
+            self._offsets,
+            self._nodes,
+            self._parents,
+            self._allowed,
+            self._sizes,
+            self._forgets,
+            self._jumps,
+            self._roots,
+            self._observed,
+            self._n_shown,
+            self._is_scored,
+            self.copies,
+            self._symmetric,
             self.paces[forms] * speeds,
             rng,
-            *mapped,
+            log_likelihoods,
+            *out,
         )
-        return mapped
+        return log_likelihoods
+
+
+def _mean_rates(tree: Tree, fit: CharacterFit) -> tuple[float, float]:
+    """The rate of leaving the states that the tree is likely in: visibly, and in any way."""
+    likely = Process(tree, fit.tips, fit.rates, list(fit.root)).ancestral_states()
+    shares = tree.lengths @ (likely + likely[tree.parents]) / (2 * tree.lengths.sum())
+    visible = fit.rates * (fit.observed != fit.observed[:, None])
+    return float(shares @ visible.sum(axis=1)), float(shares @ -fit.rates.diagonal())
+
+
+def _is_symmetric(fit: CharacterFit) -> bool:
+    """Whether all states are alike, so that one can stand for them all as the common state."""
+    changes = fit.rates[~np.eye(len(fit.rates), dtype=bool)]
+    return not (np.ptp(changes) or np.ptp(fit.root)) and fit.observed.max() + 1 == len(fit.rates)
 
 
 def _with_unseen_state(fit: CharacterFit, rate: float) -> CharacterFit:
     """An invariant character as one that could have changed, which is evidence of a low rate."""
-    tips = np.column_stack([fit.tips, ~fit.tips])
+    if fit.observed.any():
+        return fit
+    tips = np.column_stack([fit.tips[:, 0], ~fit.scored])
     rates = with_diagonal(rate * (1 - np.eye(2)))
     return attrs.evolve(fit, tips=tips, rates=rates, root=np.full(2, 0.5), observed=np.arange(2))
 
 
 @kernel
-def _map_each(
-    parents: Ints,
+def _prune_each(
     lengths: Floats,
+    forms: Ints,
+    offsets: Ints,
+    nodes: Ints,
+    parents: Ints,
     allowed: Ints,
     sizes: Ints,
     forgets: Ints,
     jumps: Floats,
     priors: Floats,
+    observed: Ints,
+    n_shown: Ints,
+    scored: Bools,
+    copies: Ints,
+    symmetric: Bools,
     paces: Floats,
     rng: np.random.Generator,
     log_likelihoods: Floats,
     counts: Floats,
     hazards: Floats,
 ) -> None:
-    """Each character's log-likelihood, and the tallies of one map of it."""
-    spans, quiet = np.empty(len(parents)), np.empty(len(parents))
-    root, offsets = np.empty(1, dtype=np.uint8), np.empty(2, dtype=np.int64)
-    nodes, positions = np.empty(0, dtype=np.int32), np.empty(0, dtype=np.float32)
-    observed = np.zeros(priors.shape[1], dtype=np.int64)
-    for at in range(len(paces)):
-        size, prior = sizes[at], priors[at]
-        for node in range(len(parents)):
-            spans[node] = paces[at] * lengths[node]
-        powers = jump_powers(jumps[at], size, 2 if forgets[at] else most_terms(spans, size))
-        partials, messages = np.empty((len(parents), size)), np.empty((len(parents), size))
-        scale = prune(parents, allowed[at], spans, powers, partials, messages, quiet)
+    """Each character's conditioned log-likelihood; or if ``counts`` has rows, a map's tallies."""
+    spans, quiet = np.empty(len(lengths)), np.empty(len(lengths))
+    changes, chances = np.empty(len(lengths)), np.empty(len(lengths))
+    # Only tallies are wanted, so all states are passed off as alike and no change is listed.
+    alike, ends = np.zeros(priors.shape[1], dtype=np.int64), np.zeros(2, dtype=np.int64)
+    root = np.empty(1, dtype=np.uint8)
+    no_nodes, no_positions = np.empty(0, dtype=np.int32), np.empty(0, dtype=np.float32)
+    for at in range(len(forms)):
+        form = forms[at]
+        first, stop, size, prior = offsets[form], offsets[form + 1], sizes[form], priors[form]
+        above, own = parents[first:stop], nodes[first:stop]
+        for node in range(len(own)):
+            spans[node] = paces[at] * lengths[own[node]]
+        terms = 2 if forgets[form] else most_terms(spans[: len(own)], size)
+        powers = jump_powers(jumps[form], size, terms)
+        partials, messages = np.empty((len(own), size)), np.empty((len(own), size))
+        scale = prune(above, allowed[first:stop], spans, powers, partials, messages, quiet)
         at_root = 0.0
         for state in range(size):
             at_root += prior[state] * partials[0, state]
         log_likelihoods[at] = scale + np.log(at_root)
-        if at_root > 0:
+        if copies[form] and not len(counts):
+            lost, shown, known = 0.0, observed[form], scored[first:stop]
+            for common in range(1 if symmetric[form] else n_shown[form]):
+                lost += chance_lost(above, known, spans, powers, prior, shown, copies[form], common)
+            kept = 1 - lost * (size if symmetric[form] else 1)
+            log_likelihoods[at] -= np.log(max(kept, LEAST_CHANCE))
+        if len(counts) and at_root > 0:
             draw_maps(
-                parents,
+                above,
                 spans,
                 powers,
                 partials,
                 messages,
                 quiet,
                 prior,
-                observed,
+                alike,
                 rng,
                 root,
-                offsets,
-                nodes,
-                positions,
+                ends,
+                no_nodes,
+                no_positions,
                 root,
-                counts[at],
-                hazards[at],
+                changes,
+                chances,
             )
+            for node in range(1, len(own)):
+                counts[at, own[node]], hazards[at, own[node]] = changes[node], chances[node]

@@ -1,23 +1,27 @@
-"""The Markov chain over patterns, and its summary."""
+"""Running the chain until it has converged, and summing it up."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import ClassVar
 
 import attrs
 import numpy as np
 
-from traitwise import Floats, InputError, Tree
+from traitwise import Floats, InputError
 from traitwise.contracts import Evidence, Rates, Timeline
-from traitwise_methods.markov.adaptive.augmentation import FreshMaps, ImportedMaps, Sweep
-from traitwise_methods.markov.adaptive.noise import NO_NOISE, draw_noise, log_likelihood
-from traitwise_methods.markov.adaptive.patterns import Pattern, PatternSpace, accepts
+from traitwise_methods.markov.adaptive.chain import Chain, Draw
+from traitwise_methods.markov.adaptive.convergence import effective_draws
+from traitwise_methods.markov.adaptive.noise import NO_NOISE
 
-_MOST_DRAWS = 300
-_BURN_IN = 0.25
-#: A chain worth fewer independent draws than this is too short for a 95% interval.
-_FEWEST_EFFECTIVE = 50
-#: The nodes × characters × sweeps that a first chain aims at.
-_WORK = 20_000_000
+_BURN_IN = 0.2
+#: The effective draws that a chain runs for, and below which it has not converged.
+_AIM, _FEWEST = 200, 100
+#: A default chain's sweeps, and a limit on nodes × characters × sweeps.
+_LEAST_SWEEPS, _MOST_SWEEPS, _MOST_WORK = 400, 40_000, 1_500_000_000
+#: The most draws that are returned, and the most draws × pieces.
+_DRAWS, _CELLS = 1000, 30_000_000
+#: The other trees of a sample share this many times the reference's sweeps.
+_OTHER_TREES = 3
 
 
 @attrs.frozen
@@ -25,126 +29,106 @@ class Adaptive:
     """Rate multipliers that a region's characters share, with as much variation as they support.
 
     The characters are mapped again under the current rates in every sweep, so a real shift is not
-    flattened by maps that assumed there was none.
+    flattened by maps that assumed there was none. Each one's likelihood is conditioned on its
+    having been kept.
 
     Attributes:
-        sweeps: The length of the chain; by default 1,000, and as few as 200 for large matrices,
-            where each sweep tries more changes to the pattern. A default chain that mixes slowly is
-            run again at five times the length, unless the matrix is very large.
+        sweeps: The length of the chain. By default it runs until the mean rate, and the rates of
+            half of the branches, have 200 effective draws, or to a limit on the work.
     """
 
     sweeps: int | None = None
     random_state: int | None = None
 
+    capabilities: ClassVar[frozenset[str]] = frozenset({"estimate_sample"})
+
     def __attrs_post_init__(self) -> None:
-        if self.sweeps is not None and self.sweeps not in range(20, 100_001):
-            raise InputError(f"adaptive takes 20 to 100,000 sweeps, got {self.sweeps!r}.")
+        if self.sweeps is not None and self.sweeps not in range(20, 1_000_001):
+            raise InputError(f"adaptive takes 20 to 1,000,000 sweeps, got {self.sweeps!r}.")
 
     def estimate(self, evidence: Evidence) -> Rates:
-        rng = np.random.default_rng(self.random_state)
-        if self.sweeps:
-            return self._chain(evidence, int(self.sweeps), rng)
-        affordable = _WORK // (evidence.timeline.tree.n_nodes * max(len(evidence.fits), 1))
-        sweeps = min(max(affordable, 200), 1000)
-        rates = self._chain(evidence, sweeps, rng)
-        if sweeps <= affordable and _effective(rates.draws, evidence.timeline) < _FEWEST_EFFECTIVE:
-            return self._chain(evidence, 5 * sweeps, rng)
-        return rates
+        return next(self.estimate_sample(evidence, (), 0))
 
-    def _chain(self, evidence: Evidence, sweeps: int, rng: np.random.Generator) -> Rates:
-        timeline, tree = evidence.timeline, evidence.timeline.tree
-        patterns = PatternSpace(timeline, rng)
-        source = (
-            FreshMaps(evidence, patterns, rng)
-            if evidence.fits
-            else ImportedMaps(evidence.histories(), rng)
+    def estimate_sample(
+        self, reference: Evidence, others: Iterable[Evidence], count: int
+    ) -> Iterator[Rates]:
+        """A full chain on the reference, which then moves on to each other for a short while."""
+        chain, effective = self._converge(reference)
+        draws = _past(_BURN_IN, chain)
+        summary = _summary(chain, draws) | {"sweeps": chain.sweeps, "effective_draws": effective}
+        forms, speeds = np.array([d.forms for d in draws]), np.array([d.speeds for d in draws])
+        yield Rates(
+            *_rates(chain.timeline, draws),
+            summary,
+            chain.source.fits(forms, speeds),
+            chain.source.kept,
+            converged=effective >= _FEWEST,
         )
-        first = int(_BURN_IN * sweeps)
-        kept = set(np.linspace(first, sweeps - 1, _MOST_DRAWS).astype(int).tolist())
-        draws = np.empty((len(kept), len(timeline.nodes)))
-        visited: list[tuple[Pattern, float]] = []
-        pattern, shape, noise = patterns.constant(), NO_NOISE, np.ones(tree.n_nodes)
-        for number in range(sweeps):
-            # Noise and lopsided models wait for shifts to settle, lest they stand in for them.
-            settled = number >= first // 2
-            sweep = source.sweep(pattern, noise, settled)
-            pattern = _vary(patterns, sweep, shape, int(np.clip(2000 // sweeps, 2, 10)), rng)
-            if settled:
-                shape, noise = draw_noise(sweep.counts, pattern.lengths * sweep.hazards, rng)
-            if number in kept:
-                relative = patterns.multipliers(pattern, noise)
-                changes = (pattern.lengths * noise) @ sweep.hazards * sweep.visible
-                draws[len(visited)] = relative * changes / (relative @ timeline.lengths)
-                visited.append((pattern, shape))
-                if isinstance(source, FreshMaps):
-                    source.record()
-        fits = source.fits() if isinstance(source, FreshMaps) else []
-        effort = {"sweeps": sweeps, "effective_draws": _effective(draws, timeline)}
-        summary = _summary(tree, patterns, visited) | effort
-        return Rates(_typical(draws, timeline), draws, summary, fits)
+        sweeps = int(np.clip(_OTHER_TREES * chain.sweeps // max(count, 1), 20, chain.sweeps))
+        for evidence in others:
+            chain = chain.on(evidence)
+            chain.run_to(sweeps)
+            yield Rates(*_rates(chain.timeline, _past(0.5, chain)), kept=chain.source.kept)
+
+    def _converge(self, evidence: Evidence) -> tuple[Chain, int]:
+        work = evidence.timeline.tree.n_nodes * max(len(evidence.fits), 1)
+        most = int(self.sweeps or np.clip(_MOST_WORK // work, _LEAST_SWEEPS, _MOST_SWEEPS))
+        sweeps = int(self.sweeps or _LEAST_SWEEPS)
+        chain = Chain(evidence, min(sweeps // 8, 100), np.random.default_rng(self.random_state))
+        while True:
+            chain.run_to(sweeps)
+            effective = _effective(chain)
+            if effective >= _AIM or sweeps == most:
+                return chain, effective
+            sweeps = min(int(sweeps * np.clip(_AIM / max(effective, 1), 1.2, 2)), most)
 
 
-def _vary(
-    patterns: PatternSpace, sweep: Sweep, shape: float, rounds: int, rng: np.random.Generator
-) -> Pattern:
-    """Update the pattern given the changes, with the noise between branches integrated out."""
-    pattern, counts, hazards, taper, _ = sweep
-    moves = [
-        lambda now: patterns.replace_shift(now, counts, hazards, shape),
-        patterns.toggle,
-        patterns.resize,
-    ]
-
-    def score_of(pattern: Pattern) -> float:
-        return log_likelihood(counts, pattern.lengths * hazards, shape) - taper * pattern.peak
-
-    score = score_of(pattern)
-    for move in moves * rounds:
-        new, ratio = move(pattern)
-        if new is not pattern:
-            new_score = score_of(new)
-            if accepts(new_score - score + ratio, rng):
-                pattern, score = new, new_score
-    return pattern
+def _past(burn_in: float, chain: Chain) -> list[Draw]:
+    return chain.draws[int(burn_in * len(chain.draws)) :]
 
 
-def _effective(draws: Floats, timeline: Timeline) -> int:
-    """How many independent draws of the mean rate these are worth, by their autocorrelation."""
-    trace = np.log(timeline.mean(draws))
-    trace -= trace.mean()
-    correlations = np.correlate(trace, trace, "full")[len(trace) - 1 :] / (trace @ trace)
-    return round(len(trace) / (2 * float(correlations[: (correlations < 0).argmax()].sum()) - 1))
+def _effective(chain: Chain) -> int:
+    """The effective draws of the mean rate or of the median branch, whichever is less."""
+    lengths = chain.timeline.tree.lengths
+    changes = np.array([d.by_node * d.pattern.trend.lengths for d in _past(_BURN_IN, chain)])
+    branches = np.flatnonzero(lengths)
+    some = changes[:, branches[:: 1 + len(branches) // 200]]
+    mean, *each = effective_draws(np.column_stack([changes.sum(axis=1), some]))
+    return round(min(mean, np.median(each)))
 
 
-def _typical(draws: Floats, timeline: Timeline) -> Floats:
-    """Each piece's median, scaled to the median total.
+def _rates(timeline: Timeline, draws: Sequence[Draw]) -> tuple[Floats, Floats]:
+    """Each piece's median, scaled to the median total; and the draws on the pieces.
 
     Where the tips set no upper bound on a rate, a few huge draws would decide a mean.
     """
-    medians: Floats = np.median(draws, axis=0)
-    return medians * float(np.median(timeline.mean(draws)) / timeline.mean(medians))
+    count = min(len(draws), _DRAWS, _CELLS // len(timeline.nodes))
+    found = np.empty((count, len(timeline.nodes)))
+    for row, at in zip(found, np.linspace(0, len(draws) - 1, count).astype(int), strict=True):
+        draw = draws[at]
+        row[:] = draw.by_node[timeline.nodes] * draw.pattern.trend.by_slice[timeline.slices]
+    medians = np.median(found, axis=0)
+    return medians * float(np.median(timeline.mean(found)) / timeline.mean(medians)), found
 
 
-def _summary(
-    tree: Tree, patterns: PatternSpace, visited: Sequence[tuple[Pattern, float]]
-) -> dict[str, object]:
+def _summary(chain: Chain, draws: Sequence[Draw]) -> dict[str, object]:
     sizes = defaultdict(list)
-    for pattern, _ in visited:
+    for draw in draws:
         here: dict[int, float] = defaultdict(float)
-        for size, clade in pattern.shifts:
-            here[int(patterns.crowns[clade])] += size
+        for size, clade in draw.pattern.shifts:
+            here[int(chain.space.crowns[clade])] += size
         for node, size in here.items():
             sizes[node].append(size)
     shifts = [
         {
-            "clade": tree.describe_node(node),
+            "clade": chain.timeline.tree.describe_node(node),
             "factor": float(np.exp(np.median(sizes[node]))),
-            "probability": len(sizes[node]) / len(visited),
+            "probability": len(sizes[node]) / len(draws),
         }
         for node in sorted(sizes, key=lambda node: -len(sizes[node]))
-        if len(sizes[node]) >= len(visited) / 4
+        if len(sizes[node]) >= len(draws) / 4
     ]
-    present = [(p.trend.slope or p.trend.steps, p.shifts, shape < NO_NOISE) for p, shape in visited]
+    present = [(p.trend.slope or p.trend.steps, p.shifts, s < NO_NOISE) for p, s, *_ in draws]
     chances = np.mean([list(map(bool, parts)) for parts in present], axis=0).tolist()
     names = ["p_trend", "p_shift", "p_branch_noise"]
     return {**dict(zip(names, chances, strict=True)), "shifts": shifts}

@@ -10,6 +10,7 @@ from matplotlib.colors import to_hex
 from PIL import Image, ImageDraw, ImageFont
 
 from traitwise import Floats
+from traitwise_plugins.studies.phenome.ages import Ages
 from traitwise_plugins.studies.phenome.colours import TIMES
 
 _WIDTH, _HEIGHT, _MARGIN, _FRAMES = 720, 480, 34, 40
@@ -28,7 +29,7 @@ def _radius(points: pd.DataFrame) -> float:
     return float(np.clip(100 / len(points) ** 0.5, 1, 4))
 
 
-def slider(points: pd.DataFrame) -> Markup:
+def slider(points: pd.DataFrame, ages: Ages) -> Markup:
     """A canvas and the script that draws on it. It holds numbers only, and no user's text."""
     loader = jinja2.PackageLoader("traitwise_plugins.studies.phenome", ".")
     template = jinja2.Environment(loader=loader, autoescape=True).get_template("slider.html")
@@ -42,11 +43,12 @@ def slider(points: pd.DataFrame) -> Markup:
         "colours": [to_hex(TIMES(at)) for at in range(TIMES.N)],
         "radius": _radius(points),
         "height": height,
+        "rootAge": ages.root,
     }
-    return Markup(template.render(data=data, width=_WIDTH, height=_HEIGHT))
+    return Markup(template.render(data=data, label=ages.label, width=_WIDTH, height=_HEIGHT))
 
 
-def write_gif(points: pd.DataFrame, path: Path) -> None:
+def write_gif(points: pd.DataFrame, ages: Ages, path: Path) -> None:
     """A looping film in which each phenotype appears at its time."""
     places, height, radius = _pixels(points), points.time.max(), _radius(points)
     shares, previous = points.time.to_numpy() / height, points.previous.to_numpy() - 1
@@ -63,7 +65,7 @@ def write_gif(points: pd.DataFrame, path: Path) -> None:
             box = [*(places[at] - radius), *(places[at] + radius)]
             pen.ellipse(box, int(shares[at] * (TIMES.N - 1)))
         frames.append(image.copy())
-        caption = f"Time from the root: {height * frame / _FRAMES:.3g}"
+        caption = ages.in_words(ages.youngest + height * (1 - frame / _FRAMES))
         ImageDraw.Draw(frames[-1]).text((10, 6), caption, _INK, font)
     durations = [120] * _FRAMES + [2000]
     frames[0].save(

@@ -14,6 +14,7 @@ from traitwise_plugins.readers.characters.columns import number_column, terms_an
 from traitwise_plugins.readers.characters.drawing import Drawing
 from traitwise_plugins.readers.tables.cells import naming, read_cells
 from traitwise_plugins.readers.tables.numbers import is_gap
+from traitwise_plugins.studies.phenome.ages import Ages
 from traitwise_plugins.studies.phenome.options import PhenomeOptions
 from traitwise_plugins.studies.phenome.regions import Region
 
@@ -45,15 +46,19 @@ class Canvas:
         options: PhenomeOptions,
         context: Context,
         tree: Tree,
+        ages: Ages,
         regions: Sequence[Region],
         anatomy: Anatomy,
     ) -> "Canvas | None":
         """Read and check all that the painting needs; None if there is no picture."""
-        views = list(_views(options, tree))
+        views = list(_views(options, tree, ages))
         if options.picture is None:
             tables = (options.layers, options.statistics)
             if views or options.paint or any(table is not None for table in tables):
-                raise InputError("There is nothing to paint on; give an SVG drawing as --picture.")
+                raise InputError(
+                    "There is nothing to paint on; give an SVG drawing as --picture.",
+                    option="picture",
+                )
             return None
         if len(views) > _MOST_VIEWS or (views and options.statistics is not None):
             raise InputError(f"Give up to {_MOST_VIEWS} of --branch and --time, or --statistics.")
@@ -93,20 +98,23 @@ class Canvas:
         return found
 
 
-def _views(options: PhenomeOptions, tree: Tree) -> Iterator[tuple[str, str, float]]:
+def _views(options: PhenomeOptions, tree: Tree, ages: Ages) -> Iterator[tuple[str, str, float]]:
     for branch in options.branch:
         names = [branch] if tree.locate([branch])[0] >= 0 else branch.split(",")
         tips = tree.tips[tree.locate(find_name(n.strip(), tree.tip_names, "tip") for n in names)]
         node = int(np.flatnonzero(tree.ends[: tips.min() + 1] > tips.max())[-1])
         if not node:
-            raise InputError(f"--branch {branch} is the root, which has no branch; try --time 0.")
+            raise InputError(
+                f"--branch {branch} is the root, which has no branch; try --time {ages.root:.6g}.",
+                option="branch",
+            )
         clade = listing(tree.tip_names[tip] for tip in np.searchsorted(tree.tips, tips))
         title = f"The branch to {'' if tree.is_tip[node] else 'the ancestor of '}{clade}"
         yield title, "branch_rates", node - 1
-    for time in options.time:
-        if time > 1.001 * tree.height:
-            raise InputError(f"--time {time:g} is past the last tip; give 0 to {tree.height:.6g}.")
-        yield f"All lineages at {time:g} from the root", "time_rates", time / tree.height
+    for age in (*options.time, *ages.flip(options.since_root).tolist()):
+        if not -0.001 <= (share := (ages.root - age) / tree.height) <= 1.001:
+            raise InputError(f"The age {age:g} is outside the tree, {ages.span}.", option="time")
+        yield f"All lineages at {ages.in_words(age)}", "time_rates", max(share, 0)
 
 
 def _own_values(

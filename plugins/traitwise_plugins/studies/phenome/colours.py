@@ -1,10 +1,11 @@
-"""The colour scales of rates and of time."""
+"""The colour scales of rates, times and states."""
 
 import matplotlib
 import numpy as np
-from matplotlib.colors import ListedColormap, LogNorm, Normalize
+from matplotlib.colors import ListedColormap, LogNorm, Normalize, to_hex
 
 from traitwise import Floats
+from traitwise.report import COLOURS
 
 # Both stop short of the yellow that vanishes on white.
 RATES = ListedColormap(matplotlib.colormaps["plasma"](np.linspace(0, 0.88, 256)))
@@ -17,3 +18,10 @@ def rate_scale(rates: Floats) -> Normalize:
     low = max(float(rates.min()), high / 100)
     widening = max(4 * low / high, 1) ** 0.5
     return LogNorm(low / widening, high * widening, clip=True)
+
+
+def state_colours(count: int) -> list[str]:
+    """A colour for each of a character's states."""
+    if count <= len(COLOURS):
+        return list(COLOURS[:count])
+    return [to_hex(colour) for colour in matplotlib.colormaps["turbo"](np.linspace(0, 1, count))]

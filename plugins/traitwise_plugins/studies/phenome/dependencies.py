@@ -20,12 +20,14 @@ class Column:
 
     Attributes:
         allowed: Species by states: whether the species may be in that state.
+        scored: Whether anything is known of each species.
         sources: The matrix's characters that it stands for, the controlling one first.
         origins: For each state, the state of that first character.
     """
 
     states: tuple[str, ...]
     allowed: Bools
+    scored: Bools
     sources: tuple[str, ...]
     origins: tuple[int, ...]
 
@@ -37,7 +39,13 @@ class Column:
 def recode(characters: Characters, declared: Sequence[str]) -> list[Column]:
     """The characters, with each dependent one folded into the one that controls it."""
     columns = {
-        name: Column(states or ("?",), characters.allowed(at), (name,), (*range(len(states) or 1),))
+        name: Column(
+            states or ("?",),
+            characters.allowed(at),
+            characters.cells[:, at] > 0,
+            (name,),
+            (*range(len(states) or 1),),
+        )
         for at, (name, states) in enumerate(zip(characters.names, characters.states, strict=True))
     }
     controls: dict[str, tuple[str, str]] = {}
@@ -99,7 +107,8 @@ def _fold(characters: Characters, outer: Column, inner: Column, given: str) -> C
         else:
             combined.append((state, allowed & ~scored, origin))
     states, cells, origins = zip(*combined, strict=True)
-    folded = Column(states, np.column_stack(cells), outer.sources + inner.sources, origins)
+    allowed = np.column_stack(cells)
+    folded = Column(states, allowed, ~allowed.all(axis=1), outer.sources + inner.sources, origins)
     if len(states) > Characters.MOST_STATES:
         raise InputError(
             f"{folded.name} would have {len(states)} states, and the most allowed is "

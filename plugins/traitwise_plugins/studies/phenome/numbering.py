@@ -3,10 +3,11 @@
 import re
 from collections.abc import Sequence
 
-from traitwise import find_name, match_names
+from traitwise import InputError, find_name, match_names
 from traitwise_plugins.readers.characters.sets import is_set, numbers_in
 
 _NUMBER = re.compile(r"[0-9]{1,6}")
+_MOST_DRAWN = 24
 
 
 def places_of(cells: Sequence[str], names: Sequence[str], in_order: bool = True) -> list[list[int]]:
@@ -32,3 +33,12 @@ def find_characters(text: str, names: Sequence[str]) -> list[str]:
     if not places or -1 in places:
         return [find_name(text, names, "character")]
     return [names[at] for at in places]
+
+
+def places_to_draw(asked: Sequence[str], names: Sequence[str], places: Sequence[int]) -> list[int]:
+    """Where the characters asked for are modelled, given that of each name; -1 if excluded."""
+    found = (places[names.index(name)] for text in asked for name in find_characters(text, names))
+    drawn = [place for place in dict.fromkeys(found) if place >= 0]
+    if len(drawn) > _MOST_DRAWN:
+        raise InputError(f"--draw takes up to {_MOST_DRAWN} characters.", option="draw")
+    return drawn

@@ -16,7 +16,7 @@ from traitwise_plugins.studies.phenome.canvas import Canvas
 from traitwise_plugins.studies.phenome.colours import RATES, rate_scale
 
 _UNPAINTED = "#e4e7ea"
-_WIDTH, _HEIGHT, _KEY, _LINE = 820, 480, 540, 20
+_WIDTH, _HEIGHT, _KEY, _LINE, _TITLE = 820, 480, 540, 20, 32
 _FILL = re.compile(r"(?:^|[;{\s])fill\s*+:\s*+([^;}]*+)")
 
 
@@ -28,14 +28,14 @@ def paintings(canvas: Canvas, tables: Mapping[str, pd.DataFrame]) -> list[Plot]:
     return [
         Plot(
             "anatomy" if len(views) == 1 else f"anatomy_{number}",
-            _paint(canvas, view, scale),
+            _paint(canvas, title, view, scale),
             f"{title}: {canvas.statistic.replace('_', ' ')} by region; other parts are grey.",
         )
         for number, (title, view) in enumerate(views.items(), 1)
     ]
 
 
-def _paint(canvas: Canvas, values: Mapping[str, float], scale: Normalize) -> str:
+def _paint(canvas: Canvas, title: str, values: Mapping[str, float], scale: Normalize) -> str:
     drawing = copy.deepcopy(canvas.drawing)
     elements, filled = list(drawing.iter()), _filled_shapes(drawing)
     colours = {name: to_hex(RATES(float(scale(value)))) for name, value in values.items()}
@@ -46,10 +46,12 @@ def _paint(canvas: Canvas, values: Mapping[str, float], scale: Normalize) -> str
             fills |= dict.fromkeys([e for e in part.iter() if e in filled] or part.iter(), colour)
     for element, colour in fills.items():
         element.set("style", f"{element.get('style', '')};fill:{colour}!important".lstrip(";"))
-    height = max(_HEIGHT, _LINE * (len(values) + 3))
+    height = _TITLE + max(_HEIGHT, _LINE * (len(values) + 3))
     page = etree.Element(f"{{{SVG}}}svg", nsmap={None: SVG})
     page.attrib.update({"width": str(_WIDTH), "viewBox": f"0 0 {_WIDTH} {height}"})
-    drawing.attrib.update({"x": "0", "y": "0", "width": str(_KEY - 20), "height": str(_HEIGHT)})
+    drawing.attrib.update(
+        {"x": "0", "y": str(_TITLE), "width": str(_KEY - 20), "height": str(_HEIGHT)}
+    )
     page.append(drawing)
 
     def add(tag: str, text: str | None, style: str, **place: int) -> None:
@@ -58,9 +60,16 @@ def _paint(canvas: Canvas, values: Mapping[str, float], scale: Normalize) -> str
         element.text = text and re.sub(r"[\x00-\x1f\ufffe\uffff]", " ", text)
 
     font = f"font:13px sans-serif;fill:{INK}"
-    add("text", canvas.statistic.replace("_", " "), f"{font};font-weight:600", x=_KEY, y=_LINE)
+    add(
+        "text",
+        canvas.statistic.replace("_", " "),
+        f"{font};font-weight:600",
+        x=_KEY,
+        y=_TITLE + _LINE,
+    )
+    add("text", title[:100], f"{font};font-size:16px;font-weight:600", x=4, y=_LINE)
     for row, name in enumerate(sorted(values, key=lambda name: -values[name]), 2):
-        y = row * _LINE
+        y = _TITLE + row * _LINE
         add("rect", None, f"fill:{colours[name]}", x=_KEY, y=y - 12, width=14, height=14)
         add("text", f"{values[name]:.3g}", font, x=_KEY + 20, y=y)
         add("text", name, font, x=_KEY + 85, y=y)
