@@ -146,9 +146,9 @@ def test_the_report_says_which_models_were_mapped_and_draws_what_was_asked(tmp_p
 
 
 def test_a_species_is_placed_beside_its_genus():
-    names = [f"Genus{at // 4} s{at}" for at in range(16)]
+    names = [f"{genus}us {epithet}lba" for genus in "ABCD" for epithet in "aeio"]
     matrix = pd.concat([MATRIX, MATRIX[:1]]).set_axis(
-        pd.Index([*names, "Genus0 x"], name="species")
+        pd.Index([*names, "Aus nova"], name="species")
     )
     trees = [Tree(TREE.parents, TREE.lengths * factor, names) for factor in (1, 1.1)]
     tips = phenome(matrix, trees, place_unmatched=True, estimator="pnhpp").tip_rates
