@@ -5,6 +5,7 @@ keeps its gaps.
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from inspect import signature
 from typing import Any, Self
 
 import attrs
@@ -36,8 +37,13 @@ class Completion:
 class Completer:
     """A pipeline, built."""
 
-    def fit(self, data: pd.DataFrame) -> Self:
+    def fit(self, data: pd.DataFrame, errors: pd.DataFrame | None = None) -> Self:
+        """``errors`` are the standard errors of some columns, for a model that can use them."""
         raise NotImplementedError
+
+    @property
+    def uses_errors(self) -> bool:
+        return False
 
     def complete(self, rows: pd.DataFrame | None, targets: Sequence[str]) -> Completion:
         """Some targets of other individuals or, for None, of the training table."""
@@ -75,7 +81,7 @@ class ByRegression(Completer):
     _training: pd.DataFrame = attrs.field(init=False)
     _fitted: dict[str, tuple[Features, Step, pd.DataFrame]] = attrs.field(init=False)
 
-    def fit(self, data: pd.DataFrame) -> Self:
+    def fit(self, data: pd.DataFrame, errors: pd.DataFrame | None = None) -> Self:
         self._training, self._fitted = data, {}
         for target in self.targets:
             if (known := data[target].notna().to_numpy()).any():
@@ -107,7 +113,7 @@ class ByImputation(Completer):
     targets: Sequence[str]
     _own: pd.DataFrame = attrs.field(init=False)
 
-    def fit(self, data: pd.DataFrame) -> Self:
+    def fit(self, data: pd.DataFrame, errors: pd.DataFrame | None = None) -> Self:
         self._own = self._filled(data, fitting=True)
         return self
 
@@ -131,10 +137,14 @@ class ByDistribution(Completer):
     imputer: Any
     _numeric: pd.Index = attrs.field(init=False)
 
-    def fit(self, data: pd.DataFrame) -> Self:
+    def fit(self, data: pd.DataFrame, errors: pd.DataFrame | None = None) -> Self:
         self._numeric = data.select_dtypes("number").columns
-        self.imputer.fit(data)
+        self.imputer.fit(data, **{"errors": errors} if self.uses_errors else {})
         return self
+
+    @property
+    def uses_errors(self) -> bool:
+        return "errors" in signature(self.imputer.fit).parameters
 
     def complete(self, rows: pd.DataFrame | None, targets: Sequence[str]) -> Completion:
         columns = self._numeric.get_indexer(targets)

@@ -22,12 +22,14 @@ class Copies:
         rows: Each one's position in the table as read.
         individuals: Each one's individual, numbered from 0 in order of appearance.
         targets: The columns to predict.
+        errors: The known standard errors of some columns, on the same scale.
     """
 
     table: pd.DataFrame
     rows: Ints
     individuals: Ints
     targets: list[str]
+    errors: pd.DataFrame | None = None
 
     @classmethod
     def of(cls, table: pd.DataFrame, targets: list[str], individuals: Ints | None = None) -> Self:
@@ -36,7 +38,8 @@ class Copies:
 
     def take(self, rows: Ints) -> Self:
         individuals = pd.factorize(self.individuals[rows])[0]
-        return type(self)(self.table.iloc[rows], self.rows[rows], individuals, self.targets)
+        errors = None if self.errors is None else self.errors.iloc[rows]
+        return type(self)(self.table.iloc[rows], self.rows[rows], individuals, self.targets, errors)
 
     @cached_property
     def repeated(self) -> bool:
@@ -53,6 +56,13 @@ class Copies:
         for name in merged.columns.difference([*numeric, *self.targets]):
             merged[name] = merged[name].where(grouped[name].nunique() == 1)
         return merged.set_axis(self.table.index[np.unique(self.individuals, return_index=True)[1]])
+
+    @cached_property
+    def merged_errors(self) -> pd.DataFrame | None:
+        """The standard errors of `merged`. Copies count once, so they do not narrow them."""
+        if self.errors is None:
+            return None
+        return self.errors.groupby(self.individuals).mean().set_axis(self.merged.index)
 
     def counts(self, target: str) -> Ints:
         """For each individual, how many of its copies have a target."""

@@ -159,7 +159,9 @@ class _Fit:
                 unmeasured_species=cases.pop() if len(cases) == 1 else None,
                 **self.supplies,
             )
-            return completer.fit(self.training_table)
+            errors = self.task.copies.merged_errors
+            known = None if errors is None else errors[self.training]
+            return completer.fit(self.training_table, known)
 
         return self.for_all_targets.once(at, fitted)
 

@@ -1,18 +1,21 @@
 """From a table and options to what models are given."""
 
 import attrs
+import numpy as np
+import pandas as pd
 
 from traitwise import (
     Context,
     Individuals,
     InputError,
+    Kinds,
     TraitTable,
     Tree,
     find_individuals,
     match_tree,
     taxonomy_of,
 )
-from traitwise_plugins.evaluation.columns import choose_columns
+from traitwise_plugins.evaluation.columns import choose_columns, slope
 from traitwise_plugins.evaluation.copies import Copies
 from traitwise_plugins.evaluation.options import PredictionOptions
 from traitwise_plugins.evaluation.placement import Placement
@@ -38,7 +41,8 @@ def pose(
     if individuals.column is not None:
         table = attrs.evolve(table, labels=(*table.labels, individuals.column))
     data, targets, kinds = choose_columns(table, options, context, with_states)
-    copies = Copies.of(data, targets, individuals.codes)
+    errors = _known_errors(table, data, kinds)
+    copies = attrs.evolve(Copies.of(data, targets, individuals.codes), errors=errors)
     if tree is not None and drop_unmatched:
         matching = match_tree(data.index, tree, "drop")
         context.note(*matching.findings)
@@ -53,3 +57,14 @@ def pose(
 def individuals_of(table: TraitTable, column: str | None) -> Individuals:
     """Which of a table's rows are copies."""
     return find_individuals(table.frame, table.frame[table.numeric], table.species, column)
+
+
+def _known_errors(table: TraitTable, data: pd.DataFrame, kinds: Kinds) -> pd.DataFrame | None:
+    """Standard errors on the modelling scale. Where only n is known, the usual deviation serves."""
+    traits = [name for name in data.select_dtypes("number") if name in table.uncertainty]
+    errors, roots = table.standard_errors(traits), table.sample_sizes(traits) ** 0.5
+    for name in traits:
+        errors[name] /= abs(slope(kinds[name], data[name].to_numpy()))
+    errors = errors.where(np.isfinite(errors) & (errors > 0))
+    errors = errors.where(errors.notna(), (errors * roots).median() / roots)
+    return errors.dropna(axis=1, how="all") if errors.notna().any(axis=None) else None

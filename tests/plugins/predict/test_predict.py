@@ -180,13 +180,13 @@ def test_the_verdict_owns_up_to_gaps_that_could_not_be_validated(lizards):
     assert f"{others.sum()} of them in unmeasured species with accuracy unknown" in verdict
 
 
-def test_a_row_entered_twice_gives_no_grade_and_no_standard_error(lizards):
+def test_a_row_entered_twice_gives_no_grade_and_is_no_replicate(lizards):
     table = lizards.table.drop_duplicates("species")[["species", "svl", "bite_force"]]
     table = pd.concat([table, table.dropna().head(1)], ignore_index=True)
     result = traitwise.predict(table, model="phylo-mixed", imputer="mean", jobs=1)
     assert "in measured species" not in result.verdicts[0]
     means = result.species_means
-    assert means["se"].isna().equals(means["n_predicted"] == 0)
+    assert (means["se"] > 0).all() and "replicates" not in set(means["se_from"])
     assert "--imputer does not apply" in " ".join(result.summary["findings"])
 
 

@@ -87,6 +87,15 @@ class MixedModel:
         return rates / np.outer(spreads, spreads)
 
     @property
+    def noise(self) -> pd.Series:
+        """The standard deviation of each trait that neither relatives nor other traits explain.
+
+        It is the most that the error of a species' one measurement can be.
+        """
+        precisions = np.diag(np.linalg.inv(self.fit.covariances[1:].sum(axis=0)))
+        return pd.Series(self.scaling.units / np.sqrt(precisions), self.traits)
+
+    @property
     def effects(self) -> pd.DataFrame:
         """What each level, indexed by its column and name, adds to each trait."""
         known = self.categories.levels.items()

@@ -227,7 +227,7 @@ def _fitted(
     unfitted = model.build(
         tree=calibrator.placement.tree, targets=calibrator.targets, random_state=recipe.seed
     )
-    return unfitted.fit(calibrator.training)
+    return unfitted.fit(calibrator.training, calibrator.copies.merged_errors)
 
 
 def _states(

@@ -1,4 +1,4 @@
-"""Joint draws of the gaps, and the species' means whose errors they give."""
+"""Joint draws of the gaps."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -12,10 +12,7 @@ from traitwise_plugins.evaluation.pipeline import Pipeline
 from traitwise_plugins.evaluation.placement import Placement
 from traitwise_plugins.evaluation.task import MEASURED_INDIVIDUAL, species_of
 from traitwise_plugins.studies.predict.estimates import Calibrator, rounded
-from traitwise_plugins.studies.predict.possible import reconciled, slope
-
-#: Draws behind the standard errors, fewer as the table grows: each draw then averages more.
-_MOST_DRAWS, _FEWEST_DRAWS, _CELLS_DRAWN = 200, 40, 2_000_000
+from traitwise_plugins.studies.predict.possible import reconciled
 
 
 def draw(
@@ -63,7 +60,8 @@ def draw_on_tree(
     given, count, number = task
     tree = Placement.of(calibrator.training.index, given, calibrator.placement.taxonomy).tree
     fitted = model.build(tree=tree, targets=calibrator.targets, random_state=seed)
-    completion = fitted.fit(calibrator.training).complete(None, calibrator.targets)
+    fitted.fit(calibrator.training, calibrator.copies.merged_errors)
+    completion = fitted.complete(None, calibrator.targets)
     return proper_draws(calibrator, fitted, completion, count, [seed, number])
 
 
@@ -95,56 +93,3 @@ def _among_copies(calibrator: Calibrator, trait: str, rng: np.random.Generator) 
         copies.individuals, averaged
     )
     return noise - means[copies.individuals]
-
-
-def species_means(
-    calibrator: Calibrator, completion: Completion, draws: Iterator[Floats]
-) -> pd.DataFrame:
-    """Each species' mean of its measured and predicted values, with a standard error.
-
-    By Rubin's rules, the variance is that of a complete sample's mean, from the variance within
-    species pooled over all of them, plus the variance of the mean from draw to draw.
-    """
-    data, targets = calibrator.training, calibrator.targets
-    species, estimates = species_of(data), completion.estimates
-    sizes, (_, first) = np.bincount(species), np.unique(species, return_index=True)
-    measured = data[targets].notna().to_numpy()
-
-    def means(table: Floats) -> Floats:
-        return np.column_stack([np.bincount(species, column) / sizes for column in table.T])
-
-    centres = means(estimates)
-    count = int(np.clip(_CELLS_DRAWN // estimates.size, _FEWEST_DRAWS, _MOST_DRAWS))
-    between = sum((means(table) - centres) ** 2 for table in islice(draws, count)) / count
-    lines = []
-    for column, trait in enumerate(targets):
-        known = measured[:, column]
-        counts = np.bincount(species[known], minlength=len(sizes))
-        values = pd.Series(estimates[known, column])
-        departures = values - values.groupby(species[known]).transform("mean")
-        freedom = known.sum() - np.count_nonzero(counts)
-        # Copies of a species' value are not replicates, and say nothing of its error.
-        varies = (values != values.groupby(species[known]).transform("first")).any()
-        within = departures @ departures / freedom if varies else 0.0
-        errors = np.sqrt(within / sizes + np.asarray(between)[:, column])
-        errors[(counts == sizes) & ~varies] = np.nan
-        kind, logged = calibrator.kinds[trait], trait in calibrator.logged
-        in_units = means(kind.decode(estimates[:, [column]]))[:, 0]
-        slopes = 1 if kind.scale == "raw" else slope(kind, centres[:, column])
-        lines.append(
-            pd.DataFrame(
-                {
-                    "species": data.index[first] if data.index.name == "species" else "",
-                    "trait": trait,
-                    "mean": rounded(in_units),
-                    "se": rounded(errors * (in_units if logged else slopes)),
-                    "n_measured": counts,
-                    "n_predicted": sizes - counts,
-                    "mean_log": rounded(centres[:, column]) if logged else np.nan,
-                    "se_log": rounded(errors) if logged else np.nan,
-                }
-            )
-        )
-    table = pd.concat(lines).sort_index(kind="stable")
-    is_named = (table["species"] != "") | (data.index.name != "species")
-    return table[is_named].reset_index(drop=True)

@@ -31,11 +31,6 @@ def estimates(kind: Kind, centres: Floats, reach: Floats) -> dict[str, Floats]:
     }
 
 
-def slope(kind: Kind, values: Floats) -> Floats:
-    """How many of the trait's units one unit of the modelling scale is worth, near some values."""
-    return np.asarray((kind.decode(values + 1e-4) - kind.decode(values - 1e-4)) / 2e-4)
-
-
 def _rounds(kind: Kind, values: Floats) -> bool:
     return not np.array_equal(kind.possible(values * 1.001 + 1e-3), values * 1.001 + 1e-3)
 

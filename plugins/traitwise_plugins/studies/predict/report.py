@@ -11,7 +11,7 @@ from traitwise.report import Block, Plot, Report, Section, Table
 from traitwise_plugins.evaluation.pipeline import Pipeline
 from traitwise_plugins.evaluation.schemes import Scheme
 from traitwise_plugins.evaluation.task import Task
-from traitwise_plugins.studies.predict import figures
+from traitwise_plugins.studies.predict import figures, learnt_report
 from traitwise_plugins.studies.predict.estimates import flag_counts, percent
 from traitwise_plugins.studies.predict.verdicts import error_text, left_with_gaps, r2_text
 
@@ -59,6 +59,7 @@ def report(
             "predictors stand in for each other, so a short bar does not mean no effect.",
         )
         sections.append(Section("Which predictors matter", [plot]))
+    sections += learnt_report.sections(tables, by_taxonomy=task.placement.given is None)
     title, methods = f"Predicting {listing(task.targets, 3)}", _methods(task, model, schemes, level)
     return Report(title, sections, methods, overview=[_verdicts(task, tables["accuracy"])])
 
@@ -170,6 +171,9 @@ def _methods(task: Task, model: Pipeline, schemes: Sequence[Scheme], level: floa
         model.transforms
         and f"They were transformed by {listing(t.describe() for t in model.transforms)}.",
         logged and f"We modelled {listing(logged, 60)} on the natural-log scale.",
+        task.copies.errors is not None
+        and model.build(tree=task.tree, targets=task.targets, random_state=0).uses_errors
+        and f"Values of {listing(task.copies.errors, 40)} were weighted by their standard errors.",
         task.copies.repeated
         and "Repeated measurements of an individual were averaged, and held out together.",
         task.tree

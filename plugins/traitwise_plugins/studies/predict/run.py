@@ -21,9 +21,11 @@ from traitwise_plugins.studies.predict import draws, importance, metrics, saved,
 from traitwise_plugins.studies.predict.calibration import calibrate
 from traitwise_plugins.studies.predict.estimates import PREDICTION_COLUMNS, Calibrator
 from traitwise_plugins.studies.predict.folds import like_the_gaps, weighted_cells
+from traitwise_plugins.studies.predict.learnt import learn
 from traitwise_plugins.studies.predict.options import PredictOptions
 from traitwise_plugins.studies.predict.possible import filled, settled
 from traitwise_plugins.studies.predict.report import report, with_kinds
+from traitwise_plugins.studies.predict.species_means import species_means
 
 _MOST_DRAWN_CELLS = 200_000_000
 
@@ -90,7 +92,7 @@ def _predict_numbers(
     inspected = [everything, *importance.folds_to_shuffle(schemes[0].folds)]
     inspect = partial(_inspect, task, options.seed)
     validation = validate(context, task, models, schemes, inspect, inspected)
-    (fitted, completion), *shuffled = validation.inspections
+    (fitted, completion, learnt), *shuffled = validation.inspections
     held_out = _held_out(task, models, validation.held_out)
     own = held_out[held_out["model"] == model.label]
     scored = [each for each in validation.held_out if each.answers]
@@ -107,10 +109,11 @@ def _predict_numbers(
         "predictions": predictions,
         "accuracy": accuracy,
         "metrics": scores,
-        "species_means": draws.species_means(calibrator, completion, stream),
+        "species_means": species_means(calibrator, completion, stream, learnt.noise),
         "species_metrics": by_species[by_species["model"] == model.label].reset_index(drop=True),
         "held_out": own.drop(columns=["model", "spread"]).reset_index(drop=True),
         "importance": importance.importance(task, shuffled),
+        **learnt.tables,
     }
     if options.draws:
         tables |= _draws(options, context, task, trees, model, calibrator, fitted, completion)
@@ -125,10 +128,10 @@ def _predict_numbers(
 
 
 def _inspect(task: Task, seed: int, fitted: Completer, tested: Ints) -> Any:
-    """Of the fit to the whole table, itself and its completion; of a fold's, what matters to it."""
+    """Of a fold's fit, what matters to it; of the whole table's, all that the outputs need."""
     if len(tested):
         return importance.shuffled_errors(task, seed, fitted, tested)
-    return fitted, fitted.complete(None, task.targets)
+    return fitted, fitted.complete(None, task.targets), learn(task)
 
 
 def _held_out(task: Task, models: list[Pipeline], held_out: list[HeldOut]) -> pd.DataFrame:

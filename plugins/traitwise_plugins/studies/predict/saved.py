@@ -52,6 +52,8 @@ def pack(options: PredictOptions, calibrator: Calibrator, task: Task) -> SavedMo
     tables = {"training": copies.table.reset_index(drop=True)}
     if copies.table.index.name == "species":
         tables["species"] = copies.table.index.to_frame(index=False)
+    if copies.errors is not None:
+        tables["errors"] = copies.errors.reset_index(drop=True)
     facts = {
         "fit": attrs.asdict(recipe),
         "targets": calibrator.targets,
@@ -94,6 +96,7 @@ def unpack(saved: SavedModel, registry: Registry) -> tuple[Recipe, Calibrator]:
         tree = _tree(facts["tree"]) if facts["tree"] else None
         placement = Placement(tree, facts["taxonomy"], tree)
         copies, level = Copies.of(training, targets, individuals), float(facts["level"])
+        copies = attrs.evolve(copies, errors=saved.tables.get("errors"))
         return Recipe(**facts["fit"]), Calibrator(copies, kinds, placement, calibrations, level)
     except InputError:
         raise
