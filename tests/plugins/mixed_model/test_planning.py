@@ -14,7 +14,7 @@ from traitwise_methods.comparative.mixed_model.posterior import Design, Posterio
 
 @settings(max_examples=8)
 @given(seed=st.integers(0, 999), each=st.integers(1, 3))
-def test_the_first_choice_removes_the_most_variance_from_the_other_gaps(seed, each):
+def test_the_first_choice_removes_the_most_variance_from_the_other_species(seed, each):
     table, tree = mixed_table(seed, tips=12, rows=12 * each, gaps=0.35)
     model = comparative.fit_mixed_model(table, tree, targets=["y", "z"], steps=2)
     design, rows = model.training.design(tree), np.arange(len(table))
@@ -24,12 +24,10 @@ def test_the_first_choice_removes_the_most_variance_from_the_other_gaps(seed, ea
         return posterior.variances(rows)[:, model.is_target].sum(axis=1)
 
     before, gains = variances(design.measured), {}
-    gaps = (~design.measured & model.is_target).sum(axis=1)
     for code, name in enumerate(model.training.names):
-        own = rows[model.training.species == code]
-        row = max(own, key=lambda row: (gaps[row], design.measured[row].sum()))
-        after = variances(design.measured | np.outer(rows == row, model.is_target))
-        gains[name] = np.delete(before - after, row).sum() / before.sum()
+        own = model.training.species == code
+        after = variances(design.measured | np.outer(own, model.is_target))
+        gains[name] = (before - after)[~own].sum() / before.sum()
     [chosen] = comparative.next_to_measure(model, 1).itertuples()
     assert chosen.error_saved == pytest.approx(max(gains.values()), rel=1e-5)
     assert chosen.error_saved == pytest.approx(gains[chosen.species], rel=1e-5)

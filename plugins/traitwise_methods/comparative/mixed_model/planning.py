@@ -26,11 +26,11 @@ _UNRELATED = 0.5
 
 
 def next_to_measure(models: MixedModel | Sequence[MixedModel], count: int = 10) -> pd.DataFrame:
-    """The species whose measurement would most reduce the error of all the other gaps.
+    """The species whose measurement would most reduce the error of the other species' gaps.
 
-    To measure a species is to fill the targets' gaps in its row that has most of them. Each is
-    chosen as if those before it had been measured, so close relatives rarely appear together.
-    Errors are in standard deviations of each trait.
+    To measure a species is to fill its gaps in the targets. Each is chosen as if those before it
+    had been measured, so close relatives rarely appear together. Errors are in standard
+    deviations of each trait.
 
     Args:
         models: A fitted model, or one for each block of a wide table.
@@ -72,11 +72,9 @@ class _Plan:
         self._model, training = model, model.training
         design = training.design(model.tree)
         self._layout, self._measured = design.layout, design.measured.copy()
-        gaps = (~self._measured & model.is_target).sum(axis=1)
-        order = np.lexsort([-self._measured.sum(axis=1), -gaps, training.species])
-        best = order[np.unique(training.species[order], return_index=True)[1]]
-        #: The row to measure in each species.
-        self._rows = pd.Series(best, training.names).drop("", errors="ignore")
+        first_rows = np.unique(training.species, return_index=True)[1]
+        nodes = pd.Series(self._layout.node_of_row[first_rows], training.names)
+        self._nodes = nodes.drop("", errors="ignore")
 
     def variance(self) -> float:
         posterior, _, _, rows = self._model.condition()
@@ -84,15 +82,15 @@ class _Plan:
 
     def measure(self, name: str) -> list[object]:
         """Take a species as measured, and give the traits that it lacked."""
-        row = self._measured[self._rows.pop(name)]
-        lacked = ~row & self._model.is_target
-        row |= lacked
+        rows = self._layout.node_of_row == self._nodes[name]
+        lacked = ~self._measured[rows].all(axis=0) & self._model.is_target
+        self._measured[rows] |= lacked
         return [trait for trait, lacks in zip(self._model.traits, lacked, strict=True) if lacks]
 
     def unrelated(self, names: list[str]) -> list[str]:
         """The first of some species, up to one that is close to any before it."""
         seen: set[int] = set()
-        for place, node in enumerate(self._layout.node_of_row[self._rows[names]].tolist()):
+        for place, node in enumerate(self._nodes[names].tolist()):
             path = []
             while node >= 0:
                 path.append(node)
@@ -103,24 +101,25 @@ class _Plan:
         return names
 
     def gains(self) -> pd.Series:
-        """By species: how much measuring it would lower the summed variance of the other gaps."""
+        """By species: how much measuring it would lower the summed variance of the others' gaps."""
         model, is_target = self._model, self._model.is_target
         design = Design(self._layout, self._measured, model.training.errors)
         posterior = Posterior(design, model.fit.covariances)
         basis, size = posterior.from_basis, len(is_target)
         is_open: Bools = (design.patterns == np.inf) & is_target
         carries = (basis - posterior.within @ posterior.reach) * is_open[:, :, None]
-        own = carries.mT @ carries
-        at_nodes = (design.patterns_at @ own.reshape(-1, size * size)).reshape(-1, size, size)
-
-        rows = self._rows[is_open.any(axis=1)[design.pattern_of_row[self._rows]]]
-        patterns, nodes = design.pattern_of_row[rows], self._layout.node_of_row[rows]
         after, _ = pattern_precisions(posterior.within, np.where(is_open, 0.0, design.patterns))
-        added = (basis.T @ (after - posterior.row_precisions) @ basis)[patterns]
-        spread = posterior.covariances[nodes]
-        reach = _reach(posterior, at_nodes)[nodes] - spread @ own[patterns] @ spread
+        own, added = (
+            (design.patterns_at @ by_pattern.reshape(-1, size * size)).reshape(-1, size, size)
+            for by_pattern in (carries.mT @ carries, basis.T @ (after @ basis - posterior.reach))
+        )
+        open_nodes = self._nodes[(design.patterns_at @ is_open.any(axis=1))[self._nodes] > 0]
+        nodes = open_nodes.to_numpy()
+        spread, added = posterior.covariances[nodes], added[nodes]
+        of_itself = spread @ own[nodes] @ spread
+        reach = _reach(posterior, own)[nodes] - of_itself
         learnt = np.linalg.solve(np.eye(size) + added @ spread, added)
-        return pd.Series(np.einsum("nij,nji->n", learnt, reach), rows.index)
+        return pd.Series(np.einsum("nij,nji->n", learnt, reach), open_nodes.index)
 
 
 def _reach(posterior: Posterior, below: Floats) -> Floats:

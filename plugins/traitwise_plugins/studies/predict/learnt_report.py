@@ -24,8 +24,8 @@ def sections(tables: Mapping[str, pd.DataFrame], by_taxonomy: bool) -> list[Sect
         saved = chosen["error_saved"]
         shown = chosen.assign(error_saved=saved.map("{:.2%}".format))
         caption = (
-            f"Measuring one individual of each of these species should remove {saved.sum():.1%} of "
-            "the squared error in the other gaps. Each is chosen as if those above it had been "
+            f"Filling the gaps of these species by measurement should remove {saved.sum():.1%} of "
+            "the squared error through their relatives. Each is chosen as if those above had been "
             "measured, so they complement each other."
         )
         table = Table(shown.rename(columns={"error_saved": "error saved"}), caption)
