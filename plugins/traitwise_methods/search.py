@@ -5,9 +5,12 @@ from collections.abc import Callable
 import numpy as np
 
 
-def maximise(function: Callable[[float], float], low: float, high: float, rounds: int = 3) -> float:
+def maximise(
+    function: Callable[[float], float], low: float, high: float, rounds: int = 3, zoom: int = 4
+) -> float:
     """Where a smooth function peaks: the best of a grid, then parabolas through nearer points.
 
+    Each round's points are ``zoom`` times nearer.
     The function may be called a little outside the bounds.
     """
     grid, step = np.linspace(low, high, 7, retstep=True)
@@ -24,7 +27,7 @@ def maximise(function: Callable[[float], float], low: float, high: float, rounds
         else:
             bend = 2 * here - before - after
             place += step * (after - before) / (2 * bend) if 0 < bend < np.inf else 0
-            step, rounds = step / 4, rounds - 1
+            step, rounds = step / zoom, rounds - 1
             if not rounds:
                 break
             before, here, after = (function(place + side * step) for side in (-1, 0, 1))

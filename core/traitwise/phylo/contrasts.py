@@ -67,21 +67,29 @@ def contrasts(tree: Tree, values: ArrayLike, lengths: Floats | None = None) -> C
     zero-length branches; use `Tree.resolved` first where the single contrasts, and not only their
     cross-products, must not depend on child order.
     """
-    tips = tip_values(tree, values)
+    tips = np.ascontiguousarray(tip_values(tree, values))
     means = np.empty((tree.n_nodes, tips.shape[1]))
-    means[tree.tips] = tips
-    spreads = np.where(tree.is_tip, 0.0, -1.0)
-    count = tree.n_tips - 1
+    _scatter(tips, tree.tips, means)
+    spreads = tree.is_tip - 1.0
+    count = len(tips) - 1
     found, variances = np.empty((count, tips.shape[1])), np.empty(count)
     nodes = np.empty(count, dtype=np.int64)
     branches = np.array(tree.lengths if lengths is None else lengths)
     _prune(tree.parents, branches, means, spreads, found, variances, nodes)
-    if not (variances > 0).all():
+    if not variances.min(initial=1) > 0:
         raise InputError(
             f"Tips below {tree.describe_node(int(nodes[np.argmin(variances)]))} are at distance "
             "zero from each other; remove one or give them branch lengths."
         )
     return Contrasts(found, variances, nodes, means[0].copy(), float(spreads[0]))
+
+
+@kernel
+def _scatter(rows: Floats, places: Ints, into: Floats) -> None:
+    """``into[places] = rows``, which numpy does slowly for short rows."""
+    for row in range(len(places)):
+        for column in range(rows.shape[1]):
+            into[places[row], column] = rows[row, column]
 
 
 @kernel

@@ -21,38 +21,46 @@ _DAMPING = 0.8
 
 def with_fitted_rates(tree: Tree, values: Floats) -> tuple[Tree, float]:
     """The tree with each branch scaled by its rate, and the standard deviation of log rates."""
-    likelihoods = _rate_likelihoods(tree, phylo.tip_values(tree, values), tree.lengths)
-    support = np.log(likelihoods @ _PRIORS.T).sum(axis=0)
+    rates, spread = fitted_rates(tree, phylo.tip_values(tree, values), tree.lengths)
+    return (tree.with_lengths(tree.lengths * rates) if spread else tree), spread
+
+
+def fitted_rates(tree: Tree, values: Floats, lengths: Floats) -> tuple[Floats, float]:
+    """Each branch's rate, and their spread; 1 and 0 without good evidence that rates vary."""
+    contrasts = phylo.contrasts(tree, values, lengths).values
+    likelihoods = _rate_likelihoods(tree, values, lengths, contrasts)
+    support = np.log(_PRIORS @ likelihoods).sum(axis=1)
     best = int(support.argmax())
     if not support[best] > support[0] + _EVIDENCE:
-        return tree, 0.0
-    posterior = likelihoods * _PRIORS[best]
-    log_rates = np.append(0, posterior @ _LOG_RATES / posterior.sum(axis=1))
-    return tree.with_lengths(tree.lengths * np.exp(_DAMPING * log_rates)), float(_SPREADS[best])
+        return np.ones(tree.n_nodes), 0.0
+    log_rates = (_PRIORS[best] * _LOG_RATES) @ likelihoods / (_PRIORS[best] @ likelihoods)
+    return np.append(1, np.exp(_DAMPING * log_rates)), float(_SPREADS[best])
 
 
 def expected_rates(tree: Tree, values: Floats, lengths: Floats) -> tuple[Floats, float]:
     """Each branch's mean rate, were log rates to spread by 1, and the evidence that rates vary."""
-    sizes = np.linalg.norm(phylo.contrasts(tree, values, lengths).values, axis=0)
-    likelihoods = _rate_likelihoods(tree, values / sizes, lengths)
-    support = np.log(likelihoods @ _PRIORS.T).sum(axis=0)
+    contrasts = phylo.contrasts(tree, values, lengths).values
+    sizes = np.linalg.norm(contrasts, axis=0)
+    likelihoods = _rate_likelihoods(tree, values / sizes, lengths, contrasts / sizes)
+    support = np.log(_PRIORS @ likelihoods).sum(axis=1)
     [prior] = _PRIORS[_SPREADS == 1]
-    rates = likelihoods @ (prior * np.exp(_LOG_RATES)) / (likelihoods @ prior)
+    rates = (prior * np.exp(_LOG_RATES)) @ likelihoods / (prior @ likelihoods)
     return np.append(1, rates), float(support.max() - support[0])
 
 
-def _rate_likelihoods(tree: Tree, values: Floats, lengths: Floats) -> Floats:
-    """Branches × rates: the likelihood of each rate on one branch, the others being as they are."""
-    contrasts = phylo.contrasts(tree, values, lengths).values
+def _rate_likelihoods(tree: Tree, values: Floats, lengths: Floats, contrasts: Floats) -> Floats:
+    """Rates × branches: the likelihood of each rate on one branch, the others being as they are."""
     scores, precisions = (part[1:] for part in branch_scores(tree, values, lengths))
     # The change across each branch, as the rest of the tree sees it, in units of its variance.
     changes = np.einsum("ij,ij->i", scores, scores) / np.where(precisions > 0, precisions, 1)
     changes *= len(contrasts) / np.vdot(contrasts, contrasts)
-    own_share = np.minimum(lengths[1:] * precisions, 1)
-    widening = 1 + np.outer(own_share, np.expm1(_LOG_RATES))
-    logs = -0.5 * _dimensions(contrasts) * (np.log(widening) + changes[:, None] / widening)
-    likelihoods: Floats = np.exp(np.maximum(logs - logs.max(axis=1, keepdims=True), -600))
-    return likelihoods
+    widening = np.outer(np.expm1(_LOG_RATES), np.minimum(lengths[1:] * precisions, 1))
+    widening += 1
+    logs: Floats = changes / widening
+    logs += np.log(widening, out=widening)
+    logs -= logs.min(axis=0)
+    logs *= -0.5 * _dimensions(contrasts)
+    return np.exp(np.maximum(logs, -600, out=logs), out=logs)
 
 
 def branch_scores(
@@ -74,6 +82,8 @@ def branch_scores(
 
 def _dimensions(contrasts: Floats) -> float:
     """How many independent traits the contrasts are worth, judged by their directions alone."""
+    if contrasts.shape[1] == 1:
+        return 1.0
     norms = np.linalg.norm(contrasts, axis=1)
     directions = contrasts[norms > 0] / norms[norms > 0, None]
     count, scatter = len(directions), directions.T @ directions

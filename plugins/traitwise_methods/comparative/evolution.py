@@ -13,8 +13,8 @@ from traitwise_methods.search import maximise
 
 Likelihood = Callable[[Rescaling], float]
 
-#: Rounds of search that settle a regression's coefficients to five figures; `rescale` takes 3.
-_FINE = 5
+#: The zoom of a search that settles a regression's coefficients to five figures.
+_FINE = 16
 
 
 class Brownian:
@@ -41,7 +41,7 @@ class PagelLambda:
 
     def rescale(self, tree: Tree, values: Floats) -> tuple[Tree, dict[str, float]]:
         """The rescaled tree and its parameters, by restricted maximum likelihood."""
-        best = self.maximise_likelihood(tree, _likelihood_of(tree, values), rounds=3)
+        best = self.maximise_likelihood(tree, _likelihood_of(tree, values), zoom=4)
         scaled = tree.with_lengths(best.lengths)
         if not self.vary_rates:
             return scaled, {**best.parameters}
@@ -49,7 +49,7 @@ class PagelLambda:
         return scaled, {**best.parameters, "rate_spread": spread}
 
     def maximise_likelihood(
-        self, tree: Tree, likelihood: Likelihood, rounds: int = _FINE
+        self, tree: Tree, likelihood: Likelihood, zoom: int = _FINE
     ) -> Rescaling:
         """The model at the λ for which a likelihood is greatest."""
         star, estimated = tree.is_tip * tree.depths, int(self.value is None)
@@ -60,8 +60,10 @@ class PagelLambda:
 
         if self.value is None:
             # Beside short tip branches, 0.999 and 0.9999 are far apart: search the logit.
-            logit = maximise(lambda logit: likelihood(at(_logistic(logit))), -5, 13, rounds)
-            return max(map(at, [1.0, _logistic(logit), 0.0]), key=likelihood)
+            logit = maximise(lambda logit: likelihood(at(_logistic(logit))), -5, 13, zoom=zoom)
+            if -2 < logit < 4:
+                return at(_logistic(logit))
+            return max(at(float(logit > 0)), at(_logistic(logit)), key=likelihood)
         if not isinstance(self.value, int | float) or not 0 <= self.value <= 1:
             raise InputError(f"lambda's value must lie from 0 to 1, not {self.value!r}.")
         return at(self.value)
@@ -90,11 +92,11 @@ class OrnsteinUhlenbeck:
                 "use --evolution lambda."
             )
         level = tree.with_lengths(tree.lengths + tree.is_tip * (tree.height - tree.depths))
-        best = self.maximise_likelihood(level, _likelihood_of(tree, values), rounds=3, most=7)
+        best = self.maximise_likelihood(level, _likelihood_of(tree, values), zoom=4, most=7)
         return tree.with_lengths(best.lengths), {**best.parameters}
 
     def maximise_likelihood(
-        self, tree: Tree, likelihood: Likelihood, rounds: int = _FINE, most: float = 5
+        self, tree: Tree, likelihood: Likelihood, zoom: int = _FINE, most: float = 5
     ) -> Rescaling:
         """The α of greatest likelihood, with log(α × the tree's height) from −5 to ``most``."""
         height = tree.height
@@ -109,7 +111,7 @@ class OrnsteinUhlenbeck:
 
         if self.alpha is None:
             power = maximise(
-                lambda power: likelihood(at(math.exp(power) / height)), -5, most, rounds
+                lambda power: likelihood(at(math.exp(power) / height)), -5, most, zoom=zoom
             )
             return at(math.exp(power) / height)
         if not isinstance(self.alpha, int | float) or not self.alpha > 0:

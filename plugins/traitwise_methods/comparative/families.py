@@ -5,18 +5,18 @@ current predictor, a species' mean is a normal observation with a known error, s
 fit of generalised least squares (Breslow and Clayton 1993).
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 import attrs
 import numpy as np
 
 from traitwise import Floats, InputError, Ints, Tree
-from traitwise.contracts import EvolutionModel
+from traitwise.contracts import EvolutionModel, Rescaling
 from traitwise_methods.comparative.formulas import Curve
 from traitwise_methods.comparative.gls import GlsFit, fit_gls
 from traitwise_methods.comparative.smoothing import smooth
 
-_MOST_STEPS, _SETTLED = 40, 1e-3
+_MOST_STEPS, _SETTLED = 100, 3e-3
 
 
 @attrs.frozen
@@ -63,6 +63,21 @@ FAMILIES = {
 }
 
 
+@attrs.frozen
+class _Held:
+    """A model of evolution with nothing left to fit."""
+
+    model: Rescaling
+
+    capabilities = frozenset({"maximise_likelihood"})
+
+    def rescale(self, tree: Tree, values: Floats) -> tuple[Tree, Mapping[str, float]]:
+        return tree.with_lengths(self.model.lengths), self.model.parameters
+
+    def maximise_likelihood(self, tree: Tree, likelihood: object) -> Rescaling:
+        return self.model
+
+
 def fit_family(
     family: Family,
     response: Floats,
@@ -75,16 +90,20 @@ def fit_family(
     """Fit each tip's mean response over some trials. The likelihood is Laplace's approximation."""
     linear = family.link((trials * response + 0.5) / (trials + 1))
     before = np.full(predictors.shape[1], np.inf)
+    # Steps are cheap while the model of evolution is held, so it is refitted only when they settle.
+    held: _Held | None = _Held(Rescaling(tree.lengths))
     for _ in range(_MOST_STEPS):
         mean = family.mean(linear.clip(-25, 25))
         noise = 1 / (trials * family.variance(mean))
         working = linear + (response - mean) * trials * noise
         fit = fit_gls(
-            working, predictors, tree, evolution, noise=noise, reml=reml, equal_rates=True
+            working, predictors, tree, held or evolution, noise=noise, reml=reml, equal_rates=True
         )
         estimates, errors = fit.coefficients[:, 0], np.sqrt(np.diag(fit.covariance))
-        if (np.abs(estimates - before) < _SETTLED * errors).all():
+        is_settled = (np.abs(estimates - before) < _SETTLED * errors).all()
+        if is_settled and held is None:
             break
+        held = None if is_settled else _Held(fit.model)
         scales = fit.tips.unscaled(np.ones((tree.n_tips, 1)))[:, 0]
         lengths = fit.model.lengths * fit.rate / fit.dispersion
         own, _ = smooth(tree, lengths, fit.tips.unscaled(fit.residuals), noise * scales**2)

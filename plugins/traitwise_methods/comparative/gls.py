@@ -1,5 +1,6 @@
 """Generalised least squares, with the residuals following any model of evolution."""
 
+import math
 from collections.abc import Mapping
 from typing import cast
 
@@ -9,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from traitwise import Floats, InputError, Tree, offers, phylo
 from traitwise.contracts import EvolutionModel, MaximisesLikelihood, Rescaling
-from traitwise_methods.comparative.branch_rates import expected_rates, with_fitted_rates
+from traitwise_methods.comparative.branch_rates import expected_rates, fitted_rates
 from traitwise_methods.comparative.evolution import PagelLambda
 from traitwise_methods.comparative.likelihood import Covariance, LinearLikelihood
 
@@ -107,36 +108,33 @@ def fit_gls(
         model = cast(MaximisesLikelihood, evolution).maximise_likelihood(tree, likelihood)
     else:
         model = _by_turns(evolution, likelihood, x, y)
-    peak = likelihood(model)
-    if model.vary_rates and not equal_rates:
-        model = _with_rates(model, likelihood, peak, x, y)
+    fit = _solve(model, likelihood, x, y, likelihood(model))
+    return _with_rates(fit, likelihood, x, y) if model.vary_rates and not equal_rates else fit
 
-    rate = likelihood.rate(model)
+
+def _solve(
+    model: Rescaling, likelihood: LinearLikelihood, x: Floats, y: Floats, peak: float = math.nan
+) -> GlsFit:
+    (count, width), rate = x.shape, likelihood.rate(model)
     tips = likelihood.covariance(model, rate)
     rows, _ = tips.whiten(np.hstack([x, y]))
-    white_x, white_y = rows[:, :width], rows[:, width:]
-    inverse = np.linalg.pinv(white_x, rcond=0)
-    coefficients = inverse @ white_y
-    squares = np.square(white_y - white_x @ coefficients).sum()
+    basis, triangle = np.linalg.qr(rows[:, :width])
+    inverse, projections = np.linalg.inv(triangle), basis.T @ rows[:, width:]
+    coefficients = inverse @ projections
+    squares = np.square(rows[:, width:] - basis @ projections).sum() / y.shape[1]
     # Whatever the likelihood, errors rest on the unbiased variance, as in phylolm and nlme.
-    dispersion = squares / y.shape[1] if noise is None else likelihood.count
-    dispersion /= count - width
+    dispersion = float(squares if likelihood.noise is None else likelihood.count) / (count - width)
     return GlsFit(
         coefficients=coefficients,
         covariance=dispersion * inverse @ inverse.T,
         residuals=y - x @ coefficients,
         model=model,
-        rate=float(rate * dispersion),
+        rate=rate * dispersion,
         tips=tips,
-        dispersion=float(dispersion),
+        dispersion=dispersion,
         log_likelihood=peak,
         n_parameters=width + 1 + model.estimated,
     )
-
-
-def _residuals(tips: Covariance, x: Floats, y: Floats) -> Floats:
-    residuals: Floats = y - x @ np.linalg.lstsq(tips.whiten(x)[0], tips.whiten(y)[0])[0]
-    return residuals
 
 
 def _by_turns(
@@ -149,33 +147,29 @@ def _by_turns(
         if model is not None and np.allclose(scaled.lengths, model.lengths):
             break
         model = Rescaling(scaled.lengths, parameters, len(parameters))
-        residuals = _residuals(likelihood.covariance(model, likelihood.rate(model)), x, y)
+        residuals = _solve(model, likelihood, x, y).residuals
     return cast(Rescaling, model)
 
 
-def _with_rates(
-    model: Rescaling, likelihood: LinearLikelihood, peak: float, x: Floats, y: Floats
-) -> Rescaling:
+def _with_rates(fit: GlsFit, likelihood: LinearLikelihood, x: Floats, y: Floats) -> GlsFit:
     """Lengthen the branches on which the predictors changed fast, then those the residuals did.
 
     A burst that a predictor shares with the response has great leverage, so the fit passes through
     it and the residuals alone would hide it.
     """
-    tips = likelihood.covariance(model, likelihood.rate(model))
-    power, lengths = 0.0, model.lengths
-    is_indicator = ((x == 0) | (x == 1)).all(axis=0)
-    if not is_indicator.all():
-        numbers = tips.unscaled(x[:, ~is_indicator])
-        rates, evidence = expected_rates(tips.tree, numbers, tips.lengths)
-        heights = [likelihood(attrs.evolve(model, lengths=lengths * rates**p)) for p in _POWERS]
+    tree, peak, power = likelihood.tree, fit.log_likelihood, 0.0
+
+    def stretched(rates: Floats) -> Rescaling:
+        return attrs.evolve(fit.model, lengths=fit.model.lengths * rates)
+
+    if (is_number := ((x != 0) & (x != 1)).any(axis=0)).any():
+        rates, evidence = expected_rates(tree, fit.tips.unscaled(x[:, is_number]), fit.tips.lengths)
+        heights = [likelihood(stretched(rates**each)) for each in _POWERS]
         if max(heights) - peak + min(evidence, _MOST_FROM_PREDICTORS) > _EVIDENCE:
             power = _POWERS[int(np.argmax(heights))]
-            lengths = lengths * rates**power
-    model = attrs.evolve(model, lengths=lengths)
-    tips = likelihood.covariance(model, likelihood.rate(model)) if power else tips
-    before = tips.tree.with_lengths(tips.lengths)
-    after, spread = with_fitted_rates(before, tips.unscaled(_residuals(tips, x, y)))
+            fit = _solve(stretched(rates**power), likelihood, x, y, peak)
+    rates, spread = fitted_rates(tree, fit.tips.unscaled(fit.residuals), fit.tips.lengths)
     if spread:
-        lengths = lengths * after.lengths / np.where(before.lengths > 0, before.lengths, 1)
-    parameters = {**model.parameters, "rate_spread": spread, "shared_rates": power}
-    return attrs.evolve(model, lengths=lengths, parameters=parameters)
+        fit = _solve(stretched(rates), likelihood, x, y, peak)
+    parameters = {**fit.parameters, "rate_spread": spread, "shared_rates": power}
+    return attrs.evolve(fit, model=attrs.evolve(fit.model, parameters=parameters))

@@ -30,7 +30,7 @@ class Covariance:
         found = phylo.contrasts(self.tree, self.unscaled(columns), self.lengths)
         if not found.root_variance > 0:
             raise InputError("A tip is at distance zero from the root; give its branch a length.")
-        rows = np.concatenate([found.values, found.root[None] / math.sqrt(found.root_variance)])
+        rows = np.concatenate([found.values, found.root[None] * found.root_variance**-0.5])
         determinant = float(np.log(found.variances).sum()) + math.log(found.root_variance)
         if self.scales is not None:
             determinant += 2 * float(np.log(self.scales[self.tree.tips]).sum())

@@ -80,7 +80,7 @@ class LinearModel:
         return means
 
     def fit(self, means: SpeciesMeans, tree: Tree) -> SingleFit:
-        tips = tree.locate([self.names[code] for code in means.species.tolist()])
+        tips = tree.locate(self.names)[means.species]
         tree, order = with_tips(tree, tips), np.argsort(tips)
         y, x = means.response[order], means.predictors[order]
         if family := FAMILIES.get(self.family):

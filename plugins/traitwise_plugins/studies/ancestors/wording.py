@@ -37,6 +37,12 @@ def caveats(
             f"Relatives are not clearly alike in {listing(weak)}, so the tips say little about "
             "ancestors, and the intervals may be too narrow."
         )
+    for history in categorical:
+        if conflicts := history.fit.conflicts:
+            yield (
+                f"{listing(conflicts)} differ in {history.trait} across branches of almost no "
+                "length, so each was allowed the others' states."
+            )
     if fast := [history.trait for history in categorical if history.fit.saturated]:
         yield f"The tips set no upper limit on a rate of {listing(fast)}, nor on its counts."
 
