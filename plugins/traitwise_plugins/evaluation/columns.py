@@ -42,7 +42,13 @@ def choose_columns(
     )
     # That the parts of a composition reproduce each other is knowledge, and no leak.
     free = [name for name in (*predictors, *targets) if not offers(kinds[name], "reconcile")]
-    derived = derived_columns(cells[free], targets, named, context)
+    derived = derived_columns(
+        cells[table.frame.columns.intersection(free, sort=False)],
+        targets,
+        [*named, *targets * are_named],
+        context,
+    )
+    targets = [name for name in targets if name not in derived]
     used = [name for name in (*predictors, *targets) if name not in derived]
     return data[used], targets, Kinds({name: kinds.choices[name] for name in used})
 

@@ -185,3 +185,32 @@ def test_weights_count_as_repeats_in_a_calibration():
     weighted = Calibration.from_errors(errors, 2000, weights)
     repeated = Calibration.from_errors(np.repeat(errors, weights), 2000)
     assert weighted.half_width() == pytest.approx(repeated.half_width(), rel=0.01)
+
+
+def test_a_mean_of_the_sides_that_were_there_fills_neither_side():
+    rng = np.random.default_rng(0)
+    sides = pd.DataFrame(
+        rng.normal(50, 5, (200, 1)) + rng.normal(0, 1, (200, 2)), columns=["left", "right"]
+    )
+    table = sides.round(2).mask(rng.random((200, 2)) < 0.25)
+    table["both"] = table.mean(axis=1)
+    result = traitwise.predict(table, model="phylo-mixed", jobs=1)
+    cells = result.predictions.query("trait == 'left'")
+    truth = sides.left[cells.row - 1].to_numpy()
+    assert result.summary["targets"] == ["left", "right"]
+    assert np.mean((cells.lower <= truth) & (truth <= cells.upper)) > 0.8
+
+
+def test_a_logarithm_with_the_same_gaps_is_filled_too_and_flatters_nothing():
+    whole, tree = animals(np.random.default_rng(0))
+    table = whole.assign(bite=whole.bite.mask(whole.index % 3 == 0))
+    alone, both = (
+        traitwise.predict(rows, tree=tree, jobs=1)
+        for rows in (
+            table,
+            table.assign(log_bite=np.log10(table.bite), ratio=table.bite / table.svl),
+        )
+    )
+    assert both.summary["predictors"] == ["svl"] and both.filled.notna().all(axis=None)
+    expected = [result.summary["expected_rmse"]["bite"] for result in (alone, both)]
+    assert expected[1] == pytest.approx(expected[0], rel=0.15)
