@@ -43,7 +43,7 @@ class ShapeModel:
     @cached_property
     def coefficients(self) -> pd.DataFrame:
         """A row for each column of the design, and a column for each shape variable."""
-        white = [_whitened(self._fit, part) for part in (self.design.matrix, self._rows.values)]
+        white = [_whitened(self._even_fit, x) for x in (self.design.matrix, self._rows.values)]
         return pd.DataFrame(np.linalg.lstsq(white[0], white[1])[0], index=self.design.names)
 
     @property
@@ -58,7 +58,7 @@ class ShapeModel:
 
         On a tree, ``contrasts`` says how many independent changes a term effectively rests on.
         """
-        white, values = (_whitened(self._fit, x) for x in (self.design.matrix, self._values))
+        white, values = (_whitened(self._even_fit, x) for x in (self.design.matrix, self._values))
         every = list(range(white.shape[1]))
 
         def left_by(columns: list[int]) -> float:
@@ -116,11 +116,16 @@ class ShapeModel:
     def _fit(self) -> "comparative.GlsFit | None":
         return self._fitted(self.design.matrix)
 
-    def _fitted(self, predictors: Floats) -> "comparative.GlsFit | None":
-        if self._rows.tree is None:
+    @cached_property
+    def _even_fit(self) -> "comparative.GlsFit | None":
+        """For estimates: branch rates that were fitted around an effect would inflate its R²."""
+        return self._fitted(self.design.matrix, equal_rates=True)
+
+    def _fitted(self, predictors: Floats, equal_rates: bool = False) -> "comparative.GlsFit | None":
+        if (tree := self._rows.tree) is None:
             return None
         return comparative.fit_gls(
-            self._values, predictors, self._rows.tree, self._evolution, reml=True
+            self._values, predictors, tree, self._evolution, reml=True, equal_rates=equal_rates
         )
 
     @cached_property
@@ -159,6 +164,7 @@ def procrustes_anova(
     it joins the terms before it, and F = (SS / df) / (error SS / error df). P comes from permuting
     the residuals of the model without it. On a tree, all this is done with contrasts under a fitted
     model of evolution; where branch rates vary, the contrasts are not permuted but change sign.
+    Branch rates enter P and the effect size, but not the estimates.
 
     Args:
         shapes: One for each individual or, with a tree, for each species.

@@ -55,7 +55,7 @@ def principal_components(shapes: ShapeVariables, tree: Tree | None = None) -> Mo
     centre = rows.values.mean(axis=0)
     changes = rows.values - centre
     if not np.abs(changes).max() > 1e-9 * np.abs(rows.values).max():
-        raise InputError("All the shapes are the same; give two or more that differ.")
+        raise InputError("There is only one shape; give two or more specimens that differ.")
     if rows.tree is not None:
         found = phylo.contrasts(rows.tree, rows.values)
         centre, changes = found.root, found.values

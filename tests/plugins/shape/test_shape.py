@@ -144,6 +144,7 @@ def test_rows_without_a_predictor_or_a_group_are_left_out_by_name(points, table,
         ({"formula": "depth ~ size"}, "must start with shape ~"),
         ({"formula": "shape ~ dite"}, "diet"),
         ({"formula": "shape ~ 1"}, "needs at least one"),
+        ({"formula": "shape ~ blank"}, "All the specimens would be left out"),
         ({"components": "phylogenetic"}, "needs --tree"),
         ({"symmetric": True}, "needs --pairs"),
         ({"pairs": [[1, 2]]}, "far from symmetric"),
@@ -152,7 +153,7 @@ def test_rows_without_a_predictor_or_a_group_are_left_out_by_name(points, table,
 )
 def test_what_cannot_be_done_is_refused(points, table, options, message):
     with pytest.raises(InputError, match=message):
-        traitwise.shape(Shapes(points, NAMES), table, **options)
+        traitwise.shape(Shapes(points, NAMES), table.assign(blank=""), **options)
 
 
 def test_components_under_other_names_give_the_same_results(points, table, tree, tmp_path):

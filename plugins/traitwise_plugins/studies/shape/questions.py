@@ -10,6 +10,7 @@ import pandas as pd
 from traitwise import Bools, Context, InputError, Ints, Tree, listing
 from traitwise.contracts import EvolutionModel
 from traitwise_methods import comparative, morphometrics
+from traitwise_methods.comparative.formulas import Variable
 from traitwise_methods.morphometrics.comparisons import MOST_PAIRED
 from traitwise_plugins.studies.landmarks.partition import read_partition
 from traitwise_plugins.studies.shape.options import ShapeOptions
@@ -58,7 +59,7 @@ class Questions:
             is_complete = units.known.filter(formula.columns).notna().all(axis=1).to_numpy()
             explained = _kept(context, units, is_complete, "the formula, for lack of a predictor")
         elif grouped is not None:
-            formula, explained = comparative.parse_formula(f"shape ~ `{sample.group}`"), grouped
+            formula, explained = _by_group(str(sample.group)), grouped
         by_species = formula is not None and _are_clustered(explained, formula)
         if by_species:
             context.note(
@@ -146,7 +147,13 @@ def read_formula(options: ShapeOptions) -> "comparative.Formula | None":
     return formula
 
 
+def _by_group(group: str) -> "comparative.Formula":
+    return comparative.Formula(f"shape ~ {group}", Variable("shape"), ((Variable(group),),))
+
+
 def _kept(context: Context, units: Units, chosen: Bools, what: str) -> Units:
+    if not chosen.any():
+        raise InputError(f"All the {units.noun} would be left out of {what}; fill in --specimens.")
     if not chosen.all():
         names = np.array(units.aligned.ids, dtype=object)[~chosen]
         context.note(f"Left out of {what} ({len(names):,} {units.noun}): {listing(names)}.")

@@ -136,7 +136,10 @@ def _comparisons(tables: Tables, palette: Palette) -> Iterator[Block]:
         yield Plot(stem.replace("_", "-"), figure, caption)
         if len(pairs := tables[f"{stem}_pairwise"]):
             yield _pairs(
-                pairs, "Ratios, each against what is expected." if is_expected else "Ratios."
+                pairs,
+                "Ratios, each against what is expected."
+                if is_expected
+                else "Ratios between pairs.",
             )
 
 

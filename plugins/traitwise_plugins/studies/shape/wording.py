@@ -37,7 +37,7 @@ def verdicts(sample: Sample, questions: Questions, tables: Tables) -> list[str]:
     suspects = tables["suspects"].query("problem != 'missing landmarks'")["id"].unique()
     if len(suspects):
         said.append(f"Some specimens look odd: {listing(suspects)}. See suspects.csv.")
-    said += [*_terms(questions, tables), *_comparisons(sample, tables), *_errors(tables)]
+    said += [*_terms(questions, tables), *_comparisons(sample, tables), *_errors(sample, tables)]
     if "by_tree" in tables:
         said.append(f"The tests are pooled over {len(sample.trees):,} trees.")
     return said
@@ -90,7 +90,7 @@ def _comparisons(sample: Sample, tables: Tables) -> Iterator[str]:
         ) + _differing(tables[f"{test.test}_pairwise"]) * (test.p_value <= ALPHA)
 
 
-def _errors(tables: Tables) -> Iterator[str]:
+def _errors(sample: Sample, tables: Tables) -> Iterator[str]:
     if "symmetry" in tables:
         table = tables["symmetry"].set_index("effect")
         side, fluctuating = table.loc["side"], table.loc["individual:side"]
@@ -106,7 +106,9 @@ def _errors(tables: Tables) -> Iterator[str]:
     if "repeatability" in tables:
         rows = tables["repeatability"].itertuples()
         values = listing(f"{row.repeatability:.3f} for {row.measure}" for row in rows)
-        yield f"The repeatability of digitising is {values}."
+        count = (np.bincount(sample.individuals.codes) > 1).sum()
+        basis = f"{count:,} individual{'s' * (count > 1)}"
+        yield f"Going by the replicates of {basis}, the repeatability of digitising is {values}."
 
 
 def methods(
