@@ -16,11 +16,22 @@ class Species:
     table: pd.DataFrame
 
 
-def evolved(rng, process="Brownian", tips=64, traits=20, groups=2, shift=0.0, speed=1.0, slope=0.0):
+def evolved(
+    rng,
+    process="Brownian",
+    tips=64,
+    traits=20,
+    groups=2,
+    shift=0.0,
+    speed=1.0,
+    slope=0.0,
+    spread=1.0,
+):
     """Groups are ranges of a Brownian liability, which shares any uneven rates with the shapes.
 
     The last group's mean is ``shift`` standard errors away, and its rate ``speed`` times as high.
     Size has a ``slope`` of so many standard errors. The traits' spreads fall by 15% each.
+    ``spread`` multiplies any uneven log rates.
     """
     tree = phylo.pure_birth(tips, rng)
     log_rates = np.zeros(tree.n_nodes)
@@ -28,7 +39,7 @@ def evolved(rng, process="Brownian", tips=64, traits=20, groups=2, shift=0.0, sp
         log_rates = rng.normal(size=tree.n_nodes)
     if process == "clade rates":
         log_rates = phylo.sum_down(tree, rng.normal(size=tree.n_nodes) * np.sqrt(tree.lengths) / 2)
-    lengths = tree.lengths * np.exp(log_rates)
+    lengths = tree.lengths * np.exp(log_rates * spread)
 
     def nodes(count, lengths):
         return phylo.sum_down(

@@ -141,6 +141,9 @@ class ShapeModel:
         fit = self._fitted(hypothesis.reduced) if self.rates_vary else self._fit
         permute = not self.rates_vary and self._clusters is None
         flip = fit is not None or not permute
+        if flip:
+            # Among species, a later term's effect is part of what could imitate this one's.
+            hypothesis = attrs.evolve(hypothesis, later=hypothesis.later[:, :0])
         resampling = Resampling(self._count, self._seed, permute, flip, self._clusters)
         white = hypothesis.with_columns(_whitened(fit, hypothesis.columns))
         return resampling.test(_whitened(fit, self._values), white)

@@ -89,7 +89,7 @@ def term(data, at=0):
 
 def test_tip_noise_and_uneven_rates_do_not_pass_for_effects():
     assert rejected(term, process="tip noise") < 0.14
-    assert rejected(lambda data: term(data, 1), process="branch rates") < 0.14
+    assert rejected(lambda data: term(data, 1), process="branch rates", spread=2) < 0.12
     assert rejected(lambda data: term(data, 1), count=10, shift=5) > 0.8
 
 
@@ -100,13 +100,14 @@ def test_only_the_pairs_with_the_shifted_group_differ():
 
 
 @pytest.mark.parametrize(
-    ("compare", "power"), [(morphometrics.rates_by_group, 0.8), (morphometrics.disparity, 0.3)]
+    ("compare", "power", "spread"),
+    [(morphometrics.rates_by_group, 0.8, 4), (morphometrics.disparity, 0.3, 1)],
 )
-def test_a_fast_group_is_found_and_a_heritable_one_is_not(compare, power):
+def test_a_fast_group_is_found_and_a_heritable_one_is_not(compare, power, spread):
     def p_value(data):
         return compare(data.shapes, data.table["group"], data.tree, permutations=99).p_value
 
-    assert rejected(p_value, count=30, process="clade rates") < 0.25
+    assert rejected(p_value, count=30, process="clade rates", spread=spread) < 0.2
     assert rejected(p_value, count=10, speed=8) > power
 
 

@@ -106,7 +106,7 @@ def _errors(sample: Sample, tables: Tables) -> Iterator[str]:
     if "repeatability" in tables:
         rows = tables["repeatability"].itertuples()
         values = listing(f"{row.repeatability:.3f} for {row.measure}" for row in rows)
-        count = (np.bincount(sample.individuals.codes) > 1).sum()
+        count = int((np.bincount(sample.individuals.codes) > 1).sum())
         basis = f"{count:,} individual{'s' * (count > 1)}"
         yield f"Going by the replicates of {basis}, the repeatability of digitising is {values}."
 
