@@ -23,7 +23,7 @@ def blend(
 ) -> Floats:
     """Units by states: probabilities. Unless they are many, no known unit's has seen its group."""
     folds = deal_folds(codes, groups, rng)
-    is_large = np.count_nonzero(codes >= 0) >= _MANY_UNITS
+    is_large = bool(np.count_nonzero(codes >= 0) >= _MANY_UNITS)
     tested = folds == 0 if is_large else folds >= 0
     by_regression = _regression(features, codes, shares, folds, 1 if is_large else FOLDS)
     gains = np.array(

@@ -21,12 +21,14 @@ class StatePrediction:
 
     Attributes:
         probabilities: Rows by states. A row whose unit has a known state is certain of it.
+        by_species: Whether the trait was taken as one fact per species.
         units: The species or individuals that each have one state.
         codes: Each unit's known state, as a position among the columns above, or -1.
         expected: Units by states: the probabilities, were the unit's own state not known.
     """
 
     probabilities: pd.DataFrame
+    by_species: bool
     units: Units
     codes: Ints
     expected: Floats
@@ -108,7 +110,9 @@ def predict_states(
         expected[asked | known] = (shares + trust * (fitted - shares))[asked | known]
     found = np.where(known[:, None], recorded, expected)[units.of_row]
     found[row_codes >= 0] = np.eye(len(states))[row_codes[row_codes >= 0]]
-    return StatePrediction(pd.DataFrame(found, table.index, list(states)), units, codes, expected)
+    return StatePrediction(
+        pd.DataFrame(found, table.index, list(states)), by_species, units, codes, expected
+    )
 
 
 def _cases(units: Units, known: Bools, gaps: Bools) -> list[tuple[Bools, bool]]:

@@ -88,7 +88,9 @@ class Relatives:
 
         With ``whole_species``, an individual's whole species is left out.
         """
-        means = self._outside(1, ~np.isnan(values) / noise, np.nan_to_num(values) / noise)[0]
+        means: Floats = self._outside(1, ~np.isnan(values) / noise, np.nan_to_num(values) / noise)[
+            0
+        ]
         return means[self.parents[-self.units :]] if whole_species else means[-self.units :]
 
     def markov(self, codes: Ints, shares: Floats, rate: float, error: float) -> Floats:

@@ -174,8 +174,10 @@ class Rating(Continuous):
     def fit(self, column: Column) -> Self:
         if not column.is_numeric:
             refuse(column, "a rating", "it holds no number (ordered text is ordinal)")
-        levels = list(self.levels or column.distinct)
-        if not all(isinstance(level, int | float) for level in levels):
+        levels = self.levels or column.distinct
+        if not isinstance(levels, list | tuple) or not all(
+            isinstance(level, int | float) for level in levels
+        ):
             refuse(column, "this rating", "its levels are not a list of numbers")
         kind = self._on_scale(column, "log" if is_size_like(column.values) else "raw")
         return attrs.evolve(kind, levels=sorted(map(float, levels)))

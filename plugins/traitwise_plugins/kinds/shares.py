@@ -104,6 +104,10 @@ class Composition(Proportion):
 
     def fit(self, column: Column) -> Self:
         table = column.table
+        if not isinstance(self.parts, list | tuple) or not isinstance(
+            self.total, int | float | None
+        ):
+            refuse(column, "this composition", "its parts must be a list, and its total a number")
         named = [table.column(str(part)) for part in self.parts]
         parts = named or _compositions(table).get(column.name, [])
         if column.name not in parts or not set(parts) <= set(table.numeric):

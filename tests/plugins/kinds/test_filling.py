@@ -132,6 +132,20 @@ def test_a_kind_can_be_overruled():
     assert result.filled["shade"].isin([1, 3, 5]).all()
 
 
+def test_a_kind_under_another_name_gives_the_same_results(tmp_path):
+    (plugin := tmp_path / "tally.py").write_text(
+        "import traitwise\n"
+        "from traitwise_plugins.kinds.numbers import Count\n"
+        "@traitwise.hookimpl\n"
+        "def traitwise_kinds():\n"
+        "    return [traitwise.Component('tally', 'A copy.', Count)]\n"
+    )
+    table = simulated()[0][["size", "eggs"]]
+    copy = predict(table, kinds={"eggs": "tally"}, plugin=plugin, splitter=())
+    assert copy.summary["kinds"]["eggs"] == "tally"
+    pd.testing.assert_frame_equal(copy.predictions, predict(table, splitter=()).predictions)
+
+
 def test_targets_without_gaps_are_only_scored():
     table, tree = simulated(missing=0)
     result = predict(table, tree=tree, targets="eggs,habitat")
@@ -179,3 +193,20 @@ def test_categories_are_drawn_on_every_tree():
     result = predict(table, tree=trees, targets="habitat", draws=4)
     assert result.draw_trees["tree"].nunique() == 2
     assert all(drawn["habitat"].notna().all() for drawn in result.draws)
+
+
+@pytest.mark.parametrize(
+    ("case", "is_possible"),
+    [
+        ("binary_trait", {"viviparous": lambda x: x.isin([0, 1]), "toes": lambda x: x % 1 == 0}),
+        ("proportion", {"prop": lambda x: x.between(0, 1)}),
+        ("positive_near_zero", {"load": lambda x: x > 0}),
+    ],
+)
+def test_the_made_up_cases_get_possible_values(shared, case, is_possible):
+    result = predict(shared.parent / "cases" / "tables" / f"{case}.csv", splitter=(), draws=5)
+    for trait, holds in is_possible.items():
+        lines = result.predictions[result.predictions["trait"] == trait]
+        assert len(lines) and holds(lines[["estimate", "lower", "upper"]].stack()).all()
+        assert all(holds(drawn[trait]).all() for drawn in result.draws)
+        assert case == "binary_trait" or lines.eval("upper > 1.01 * lower").all()

@@ -183,7 +183,9 @@ def _as_in_training(
         cells = table.frame.get(spellings.get(name), pd.Series(np.nan, table.frame.index))
         is_text = known.dtype.kind != "f"
         given_cells = _levels(cells, known, context) if is_text else cells.rename(name)
-        columns[name] = calibrator.kinds[name].encode(given_cells)
+        columns[name] = (
+            calibrator.kinds[name].encode(given_cells) if name in spellings else given_cells
+        )
         if (columns[name].isna() & given_cells.notna()).any():
             context.note(about_strays(given_cells, columns[name]))
     rows = pd.DataFrame(columns)

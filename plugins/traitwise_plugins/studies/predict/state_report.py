@@ -13,7 +13,7 @@ from traitwise_plugins.evaluation.schemes import Scheme
 from traitwise_plugins.evaluation.states import Forecasts, StatePipeline, offers_states
 from traitwise_plugins.evaluation.task import Task
 from traitwise_plugins.studies.drawing.sketch import Axis, Sketch
-from traitwise_plugins.studies.predict.states import hardest
+from traitwise_plugins.studies.predict.state_scores import hardest
 
 _MOST_PANELS = 12
 _HEADINGS = {
