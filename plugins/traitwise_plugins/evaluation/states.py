@@ -69,7 +69,7 @@ class ByStates(Completer):
     seed: int
     _training: pd.DataFrame = attrs.field(init=False)
 
-    def fit(self, data: pd.DataFrame) -> Self:
+    def fit(self, data: pd.DataFrame, errors: pd.DataFrame | None = None) -> Self:
         self._training = data
         return self
 
