@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from traitwise import Floats, Tree, match_tree, phylo
+from traitwise import Floats, InputError, Tree, match_tree, phylo
 from traitwise_methods.comparative.evolution import PagelLambda
 from traitwise_methods.comparative.gls import fit_gls
 from traitwise_methods.comparative.roster import with_tips
@@ -22,6 +22,7 @@ class Signal:
     """K and λ, which Brownian motion makes 1, each with a test against no signal.
 
     Attributes:
+        k: NaN if two tips are at distance zero, which Brownian motion cannot explain.
         k_p_value: From shuffling the tips; NaN without permutations.
         lambda_p_value: From the likelihood ratio to λ = 0, on one degree of freedom, as in
             phytools. It errs on the safe side, since 0 is λ's bound. NaN for several traits.
@@ -69,7 +70,10 @@ def signal(
         for value in (None, 0)
     )
     gain = max(best.log_likelihood - star.log_likelihood, 0)
-    ks = blomberg_k(tips, tree, permutations, seed)
+    try:
+        ks = blomberg_k(tips, tree, permutations, seed)
+    except InputError:
+        ks, permutations = np.array([math.nan]), 0
     return Signal(
         k=float(ks[0]),
         lambda_=best.parameters["lambda"],

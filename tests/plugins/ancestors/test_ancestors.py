@@ -64,3 +64,9 @@ def test_columns_that_are_no_traits_are_named_and_skipped():
     assert "legs (does not vary) and sex (varies within species)" in str(result.summary["findings"])
     with pytest.raises(InputError, match="legs does not vary"):
         traitwise.ancestors(table.assign(legs=4.0), TREE, "legs")
+
+
+def test_sisters_at_distance_zero_cost_only_k():
+    tree = TREE.with_lengths(TREE.lengths * ~np.isin(np.arange(TREE.n_nodes), TREE.tips[:2]))
+    result = traitwise.ancestors(TABLE, tree, "x")
+    assert result.signal["k"].isna().all() and result.ancestral_values["upper"].notna().all()

@@ -1,5 +1,6 @@
 """Reconstructions in sentences."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 from traitwise import listing
@@ -10,10 +11,12 @@ from traitwise_plugins.studies.ancestors.reconstruction import NumericHistory, S
 def numeric_verdict(history: NumericHistory) -> str:
     root, signal = history.nodes.iloc[0], history.signal
     estimate, lower, upper = (f"{float(f'{value:.3g}'):g}" for value in root)
+    k = f"K = {signal.k:.2f} ({_p(signal.k_p_value)})"
+    if math.isnan(signal.k):
+        k = "K is undefined, since some tips are at distance zero"
     return (
         f"{history.trait} was {estimate} at the root (95% interval {lower} to {upper}). Signal: "
-        f"λ = {signal.lambda_:.2f} ({_p(signal.lambda_p_value)}), "
-        f"K = {signal.k:.2f} ({_p(signal.k_p_value)})."
+        f"λ = {signal.lambda_:.2f} ({_p(signal.lambda_p_value)}), {k}."
     )
 
 
