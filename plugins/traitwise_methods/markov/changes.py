@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from traitwise import Floats, Histories, Ints, Maps, kernel
+from traitwise import Floats, Histories, Ints, kernel
 from traitwise_methods.markov.character import node_names
 
 _LEAST_PROBABILITY = 0.1
@@ -37,7 +38,9 @@ def tally_changes(characters: Iterable[Histories]) -> ChangeTables:
         )
         counts = np.diff(maps.offsets)
         totals.append((name, counts.mean(), *np.quantile(counts, [0.025, 0.975])))
-        shares = _end_states(tree.parents, maps, len(states)) / histories.n_maps
+        shares = np.zeros((tree.n_nodes, len(states), len(states)))
+        _count_ends(tree.parents, maps.roots, maps.offsets, maps.nodes, maps.states, shares)
+        shares /= histories.n_maps
         rows += [
             (node, name, states[before], states[after], shares[node, before, after])
             for node, before, after in np.argwhere(shares >= _LEAST_PROBABILITY).tolist()
@@ -49,16 +52,14 @@ def tally_changes(characters: Iterable[Histories]) -> ChangeTables:
     return ChangeTables(pd.DataFrame(totals, columns=columns), named.join(found))
 
 
-def _end_states(parents: Ints, maps: Maps, states: int) -> Floats:
-    counts = np.zeros((len(parents), states, states))
-    arrays = (maps.roots, maps.offsets, maps.nodes, maps.states)
-    _count_end_states(parents, *(each.astype(np.int64) for each in arrays), counts)
-    return counts
-
-
 @kernel
-def _count_end_states(
-    parents: Ints, roots: Ints, offsets: Ints, nodes: Ints, states: Ints, counts: Floats
+def _count_ends(
+    parents: Ints,
+    roots: NDArray[np.uint8],
+    offsets: Ints,
+    nodes: NDArray[np.int32],
+    states: NDArray[np.uint8],
+    counts: Floats,
 ) -> None:
     reached = np.empty(len(parents), dtype=np.int64)
     for number in range(len(roots)):

@@ -49,7 +49,7 @@ class MarkovFit:
         kept: Kept = "all",
     ) -> Self:
         """As `fit`, from an array of the tree's tips by their states; a gap has none."""
-        scored = tips.any(axis=1)
+        scored = np.asarray(tips.any(axis=1))
         tips, changed = reconcile(tips | ~scored[:, None], coincident_tips(tree))
         if copies_seen(tips) < COPIES[kept]:
             raise InputError(f"{name} is not {kept}, so it cannot have been kept for being so.")

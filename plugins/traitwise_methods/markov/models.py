@@ -191,7 +191,7 @@ class HiddenRates(Mk):
         classes = np.arange(self.classes if n_states > 1 else 1)
         within = block_diag(*(np.where(own, own + own.max() * at, 0) for at in classes))
         between = np.kron(AllDifferent().pattern(len(classes)), np.eye(n_states, dtype=np.int64))
-        return np.where(between, between + within.max(), within)
+        return np.asarray(np.where(between, between + within.max(), within))
 
 
 _PLAIN: dict[str, type[Mk]] = {

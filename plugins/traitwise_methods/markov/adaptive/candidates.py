@@ -11,7 +11,7 @@ from typing import NamedTuple, Self
 import attrs
 import numpy as np
 
-from traitwise import Bools, Floats, Ints, Tree, kernel
+from traitwise import Bools, Floats, Ints, Tree, frozen_array, kernel
 from traitwise.contracts import CharacterFit, Kept
 from traitwise_methods.markov.adaptive.discarded import simulate_discarded
 from traitwise_methods.markov.ascertainment import (
@@ -114,7 +114,8 @@ class Candidates:
         forms, self._nodes = np.nonzero(informed)
         self._offsets = np.append(0, informed.sum(axis=1).cumsum())
         places = (informed.cumsum(axis=1) - 1) * informed
-        self._parents = places[forms, tree.parents[self._nodes]]
+        # Read-only like a tree's own, or the kernels would be compiled a second time.
+        self._parents = frozen_array(places[forms, tree.parents[self._nodes]], np.int64)
         self._allowed, self._nodes = allowed[informed], self._nodes.copy()
         self._is_scored = self._scored[informed]
 

@@ -94,7 +94,7 @@ def _effective(chain: Chain) -> int:
     branches = np.flatnonzero(lengths)
     some = changes[:, branches[:: 1 + len(branches) // 200]]
     mean, *each = effective_draws(np.column_stack([changes.sum(axis=1), some]))
-    return round(min(mean, np.median(each)))
+    return round(float(min(mean, np.median(each))))
 
 
 def _rates(timeline: Timeline, draws: Sequence[Draw]) -> tuple[Floats, Floats]:

@@ -150,7 +150,7 @@ class PatternSpace:
     def design(self, parts: Parts) -> Design:
         """The parts as the terms of a regression over the branches."""
         slope, steps, shifts = parts
-        sizes = [0.0, *([slope] if slope else []), *(part.size for part in (*steps, *shifts))]
+        sizes = [0.0, *([slope] if slope else []), *(part[0] for part in (*steps, *shifts))]
         columns, deviations = (
             np.zeros((len(sizes), len(self._shares))),
             np.full(len(sizes), _JUMP_SD),

@@ -108,7 +108,9 @@ def _fold(characters: Characters, outer: Column, inner: Column, given: str) -> C
             combined.append((state, allowed & ~scored, origin))
     states, cells, origins = zip(*combined, strict=True)
     allowed = np.column_stack(cells)
-    folded = Column(states, allowed, ~allowed.all(axis=1), outer.sources + inner.sources, origins)
+    folded = Column(
+        states, allowed, np.asarray(~allowed.all(axis=1)), outer.sources + inner.sources, origins
+    )
     if len(states) > Characters.MOST_STATES:
         raise InputError(
             f"{folded.name} would have {len(states)} states, and the most allowed is "

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import PathCollection
+from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 
 from traitwise import Floats
@@ -74,5 +75,7 @@ def _draw_visited(
     steps = np.stack([places[points.previous[1:] - 1], places[1:]], axis=1)[reached[1:]]
     axes.plot(*broken(steps).T, color=GREY, linewidth=0.3, rasterized=True, zorder=1)
     dated, size = points[reached].sort_values("time"), scale * np.clip(2e4 / len(points), 1.5, 16)
-    colours = {"cmap": TIMES.reversed(), "vmin": ages.youngest, "vmax": ages.root}
-    return axes.scatter(dated.x, dated.y, size, dated.age, lw=0, rasterized=True, **colours)
+    shades, span = TIMES.reversed(), Normalize(ages.youngest, ages.root)
+    return axes.scatter(
+        dated.x, dated.y, size, dated.age, cmap=shades, norm=span, lw=0, rasterized=True
+    )

@@ -41,7 +41,7 @@ def fit_characters(options: PhenomeOptions, context: Context, matrix: Matrix) ->
 
 def _declared(options: PhenomeOptions, context: Context, matrix: Matrix) -> dict[str, Choice]:
     """The models of characters that are ordered or irreversible. Two states have no order."""
-    characters, models = matrix.characters, {}
+    characters, models = matrix.characters, dict[str, Choice]()
     if characters.dollo:
         context.note(
             "Declared Dollo, but a Markov model cannot forbid a second gain, so modelled as "

@@ -1,5 +1,7 @@
 """The figures that run along time: rates on the tree and by lineage, and a character's history."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -126,14 +128,20 @@ def _age_axis(axes: Axes, ages: Ages) -> None:
         if letters >= 4:
             label = name if len(name) <= letters else f"{name[: letters - 1].rstrip()}."
             place = (starts[at] + ends[at]) / 2, 0.997
-            style = {"size": 6.5, "ha": "center", "va": "top", "color": INK, "in_layout": False}
+            style: dict[str, Any] = {
+                "size": 6.5,
+                "ha": "center",
+                "va": "top",
+                "color": INK,
+                "in_layout": False,
+            }
             axes.text(*place, label, transform=axes.get_xaxis_transform(), **style)
 
 
 def _draw_rates(
     axes: Axes, timeline: Timeline, ages: Ages, rates: Floats, scale: Normalize
 ) -> None:
-    first = rates[timeline.firsts[:-1]].clip(scale.vmin)
+    first = rates[timeline.firsts[:-1]].clip(scale.vmin or 0)
     layout = _tree(axes, timeline.tree, ages, np.asarray(RATES(scale(first))))
     depths = np.column_stack([timeline.starts, timeline.starts + timeline.lengths])
     lines = layout.place(depths, layout.rows[timeline.nodes, None])
