@@ -18,6 +18,8 @@ from traitwise_methods.markov.process import uniformise
 COPIES: dict[Kept, int] = {"all": 0, "variable": 1, "informative": 2}
 #: The share of a matrix that may break its rule by oversight, or since species were removed.
 _STRAYS = 0.02
+#: Fewer characters than this are often all informative by chance.
+_ENOUGH = 10
 #: The work of summing over uninformative patterns triples with each state.
 _MOST_STATES = 5
 #: Below this, one less the chance of being lost is rounding error.
@@ -27,6 +29,8 @@ LEAST_CHANCE = 1e-13
 def how_kept(characters: Iterable[Bools]) -> Kept:
     """The strictest rule that the characters of a matrix obey, all but one in fifty.
 
+    It takes ten characters to show that only informative ones were kept.
+
     Args:
         characters: For each, species by states: whether the species may be in that state.
 
@@ -35,6 +39,7 @@ def how_kept(characters: Iterable[Bools]) -> Kept:
         'variable'
     """
     seen = np.array([copies_seen(tips) for tips in characters])
+    seen = seen if len(seen) >= _ENOUGH else seen.clip(max=1)
     return [rule for rule, copies in COPIES.items() if np.mean(seen < copies) <= _STRAYS][-1]
 
 
