@@ -111,17 +111,18 @@ def methods(
     ]
     if reconstruction.fits:
         tried = [name.removeprefix("aic_") for name in models if name.startswith("aic_")]
-        choice = f"; among {listing(tried)}, AIC preferred" if len(tried) > 1 else ":"
+        named = listing(described("character_model", name) for name in tried)
         sentences.append(
             "Markov models were fitted to each character by maximum likelihood, at a constant rate "
-            f"and with {_ROOTS[options.root]} root prior{choice} {tally('model')}."
+            f"and with {_ROOTS[options.root]} root prior. We used {named}"
+            + (f", and kept the best by AIC: {tally('model')}." if len(tried) > 1 else ".")
         )
     else:
         sentences.append(f"We imported {maps:,} stochastic maps of each.")
     sentences.append(
         "Rates of change and their 95% intervals were estimated for the whole phenome"
-        f"{' and for each anatomical region' * (options.annotations is not None)} with "
-        f"{described('rate_estimator', options.estimator)}."
+        f"{' and for each anatomical region' * (options.annotations is not None)} with the "
+        f"estimator {described('rate_estimator', options.estimator)}."
     )
     if reconstruction.kept != "all":
         verb = "were" if rates.kept == reconstruction.kept else "were not"
@@ -148,7 +149,7 @@ def methods(
         under = " under the phenome's estimated rates" * (reconstruction.clock is not None)
         sentences.append(f"We drew {maps:,} stochastic maps of each character{under}.")
     sentences.append(
-        "The phenotypes visited by one map were laid out with "
+        "The phenotypes visited by one map were laid out by "
         f"{described('embedding', options.embedding)}."
     )
     return " ".join(sentences)
