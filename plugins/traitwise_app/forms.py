@@ -11,7 +11,7 @@ from werkzeug.datastructures import MultiDict
 from traitwise import InputError, Registry, Study, TableOptions, load, option
 from traitwise.options import Declared, Options, declared
 from traitwise_app import wording
-from traitwise_app.uploads import Reading, Uploads
+from traitwise_app.uploads import Reading, Uploads, settled_names
 
 #: Shown at once, in a study that marks no option as usual.
 _FIRST_FEW = 5
@@ -23,6 +23,12 @@ _WIDGETS = {
     option.Component: "component",
     option.Flag: "flag",
 }
+#: What an option of one of these names takes, in any study.
+_HOLDS = {"tree": "Trees", "model": "SavedModel", "landmarks": "Shapes", "characters": "Characters"}
+_HOLDS |= {"table": "TraitTable"}
+#: The inputs in which unmatched names are settled. No option's name has a space.
+_NAME, _USE = "unmatched name", "unmatched use"
+_QUOTED = re.compile(r'^"([^",]*)"$')
 _READING = attrs.fields_dict(TableOptions).keys() - attrs.fields_dict(Options).keys()
 
 
@@ -85,33 +91,54 @@ class Form:
         }
 
     def suggested(self) -> dict[str, list[str]]:
-        """The defaults, with the newest files where it is plain which is meant."""
+        """The defaults, with the files where only one can be meant."""
         values = {name: field.default for name, field in self.fields.items()}
-        readings = [self._uploads.reading(name) for name in self._uploads.names()]
-        trees = [each.name for each in readings if each.kind == "Trees"]
-        data = [each for each in readings if each.kind not in ("", "Trees")]
-        if "tree" in values:
-            values["tree"] = trees[:1]
-        if len(data) == 1 and data[0].kind != "SavedModel":
-            first = (f for f in self.fields.values() if f.widget == "file" and f.usual)
-            values |= {field.name: [data[0].name] for field in list(first)[:1]}
+        names = self._uploads.names()
+        settled = set(map(settled_names, names))
+        readings = [self._uploads.reading(name) for name in names if name not in settled]
+        data = [each for each in readings if each.kind not in ("", "Trees", "SavedModel")]
+        for name, field in self.fields.items():
+            kind = field.option.kind
+            # Beside several data sets, a tree may well belong to another.
+            its_tree = name == "tree" and (field.option.required or (kind.usual and len(data) == 1))
+            if field.widget == "file" and (kind.positional or its_tree):
+                fit = [each for each in readings if each.kind == _HOLDS.get(name)]
+                fit = fit if name in _HOLDS else data
+                values[name] = [each.name for each in fit if len(fit) == 1]
+                if "synonyms" in values and len(fit) == 1 and settled_names(fit[0].name) in names:
+                    values["synonyms"] = [settled_names(fit[0].name)]
         return values
 
     def given(self, sent: MultiDict[str, str]) -> dict[str, Any]:
         """The options that differ from their defaults, as text; a file is its name."""
-        if strangers := sent.keys() - self.fields.keys():
+        if strangers := sent.keys() - self.fields.keys() - {_NAME, _USE}:
             raise InputError(f"The app has no option {min(strangers)!r}.")
         given: dict[str, Any] = {}
         for name, field in self.fields.items():
             kind = field.option.kind
             texts = [line.strip() for text in sent.getlist(name) for line in text.splitlines()]
+            if field.widget == "text":
+                # Examples come with the quotes that a terminal needs.
+                texts = [_QUOTED.sub(r"\1", text) for text in texts]
             texts = list(dict.fromkeys(filter(None, texts)))
             if field.widget == "flag":
                 given |= {name: bool(texts)} if bool(texts) != bool(field.default) else {}
-            elif texts and texts != field.default:
+            elif texts and set(texts) != set(field.default):
                 is_list = kind.many and not field.is_typed_list
                 given[name] = texts if is_list else texts[-1]
         return given
+
+    def settled(self, sent: MultiDict[str, str]) -> dict[str, Any]:
+        """The same, with the names chosen on the page added to the synonyms in use."""
+        given = self.given(sent)
+        pairs = zip(sent.getlist(_NAME), sent.getlist(_USE), strict=False)
+        chosen = {name: use.strip() for name, use in pairs if use.strip()}
+        if not chosen or not (data := self.species_file(given)):
+            return given
+        written = self.species_file({k: v for k, v in given.items() if k != "synonyms"}) or data
+        names = zip(written.species, data.species, strict=False)
+        synonyms = {old: chosen.get(new, new) for old, new in names if chosen.get(new, new) != old}
+        return given | {"synonyms": self._uploads.settle(data.name, synonyms)}
 
     def mistakes(self, given: Mapping[str, Any]) -> dict[str, str]:
         """What is wrong with each option, as far as can be told without running."""
@@ -142,6 +169,25 @@ class Form:
                 settings[name] = self._uploads.path(file)
         for names in files.values():
             yield from (self._uploads.reading(name, **settings) for name in names)
+
+    def species_file(self, given: Mapping[str, Any]) -> Reading | None:
+        """The chosen file whose species can be renamed."""
+        named = (each for each in self.readings(given) if each.species)
+        return next(named, None) if "synonyms" in self.fields else None
+
+    def findings(self, given: Mapping[str, Any]) -> dict[str, list[str]]:
+        """What `check` says of the study's main files, by their option."""
+        files = self.files(given)
+        settings = {n: v for n, v in given.items() if n in _READING}
+        return {
+            name: [
+                sentence
+                for each in self.readings(settings | {name: given[name]})
+                for sentence in ([each.error] if each.error else each.findings)
+            ]
+            for name in files
+            if self.fields[name].option.kind.positional
+        }
 
     def command(self, given: Mapping[str, Any]) -> str:
         """The same run, as it is typed in a folder with those files."""

@@ -16,7 +16,7 @@ from flask import (
 from flask.typing import ResponseReturnValue as Reply
 
 from traitwise import InputError, Registry, Study
-from traitwise_app import guards, wording
+from traitwise_app import guards, model_pages, wording
 from traitwise_app.forms import Form, as_texts
 from traitwise_app.runs import Run, Runs
 from traitwise_app.uploads import Uploads
@@ -67,11 +67,6 @@ def pages(registry: Registry, uploads: Uploads, runs: Runs) -> Blueprint:
         uploads.remove(request.form["name"])
         return {"go": url_for(".home")}
 
-    @pages.post("/names")
-    def settle_names() -> Reply:
-        pairs = zip(request.form.getlist("name"), request.form.getlist("use"), strict=False)
-        return {"added": [uploads.settle({name: use for name, use in pairs if use.strip()})]}
-
     @pages.get("/studies/<name>")
     def study(name: str) -> Reply:
         form, mistakes = form_of(name), {}
@@ -91,22 +86,30 @@ def pages(registry: Registry, uploads: Uploads, runs: Runs) -> Blueprint:
         form = form_of(name)
         given = form.given(request.form)
         mistakes = {key: text for key, text in form.mistakes(given).items() if key in given}
-        readings = list(form.readings({k: v for k, v in given.items() if k not in mistakes}))
-        named = [each for each in readings if each.names_species] or readings
-        suggestions = named[0].suggestions if named and "synonyms" in form.fields else ()
+        sound = {key: value for key, value in given.items() if key not in mistakes}
+        columns = (column for each in form.readings(sound) for column in each.columns)
+        suggestions = data.suggestions if (data := form.species_file(sound)) else ()
         return {
             "command": form.command(given),
             "mistakes": mistakes,
-            "columns": list(dict.fromkeys(column for each in readings for column in each.columns)),
+            "findings": {
+                key: render_template("findings.html", sentences=sentences)
+                for key, sentences in form.findings(sound).items()
+            },
+            "columns": list(dict.fromkeys(columns)),
             "names": render_template("names.html", suggestions=suggestions, most=_MOST_NAMES_SHOWN),
         }
+
+    @pages.post("/studies/<name>/names")
+    def settle_names(name: str) -> Reply:
+        return {"added": as_texts(form_of(name).settled(request.form).get("synonyms"))}
 
     @pages.post("/studies/<name>")
     def start(name: str) -> Reply:
         form = form_of(name)
-        given = form.given(request.form)
-        if mistakes := form.mistakes(given):
+        if mistakes := form.mistakes(form.given(request.form)):
             return {"mistakes": mistakes}
+        given = form.settled(request.form)
         inputs = [uploads.path(file) for files in form.files(given).values() for file in files]
         return {"go": url_for(".run", id=runs.start(name, given, form.command(given), inputs))}
 
@@ -146,6 +149,10 @@ def pages(registry: Registry, uploads: Uploads, runs: Runs) -> Blueprint:
         response.headers["Content-Security-Policy"] = guards.RESULTS
         return response
 
+    @pages.route("/runs/<id>/model", methods=["GET", "POST"])
+    def model(id: str) -> Reply:
+        return model_pages.respond(run_of(id).results, registry)
+
     @pages.get("/runs/<id>/everything.zip")
     def everything(id: str) -> Reply:
         run, file = run_of(id), tempfile.TemporaryFile()  # noqa: SIM115, as the response closes it
@@ -163,6 +170,8 @@ def _placed(error: str, option: str | None, form: Form, values: dict[str, Any]) 
     quoted = (
         name for name, texts in values.items() if any(len(t) > 3 and t in error for t in texts)
     )
-    if option not in form.fields:
+    if "--drop-unmatched" in error and "drop_unmatched" in form.fields:
+        option = "drop_unmatched"
+    elif option not in form.fields:
         option = wording.option_named(error, form.fields) or next(quoted, None)
     return {option or "": wording.beside(error, option)}

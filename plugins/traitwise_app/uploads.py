@@ -1,6 +1,7 @@
 """The files that the user has given the app, and what `check` says of them."""
 
 import functools
+import io
 import os
 import re
 import shutil
@@ -15,7 +16,6 @@ import attrs
 import traitwise
 from traitwise import InputError, Registry
 
-SETTLED_NAMES = "settled-names.csv"
 _NOT_IN_A_NAME = re.compile(r'[\x00-\x1f<>:"/\\|?*]|^[-.~ ]|[. ]$')
 _MOST_NAME_BYTES = 200
 
@@ -27,6 +27,7 @@ class Reading:
     Attributes:
         kind: The name of its data type.
         columns: The headings of a table.
+        species: That of each row.
         suggestions: For each of its species that a tree lacks, what it might stand for.
     """
 
@@ -36,7 +37,7 @@ class Reading:
     findings: Sequence[str] = ()
     error: str = ""
     columns: Sequence[str] = ()
-    names_species: bool = False
+    species: Sequence[str] = ()
     suggestions: Sequence[Any] = ()
 
 
@@ -69,7 +70,7 @@ class Uploads:
         with self._adding(name) as folder:
             folder.mkdir()
             for file, stream in files:
-                _copy(stream, folder / _plain_name(file))
+                _copy(stream, folder / plain_name(file))
         return folder.name
 
     def remove(self, name: str) -> None:
@@ -77,15 +78,12 @@ class Uploads:
         path = self.path(name)
         shutil.rmtree(path) if path.is_dir() else path.unlink()
 
-    def settle(self, synonyms: Mapping[str, str]) -> str:
-        """Add to the app's own synonyms file, and give its name."""
+    def settle(self, data: str, synonyms: Mapping[str, str]) -> str:
+        """Keep the names to use for a file's species; gives the name of that synonyms file."""
         import pandas as pd
 
-        path = self.folder / SETTLED_NAMES
-        earlier = pd.read_csv(path, dtype=str).to_numpy().tolist() if path.exists() else []
-        pairs = pd.DataFrame({**dict(earlier), **synonyms}.items(), columns=["name", "use"])
-        path.write_text(traitwise.csv_text(pairs), encoding="utf-8")
-        return SETTLED_NAMES
+        pairs = pd.DataFrame(synonyms.items(), columns=["name", "use"])
+        return self.add(settled_names(data), io.BytesIO(traitwise.csv_text(pairs).encode()))
 
     def reading(self, name: str, **options: Any) -> Reading:
         """What `check` finds with some of its options, whose files are paths."""
@@ -105,7 +103,7 @@ class Uploads:
     @contextmanager
     def _adding(self, name: str) -> Iterator[Path]:
         with tempfile.TemporaryDirectory(prefix=".", dir=self.folder) as scratch:
-            yield (new := Path(scratch, _plain_name(name)))
+            yield (new := Path(scratch, plain_name(name)))
             with suppress(InputError):
                 self.remove(new.name)
             new.rename(self.folder / new.name)
@@ -123,9 +121,14 @@ class Uploads:
             next(iter(found.descriptions.values())),
             [self.without_folder(finding) for finding in found.findings],
             columns=list(data.frame if is_table else getattr(data, "labels", ())),
-            names_species=bool(getattr(data, "species", None)),
+            species=getattr(data, "species", None) or (),
             suggestions=found.suggestions,
         )
+
+
+def settled_names(data: str) -> str:
+    """What the synonyms that were settled on the page for a file are called."""
+    return f"{Path(data).stem}-settled-names.csv"
 
 
 def _copy(stream: IO[bytes], path: Path) -> None:
@@ -133,7 +136,8 @@ def _copy(stream: IO[bytes], path: Path) -> None:
         shutil.copyfileobj(stream, file)
 
 
-def _plain_name(name: str) -> str:
+def plain_name(name: str) -> str:
+    """An upload's name, as one that any system can keep and that leads to no other folder."""
     name = _NOT_IN_A_NAME.sub("_", re.split(r"[/\\]", name)[-1])
     if not 0 < len(name.encode()) <= _MOST_NAME_BYTES:
         raise InputError("That file's name is empty or too long; rename it.")

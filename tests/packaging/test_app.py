@@ -137,6 +137,24 @@ def test_a_bad_file_a_mistake_and_an_unmatched_name(home, tmp_path):
     assert b"Simulatd" not in downloaded(home).read("results/species_means.csv")
 
 
+def test_by_keyboard_from_a_demo_to_its_model(home):
+    def tab_to(name):
+        wanted = home.get_by_label(name).or_(home.get_by_role("link", name=name)).first
+        expect(wanted).to_be_visible()
+        for _ in range(60):
+            home.keyboard.press("Tab")
+            if wanted.evaluate("element => element === document.activeElement"):
+                return
+        pytest.fail(f"Tab never reaches {name}")
+
+    for name in ("Try predict on simulated data", "Use the model"):
+        tab_to(name)
+        home.keyboard.press("Enter")
+    tab_to("svl")
+    home.keyboard.type("55\n")
+    expect(home.locator(".verdicts")).to_contain_text("90% interval")
+
+
 def test_a_cancel_and_a_restart(page, tmp_path, monkeypatch):
     monkeypatch.setenv("FIT_LOG", str(tmp_path / "log"))
     monkeypatch.setenv("FIT_SECONDS", "1")
@@ -183,7 +201,7 @@ def test_a_model_is_a_form_that_fits_a_narrow_window(page):
         page.get_by_label("svl").fill("55")
         page.keyboard.press("Enter")
         expect(page.locator(".verdicts")).to_have_text(expected)
-        page.locator("#table").fill("svl\tsex\n55\tmale\n70\tfemale")
+        page.locator("#pasted").fill("svl\tsex\n55\tmale\n70\tfemale")
         page.get_by_role("button", name="Estimate for all").click()
         expect(page.locator(".verdicts").last).to_contain_text("Row 2")
         assert page.evaluate("document.documentElement.scrollWidth") <= 340

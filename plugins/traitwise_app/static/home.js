@@ -1,4 +1,4 @@
-import { ask, upload } from "./forms.js";
+import { ask, say, upload } from "./forms.js";
 
 const drop = document.getElementById("drop");
 const list = document.getElementById("files");
@@ -27,7 +27,11 @@ document.addEventListener("dragleave", () => drop.classList.remove("over"));
 document.addEventListener("drop", (event) => {
   event.preventDefault();
   drop.classList.remove("over");
-  showFiles(upload(address, [...event.dataTransfer.files]));
+  if ([...event.dataTransfer.items].some((item) => item.webkitGetAsEntry()?.isDirectory)) {
+    say("To add a folder, press “Choose a folder of landmarks”.");
+  } else {
+    showFiles(upload(address, [...event.dataTransfer.files]));
+  }
 });
 
 showFiles();

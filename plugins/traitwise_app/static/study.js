@@ -45,6 +45,10 @@ async function review({ keepMistakes } = {}) {
       offer(control, [...reply.columns, ...JSON.parse(control.dataset.also ?? "[]")], chosenIn(control));
     }
   }
+  for (const place of form.querySelectorAll("[data-findings]")) {
+    const found = reply.findings[place.dataset.findings];
+    if (found !== shown.findings?.[place.dataset.findings]) place.innerHTML = found ?? "";
+  }
   if (reply.names !== shown.names) names.innerHTML = reply.names;
   shown = reply;
 }
@@ -57,17 +61,22 @@ form.addEventListener("change", async ({ target }) => {
   target.value = "";
 });
 
-names.addEventListener("click", async ({ target }) => {
+async function settle() {
+  const reply = await ask(names.dataset.address, new FormData(form));
+  for (const file of reply?.added ?? []) await offerFile(file, "synonyms");
+}
+
+names.addEventListener("click", ({ target }) => {
+  if (target.id === "settle") settle();
   if (target.matches("[data-candidate]")) {
-    target.closest(".name").querySelector("input").value = target.textContent;
-  } else if (target.id === "settle") {
-    const body = new FormData();
-    for (const input of names.querySelectorAll("input")) {
-      body.append("name", input.dataset.name);
-      body.append("use", input.value);
-    }
-    for (const file of (await ask(names.dataset.address, body))?.added ?? []) offerFile(file, "synonyms");
+    target.closest(".name").querySelector("input[id]").value = target.textContent;
   }
+});
+
+names.addEventListener("keydown", (event) => {
+  if (event.key !== "Enter" || !event.target.matches("input")) return;
+  event.preventDefault();
+  settle();
 });
 
 goToFirstMistake(form);
