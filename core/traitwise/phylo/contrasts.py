@@ -70,7 +70,7 @@ def contrasts(tree: Tree, values: ArrayLike, lengths: Floats | None = None) -> C
     tips = np.ascontiguousarray(tip_values(tree, values))
     means = np.empty((tree.n_nodes, tips.shape[1]))
     _scatter(tips, tree.tips, means)
-    spreads = tree.is_tip - 1.0
+    spreads = tree.is_tip.astype(np.float64) - 1
     count = len(tips) - 1
     found, variances = np.empty((count, tips.shape[1])), np.empty(count)
     nodes = np.empty(count, dtype=np.int64)
