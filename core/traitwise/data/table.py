@@ -62,6 +62,7 @@ class TraitTable:
         uncertainty: For a trait, the columns of its errors. They are floats, but not traits.
         faults: The bad cells of each column that has any. They are NaN in ``frame``, and the
             column is not to be used: see `require`.
+        file: The name of the file that it was read from, for messages.
     """
 
     frame: pd.DataFrame
@@ -71,6 +72,7 @@ class TraitTable:
     findings: tuple[str, ...] = ()
     uncertainty: Mapping[str, Uncertainty] = attrs.field(factory=dict)
     faults: Mapping[str, tuple[BadCell, ...]] = attrs.field(factory=dict)
+    file: str = ""
 
     suffix: ClassVar[str] = ".csv"
 
@@ -125,7 +127,7 @@ class TraitTable:
     def require(self, columns: Iterable[str]) -> None:
         """Stop if any of some columns has a bad cell, and name all those of the table."""
         if any(name in self.faults for name in columns):
-            raise InputError(" ".join(self.describe_faults()))
+            raise InputError(f"{self.file}: " * bool(self.file) + " ".join(self.describe_faults()))
 
     def describe_faults(self) -> list[str]:
         """A sentence for each kind of bad cell, which names them."""
@@ -204,6 +206,7 @@ class TraitTable:
             (*self.findings, *findings),
             {names.get(column, column): each for column, each in self.uncertainty.items()},
             {names.get(column, column): cells for column, cells in self.faults.items()},
+            self.file,
         )
 
     def _counterpart(self, name: str, wanted: Iterable[str]) -> str | None:

@@ -44,4 +44,4 @@ def paired_ratios(errors: pd.DataFrame) -> pd.DataFrame:
 
 def _mean(values: pd.Series) -> list[float]:
     reach = stdtrit(len(values) - 1, 0.975) * values.sem()
-    return [values.mean() + side * reach for side in (0, -1, 1)]
+    return [mean := values.mean(), mean - reach, mean + reach]

@@ -72,6 +72,26 @@ def test_a_task_scores_as_compare_does(suite):
     assert "failed, and ranks last, in without" in result.verdicts[-1]
 
 
+def test_a_single_task_has_a_winner_but_no_interval(suite):
+    result = traitwise.benchmark(suite, model=["mean", "ridge+knn"], tasks="without", jobs=1)
+    assert result.ranks["mean_rank"].tolist() == [1, 2]
+    assert result.ranks["rank_lower"].isna().all()
+    assert result.verdicts[0].startswith("ridge")
+    assert result.verdicts[0].endswith("(1.00), but is not clearly ahead of mean.")
+
+
+def test_a_classifier_is_refused(suite):
+    with pytest.raises(InputError, match="lda predicts categories"):
+        traitwise.benchmark(suite, model="lda", jobs=1)
+
+
+def test_the_last_tasks_mistake_is_found_before_any_fit(suite, monkeypatch):
+    monkeypatch.setattr(Ridge, "fit", lambda *_: pytest.fail("It was fitted."))
+    suite.write_text(SUITE + 'predictors = ["absent"]')
+    with pytest.raises(InputError, match=r"without.*absent"):
+        traitwise.benchmark(suite, model=Ridge(), jobs=1)
+
+
 def test_the_simulated_suite_is_labelled_and_its_intervals_cover(cli, tmp_path):
     status, printed, _ = cli("benchmark", "--model", "ols", "--model", "mean", "--out", "out")
     assert (status, "simulated" in printed) == (0, True)
@@ -104,6 +124,9 @@ def test_a_plugin_registers_a_suite_and_equal_models_tie(suite):
         ("tree.nwk", "absent.nwk", "with a tree.*no file"),
         ('"without"', '"with a tree"', "share a name"),
         ('["y"]', '["why not"]', "with a tree.*no column"),
+        ('"tree.nwk"', '"data\\tree.nwk"', "with a tree.*write the path"),
+        ('data = "data"', 'simulated = "false"', "without quotes"),
+        (SUITE, "task = 3", "no tasks"),
         ("targets", 'plugin = "code.py"\ntargets', "no option of a task named 'plugin'"),
     ],
 )

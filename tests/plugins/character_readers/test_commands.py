@@ -35,12 +35,31 @@ def nexus(inside="", after="", form="", rows=ROWS):
     )
 
 
+def test_commands_may_be_shortened():
+    found = parse_matrix(nexus(after="excl 2; cty ord: 1; del B;"))
+    assert (found.species, found.ordered, found.excluded) == (tuple("ACD"), ("C1",), ("C2",))
+
+
+def test_a_letter_for_missing_cells_has_either_case():
+    letters = parse_matrix(nexus(form="missing=n", rows="A 0n2\nB 1N0\nC 201\nD 011\n"))
+    assert letters.states[1] == ("0", "1")
+
+
+@pytest.mark.parametrize(("second", "is_named"), [("all", True), ("variable", False)])
+def test_partitions_that_differ_in_coding_are_named(second, is_named):
+    after = "partition p = 2: 1, 2-3; lset applyto=(1) coding=variable; "
+    found = parse_matrix(nexus(after=f"{after} lset applyto=(2) coding={second};"))
+    assert ("only some of its partitions" in " ".join(found.findings)) == is_named
+
+
 @pytest.mark.parametrize(
     ("form", "rows"),
     [
         ("[a [b [c] ] ; ]", ROWS),
         ("transpose", "x 0120\ny 1201\nz 2011\n"),
         ("transpose nolabels", "0120\n1201\n2011\n"),
+        ("", "1 012\n2 120\n3 201\n4 011\n"),
+        ("interleave", "A 01\nB 12\nC 20\nD 01\na 2\n'b' 0\nc 1\nd 1\n"),
         ("labels=no", "012\n120\n201\n011\n"),
         ('equate="x=1 y=(2)"', ROWS.replace("1", "x").replace("2", "y")),
     ],
@@ -91,7 +110,8 @@ def test_an_ordered_character_keeps_the_states_between():
         ("weights 2: 1;", "weights 2: 1"),
         ("usertype s (stepmatrix) = 2 01 . 2 1 .; ctype s: 1;", "C1 (s)"),
         ("ancstates * a = 0: all;", "ancstates"),
-        ("lset coding=variable rates=gamma;", "rates=gamma"),
+        ("lset coding=variable rates=gamma;", "'lset rates=gamma'"),
+        ("execute ordering.nex;", "execute ordering.nex"),
         ("prset symdirihyperpr=fixed(1);", "prset"),
         ("options gapmode=newstate;", "gapmode=newstate"),
         ("exclude unknown_set;", "exclude unknown_set"),

@@ -11,7 +11,7 @@ from functools import cached_property
 import attrs
 
 from traitwise import InputError, listing
-from traitwise_plugins.readers.characters.sets import numbers_in
+from traitwise_plugins.readers.characters.sets import key, numbers_in
 from traitwise_plugins.readers.tokens import QUOTED, Command, unquote
 
 _ROW = re.compile(rf"({QUOTED}|\S++)(.*)")
@@ -66,6 +66,9 @@ class Block:
         """Each taxon's cells."""
         cell = _TOKEN if self.is_on("tokens") or self.data_types[0][0] == "continuous" else _CELL
         text, count, taxa = self.commands["matrix"].text, self.count, self.taxa
+        form = self.settings.get("statesformat", "").upper()
+        if form in ("COUNT", "FREQUENCY"):
+            raise InputError(f"STATESFORMAT={form} is not read; export plain states.")
         is_labelled = not self.is_on("nolabels") and self.settings.get("labels", "") != "no"
         if (self.is_on("transpose") or not is_labelled) and not taxa:
             raise InputError("with TRANSPOSE or NOLABELS it needs TAXLABELS; add them.")
@@ -78,6 +81,9 @@ class Block:
         rows = _rows(text, cell, count, self.is_on("interleave"), None if is_labelled else taxa)
         if (stated := self.settings.get("ntax", str(len(rows)))) != str(len(rows)):
             raise InputError(f"NTAX is {stated[:20]} but there are {len(rows):,} rows; mend it.")
+        numbered = {str(number): taxon for number, taxon in enumerate(taxa, 1)}
+        if rows.keys() <= numbered.keys() - set(taxa):
+            return {numbered[number]: cells for number, cells in rows.items()}
         return rows
 
     def labels(self) -> tuple[dict[int, str], dict[int, list[str]]]:
@@ -129,6 +135,7 @@ def _rows(
     """Rows of so many cells, which start with their names unless those are given."""
     rows: dict[str, list[str]] = {}
     name, started, wrong = "", 0, dict[str, int]()
+    spellings: dict[str, str] = {}
     for line in filter(None, map(str.strip, matrix.splitlines())):
         before = len(rows[name]) if rows else count
         if not interleaved and before < count:
@@ -140,6 +147,8 @@ def _rows(
             name, started = names[started % len(names)], started + 1
         elif row := _ROW.match(line):
             name, line = unquote(row[1]), row[2]
+            if interleaved:
+                name = spellings.setdefault(key(row[1]), name)
         if len(rows.setdefault(name, [])) >= count and not wrong:
             raise InputError(f"{name} has two rows in the matrix; keep one.")
         rows[name] += cell.findall(line)

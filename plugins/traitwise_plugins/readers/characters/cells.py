@@ -34,6 +34,8 @@ class Alphabet:
     ) -> dict[int, list[Cell]]:
         """Each character's cells, by its number from 1; stops with all that mean nothing."""
         meanings: dict[str, Cell] = {"?": frozenset(), self.missing: frozenset(), self.gap: None}
+        if not self.respect_case:
+            meanings |= {sign.swapcase(): meaning for sign, meaning in meanings.items()}
         if "-" not in self.symbols:
             # Files that declare another gap still write a dash.
             meanings.setdefault("-", None)

@@ -14,13 +14,17 @@ _BLOCKS = {"", "data", "characters", "assumptions", "sets", "paup", "mrbayes"}
 #: These describe the matrix, define what another command may use, or steer a search for trees.
 _HARMLESS = """end endblock title id blockid dimensions format taxlabels charlabels statelabels
 charstatelabels charset taxset charpartition taxpartition treeset treepartition stateset changeset
-partition usertype codonposset codeset set log execute quit mcmc mcmcp sump sumt sumss ss ssp plot
+partition usertype codonposset codeset set log quit mcmc mcmcp sump sumt sumss ss ssp plot
 propset startvals report showmodel showmatrix showparams showmoves taxastat charstat cstatus tstatus
 comparetree hsearch bandb alltrees bootstrap jackknife nj contree describetrees savetrees gettrees
 showtrees pscores lscores filter condense export cleartrees roottrees deroottrees constraint
-constraints"""
+constraints about acknowledgments citations disclaimer help manual version showbeagle showmcmctrees
+showusertrees compareref databreaks"""
+#: PAUP and MrBayes take a command by its first letters.
+_SHORTENED = ("assume", "ctype", "delete", "exclude", "include", "lset", "restore", "undelete")
 _DEFAULTS = re.compile(r"(?i)(?:polytcount\s*=\s*minsteps|gapmode\s*=\s*missing|\s)*+")
 _SETTING = r"(?i)\b{}\s*+=\s*+('[^']*+'|[\w.|]++)"
+_APPLY_TO = re.compile(r"(?i)applyto\s*+=\s*+\([^()]*+\)")
 _CODINGS = {"all": "all", "var": "variable", "inf": "informative"}
 
 
@@ -36,6 +40,9 @@ class Declarations:
     _taxon_sets: dict[str, str] = attrs.Factory(dict)
     _defined: dict[tuple[str, str], str] = attrs.Factory(dict)
     _default: str = "unord"
+    #: The number of partitions, and the coding of each that has its own.
+    _partitions: int = 1
+    _codings: dict[str, str] = attrs.Factory(dict)
 
     def obey(self, commands: Sequence[Command]) -> None:
         names = enumerate(self.assumed.distinct_names(self.count), 1)
@@ -46,13 +53,21 @@ class Declarations:
         for command in commands:
             if command.name == "begin":
                 block = command.text.lower()
-            elif block in _BLOCKS and not (self._obeys(command) or command.name in harmless):
+            elif block in _BLOCKS and not (self._obeys(command, block) or command.name in harmless):
                 self.assumed.pass_over(command.name, command.text)
         self.assumed.types = dict.fromkeys(self.columns, self._default) | self.assumed.types
+        codings = [coding for coding in self._codings.values() if coding == self.assumed.coding]
+        if self._codings and len(codings) < self._partitions and not self.assumed.others:
+            self.assumed.findings.append(
+                f"The file gives coding={self.assumed.coding} to only some of its partitions; it "
+                "is taken for all characters."
+            )
 
-    def _obeys(self, command: Command) -> bool:
+    def _obeys(self, command: Command, block: str) -> bool:
         """Apply a command, and say whether all that it asks is done."""
         name, rest = command.name, command.text
+        if block in ("paup", "mrbayes") and len(name) > 2:
+            name = next((whole for whole in _SHORTENED if whole.startswith(name)), name)
         if name in ("typeset", "exset", "wtset", "ancstates"):
             self._defined[name, sets.key(sets.definition(rest)[0])] = rest
             return not rest.startswith("*") or self._assume(name, rest)
@@ -70,6 +85,8 @@ class Declarations:
         if name == "taxset":
             label, listed, _ = sets.definition(rest)
             self._taxon_sets[sets.key(label)] = sets.spelt_out(listed, self._taxon_sets)
+        elif name == "partition" and (stated := re.search(r"=\s*+(\d{1,4})\s*+:", rest)):
+            self._partitions = int(stated[1])
         elif name == "options":
             if stated := re.search(_SETTING.format("deftype"), rest):
                 self._default, rest = sets.key(stated[1]), rest.replace(stated[0], "")
@@ -83,7 +100,11 @@ class Declarations:
         # The other partitions of a mixed matrix are sequences, which keep all their sites.
         if coding != "all" or not self.assumed.others:
             self.assumed.coding = coding
-        return not re.sub(r"(?i)applyto\s*=\s*\([^()]*\)|\s", "", rest.replace(stated[0], ""))
+        parts = re.findall(r"\d++", " ".join(_APPLY_TO.findall(rest)))
+        self._codings = self._codings | dict.fromkeys(parts, coding) if parts else {}
+        if _APPLY_TO.sub("", others := rest.replace(stated[0], "")).strip():
+            self.assumed.pass_over("lset", others)
+        return True
 
     def _assume(self, kind: str, rest: str) -> bool:
         _, listed, is_vector = sets.definition(rest)

@@ -97,7 +97,8 @@ class TableReader:
         }
         stated = {n: unit for n, unit in units.items() if unit and unit != "-" and n in numeric}
         errors = find_uncertainty(numeric, [find_name(n, names, "column") for n in self.numbers])
-        table = TraitTable(frame, species, labels, stated, (), errors, reader.faults)
+        file = source.name if isinstance(source, Path) else ""
+        table = TraitTable(frame, species, labels, stated, (), errors, reader.faults, file)
         if errors:
             findings.append(
                 f"Read as the errors of means, unless named in --numbers: {listing(table.errors)}."

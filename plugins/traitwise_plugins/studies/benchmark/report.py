@@ -32,7 +32,7 @@ def make_report(suite: Suite, tables: Mapping[str, pd.DataFrame]) -> Report:
         Plot(
             "tasks",
             by_task,
-            "Each task; 1 is the error of the training mean.",
+            "Each task's geometric mean; 1 is the error of the training mean.",
         ),
         Table(metrics.dropna(axis=1, how="all"), "Every trait and splitter of every task."),
     ]
@@ -66,8 +66,13 @@ def _error_against_time(ranks: pd.DataFrame) -> Figure:
     return figure
 
 
+def _geometric_mean(errors: pd.Series) -> float:
+    """As in the ratios, so that a task's winner is the same in both."""
+    return float(np.exp(np.log(errors.clip(lower=1e-12)).mean()))
+
+
 def _tasks(metrics: pd.DataFrame, models: list[str]) -> Figure:
-    errors = metrics.pivot_table("relative_error", "task", "model", sort=False)
+    errors = metrics.pivot_table("relative_error", "task", "model", _geometric_mean, sort=False)
     figure, [axes] = panels(height=1.1 + 0.3 * len(errors))
     for place, model in enumerate(models):
         if model in errors:

@@ -1,5 +1,6 @@
 """The benchmark study: every model on the same folds of every task."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -12,23 +13,32 @@ from traitwise import Context, InputError, Result, events, listing
 from traitwise_methods import learning
 from traitwise_plugins.evaluation.pipeline import Pipeline, choose_pipeline, distinct
 from traitwise_plugins.evaluation.posing import pose
-from traitwise_plugins.evaluation.schemes import plan, usual_splitters
+from traitwise_plugins.evaluation.schemes import Scheme, plan, usual_splitters
+from traitwise_plugins.evaluation.task import Task
 from traitwise_plugins.evaluation.validation import validate
 from traitwise_plugins.studies.benchmark import scoring
 from traitwise_plugins.studies.benchmark.options import BenchmarkOptions
-from traitwise_plugins.studies.benchmark.suite import Suite, TaskOptions, read_suite
+from traitwise_plugins.studies.benchmark.suite import Suite, TaskOptions, as_keys, read_suite
 
 if TYPE_CHECKING:
     from traitwise.report import Report
+
+_PLUS = re.compile(r"\s*\+\s*(?![^(]*\))")
 
 
 def run(options: BenchmarkOptions, context: Context) -> Result:
     models = distinct(_pipeline(spec, context) for spec in options.model)
     suite = read_suite(options, context)
-    lines = []
-    for number, (name, task) in enumerate(suite.tasks.items(), 1):
+    # A mistake in the last task is to be found before the first has run.
+    posed, lines = {}, []
+    for name, task in suite.tasks.items():
+        with _within(name, name, context):
+            posed[name] = _pose(task, context)
+    for number, name in enumerate(suite.tasks, 1):
         with _within(name, f"Task {number} of {len(suite.tasks)}", context):
-            lines += [{"task": name} | line for line in _score(task, models, context)]
+            problem, schemes = posed.pop(name)
+            for held_out in validate(context, problem, models, schemes).held_out:
+                lines += [{"task": name} | line for line in scoring.lines(held_out, models)]
     metrics = pd.DataFrame(lines, columns=scoring.COLUMNS)
     if metrics["relative_error"].isna().all():
         raise InputError(f"Nothing could be scored. {models[0].label}: {metrics['error'][0]}")
@@ -45,21 +55,19 @@ def run(options: BenchmarkOptions, context: Context) -> Result:
 
 def _pipeline(spec: object, context: Context) -> Pipeline:
     """A model as a label writes it: ``ridge + knn + phylo-eigenvectors``."""
-    model, *steps = spec.split(" + ") if isinstance(spec, str) else [spec]
+    model, *steps = _PLUS.split(spec) if isinstance(spec, str) else [spec]
+    if (asked := context.registry.choose("model", model)).role == "classifier":
+        raise InputError(f"{asked.label} predicts categories; compare scores those.", "model")
     imputers = {entry.component.name for entry in context.registry.entries("imputer")}
     imputer = steps.pop(0) if steps and steps[0].partition("(")[0].strip() in imputers else None
     return choose_pipeline(context, model, imputer, steps)
 
 
-def _score(
-    options: TaskOptions, models: Sequence[Pipeline], context: Context
-) -> list[dict[str, object]]:
+def _pose(options: TaskOptions, context: Context) -> tuple[Task, Sequence[Scheme]]:
     reading = Context(options, context.registry, used=context.used)
     tree = None if options.tree is None else reading.tree(options.tree)
     task = pose(options, reading, tree, options.drop_unmatched)
-    schemes = plan(task, options.splitter or usual_splitters(task), reading)
-    held_out = validate(context, task, models, schemes).held_out
-    return [line for each in held_out for line in scoring.lines(each, models)]
+    return task, plan(task, options.splitter or usual_splitters(task), reading)
 
 
 @contextmanager
@@ -69,7 +77,7 @@ def _within(task: str, place: str, context: Context) -> Iterator[None]:
 
     def listen(event: events.Event) -> None:
         if isinstance(event, events.Finding):
-            findings.append(f"{task}: {event.text}")
+            findings.append(f"{task}: {as_keys(event.text)}")
         else:
             outer(attrs.evolve(event, label=place) if isinstance(event, events.Progress) else event)
 
@@ -77,7 +85,7 @@ def _within(task: str, place: str, context: Context) -> Iterator[None]:
         with events.listening(listen):
             yield
     except InputError as error:
-        raise InputError(f"{task}: {error}", "suite") from None
+        raise InputError(f"{task}: {as_keys(str(error))}", "suite") from None
     context.note(*findings)
 
 
@@ -97,12 +105,13 @@ def _verdicts(ranks: pd.DataFrame, ratios: pd.DataFrame, tasks: int) -> Iterator
         yield f"{first.model} has {first.relative_error:.2f} of the training mean's error {over}."
         return
     own = ratios[(ratios["model"] == first.model) & (ratios["tasks"] > 0)].sort_values("ratio")
-    is_clear = len(own) and (own["upper"] < 1).all()
-    standing = "is clearly ahead of" if is_clear else "is not clearly ahead of"
-    yield (
-        f"{first.model} has the best mean rank {over} ({first.mean_rank:.2f}), and {standing} "
-        "every other model."
+    close = own["other"][~(own["upper"] < 1)].tolist() if len(own) else ranks["model"][1:]
+    standing = (
+        f"but is not clearly ahead of {listing(close)}"
+        if len(close)
+        else "and is clearly ahead of every other model"
     )
+    yield f"{first.model} has the best mean rank {over} ({first.mean_rank:.2f}), {standing}."
     for pair in own[::-1].itertuples():
         interval = f" (95% interval {pair.lower:.2f} to {pair.upper:.2f})" * (pair.tasks > 1)
         yield (

@@ -1,5 +1,6 @@
 """A suite: tasks that each have the options of a comparison."""
 
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any
@@ -9,6 +10,8 @@ import attrs
 from traitwise import Context, InputError, declared, find_name, listing, option, read_toml
 from traitwise_plugins.evaluation.options import ValidationOptions
 from traitwise_plugins.studies.benchmark.options import BenchmarkOptions
+
+_KEYS = ("task", "data", "simulated")
 
 
 @attrs.frozen(kw_only=True)
@@ -36,15 +39,18 @@ def read_suite(options: BenchmarkOptions, context: Context) -> Suite:
     if not isinstance(source, Path):
         source = context.build("suite", source)
     document = read_toml(source) if isinstance(source, Path) else source
-    for key in document:
-        find_name(key, ["task", "data", "simulated"], f"key of the suite {name}")
-    entries = document.get("task")
-    if not entries or not all(isinstance(entry, Mapping) for entry in entries):
+    what = f"key of the suite {name}, above its first [[task]],"
+    document = {find_name(key, _KEYS, what): value for key, value in document.items()}
+    entries = document.get("task") or None
+    if not isinstance(entries, Sequence) or not all(isinstance(e, Mapping) for e in entries):
         raise InputError(
             f"The suite {name} has no tasks; start each with a line [[task]].", "suite"
         )
+    if not isinstance(simulated := document.get("simulated", False), bool):
+        raise InputError(f"In {name}, write simulated = true or false, without quotes.", "suite")
+    entries = [{key.lower(): value for key, value in entry.items()} for entry in entries]
     beside = source.parent if isinstance(source, Path) else Path()
-    folder = options.data or beside / str(document.get("data", "")).replace("\\", "/")
+    folder = options.data or beside / _path(str(document.get("data", "")))
     names = [str(entry.get("name", f"task {at}")) for at, entry in enumerate(entries, 1)]
     if repeated := dict.fromkeys(each for each in names if names.count(each) > 1):
         raise InputError(
@@ -55,8 +61,20 @@ def read_suite(options: BenchmarkOptions, context: Context) -> Suite:
         try:
             tasks[task] = _task(entries[names.index(task)], folder, options.seed)
         except InputError as error:
-            raise InputError(f"{name}, {task}: {str(error).removeprefix('--')}", "suite") from None
-    return Suite(name, tasks, bool(document.get("simulated")))
+            raise InputError(f"{name}, {task}: {as_keys(str(error))}", "suite") from None
+    return Suite(name, tasks, simulated)
+
+
+def as_keys(message: str) -> str:
+    """A message about a task, which names options as a suite's keys and not as flags."""
+    return re.sub(r"(?<![\w-])--([a-z][a-z-]*)", lambda flag: flag[1].replace("-", "_"), message)
+
+
+def _path(text: str) -> Path:
+    # TOML makes a tab of the \t in "data\traits.csv".
+    if not text.isprintable():
+        raise InputError(f"write the path {text!r} with / and not with \\.")
+    return Path(text.replace("\\", "/")).expanduser()
 
 
 def _task(entry: Mapping[str, Any], folder: Path, seed: int) -> TaskOptions:
@@ -66,5 +84,5 @@ def _task(entry: Mapping[str, Any], folder: Path, seed: int) -> TaskOptions:
         if key != "name":
             key = find_name(key.replace("-", "_"), kinds, "option of a task")
             is_path = isinstance(kinds[key], option.File) and isinstance(value, str)
-            given[key] = folder / value.replace("\\", "/") if is_path else value
+            given[key] = folder / _path(value) if is_path else value
     return TaskOptions(**given)
