@@ -6,6 +6,7 @@ import attrs
 import numpy as np
 import pandas as pd
 
+from tests.support import regressions
 from traitwise import Shapes, phylo
 from traitwise_methods.markov.simulation import equal_rates
 from traitwise_plugins.studies.compare.demo import simulate as simulate_species
@@ -119,6 +120,48 @@ def phenome(folder, tips, characters):
     return Job("phenome", size, "table.csv", {"tree": "tree.nwk"}, peers)
 
 
+def regress(folder, species):
+    table, tree, _ = regressions.brownian(np.random.default_rng(SEED), species, slope=0.5)
+    _write(folder, tree, table)
+    script = """d <- read.csv("table.csv", row.names=1)
+        fit <- phylolm(y ~ x, d, read.tree("tree.nwk"), model="lambda")
+        write.csv(coef(summary(fit)), "r.csv"); pdf("r.pdf"); plot(y ~ x, d); abline(fit); plot(fit)"""
+    options = {"tree": "tree.nwk", "formula": "y ~ x"}
+    return Job("regress", f"{species:,} species", "table.csv", options, {"phylolm": script})
+
+
+def ancestors(folder, species):
+    table, tree, _ = regressions.brownian(np.random.default_rng(SEED), species)
+    _write(folder, tree, table[["species", "x"]])
+    script = """tree <- read.tree("tree.nwk"); d <- read.csv("table.csv"); x <- setNames(d$x, d$species)
+        write.csv(with(fastAnc(tree, x, CI=TRUE), cbind(ace, CI95)), "r.csv")
+        print(phylosig(tree, x, test=TRUE)); print(phylosig(tree, x, "lambda", test=TRUE))
+        pdf("r.pdf"); contMap(tree, x)"""
+    peers = {"phytools": script} if species <= 500 else {}
+    return Job("ancestors", f"{species:,} species", "table.csv", {"tree": "tree.nwk"}, peers)
+
+
+def shape(folder, species, landmarks):
+    rng = np.random.default_rng(SEED)
+    tree = phylo.pure_birth(species, rng)
+    changes = phylo.brownian(tree, 0.01 * np.eye(2 * landmarks), rng)
+    _write_shapes(folder, changes, tree.tip_names, rng)
+    diets = rng.choice(["seeds", "insects"], species)
+    _write(folder, tree, pd.DataFrame({"id": tree.tip_names, "diet": diets}))
+    script = """g <- gpagen(readland.tps("shapes.tps", specID="ID"), print.progress=FALSE)
+        tree <- ape::read.tree("tree.nwk"); d <- read.csv("table.csv"); Y <- g$coords
+        diet <- setNames(factor(d$diet), d$id)
+        frame <- geomorph.data.frame(Y=Y, size=log(g$Csize), diet=diet)
+        pca <- gm.prcomp(Y, tree); write.csv(pca$x, "r.csv"); pdf("r.pdf"); plot(pca, phylo=TRUE)
+        fit <- procD.pgls(Y ~ size + diet, tree, data=frame, print.progress=FALSE)
+        print(anova(fit)); print(compare.evol.rates(Y, tree, diet, print.progress=FALSE))
+        print(morphol.disparity(Y ~ diet, groups=diet, data=frame, print.progress=FALSE))"""
+    options = {"specimens": "table.csv", "tree": "tree.nwk", "group": "diet"}
+    options["formula"] = "shape ~ size + diet"
+    size = f"{species:,} species × {landmarks} landmarks"
+    return Job("shape", size, "shapes.tps", options, {"geomorph": script} if species <= 500 else {})
+
+
 def _write(folder, tree, table):
     Path(folder, "tree.nwk").write_text(tree.to_text())
     table.to_csv(folder / "table.csv", index=False)
@@ -141,6 +184,12 @@ JOBS = [
     (integrate, 2_000, 30),
     (assign, 70, 20),
     (assign, 700, 40),
+    (regress, 100),
+    (regress, 10_000),
+    (ancestors, 100),
+    (ancestors, 5_000),
+    (shape, 60, 16),
+    (shape, 1_000, 50),
     (phenome, 50, 10),
     (phenome, 500, 100),
 ]
