@@ -125,7 +125,8 @@ def regress(folder, species):
     _write(folder, tree, table)
     script = """d <- read.csv("table.csv", row.names=1)
         fit <- phylolm(y ~ x, d, read.tree("tree.nwk"), model="lambda")
-        write.csv(coef(summary(fit)), "r.csv"); pdf("r.pdf"); plot(y ~ x, d); abline(fit); plot(fit)"""
+        write.csv(coef(summary(fit)), "r.csv")
+        pdf("r.pdf"); plot(y ~ x, d); abline(fit); plot(fit)"""
     options = {"tree": "tree.nwk", "formula": "y ~ x"}
     return Job("regress", f"{species:,} species", "table.csv", options, {"phylolm": script})
 
@@ -133,7 +134,8 @@ def regress(folder, species):
 def ancestors(folder, species):
     table, tree, _ = regressions.brownian(np.random.default_rng(SEED), species)
     _write(folder, tree, table[["species", "x"]])
-    script = """tree <- read.tree("tree.nwk"); d <- read.csv("table.csv"); x <- setNames(d$x, d$species)
+    script = """tree <- read.tree("tree.nwk"); d <- read.csv("table.csv")
+        x <- setNames(d$x, d$species)
         write.csv(with(fastAnc(tree, x, CI=TRUE), cbind(ace, CI95)), "r.csv")
         print(phylosig(tree, x, test=TRUE)); print(phylosig(tree, x, "lambda", test=TRUE))
         pdf("r.pdf"); contMap(tree, x)"""

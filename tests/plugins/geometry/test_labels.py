@@ -1,10 +1,11 @@
 import numpy as np
-from matplotlib.figure import Figure
 
-from traitwise_plugins.studies.drawing.labels import name_points
+from traitwise_plugins.studies.drawing.charts import named_corners
 
 
 def test_a_name_moves_aside_from_another_point():
-    panel = Figure().subplots()
-    name_points(panel, np.array([[0.3, 0.3], [0.35, 0.31]]), ["Plethodon", "Ensatina"])
-    assert [text.get_horizontalalignment() for text in panel.texts] == ["right", "left"]
+    pixels, size = np.array([[150.0, 280], [175, 276]]), np.array([500, 400])
+    assert list(named_corners(pixels, size, ["Plethodon", "Ensatina"])) == [
+        (0, "Plethodon", -1, -1),
+        (1, "Ensatina", 1, -1),
+    ]

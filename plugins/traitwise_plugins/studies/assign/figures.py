@@ -1,26 +1,32 @@
 """The figures of ``assign``."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from traitwise import Floats, listing
-from traitwise.report import COLOURS, GREY, INK, panels
+from traitwise.report import COLOURS, GREY, INK
 from traitwise_plugins.studies.assign.protocol import ReferenceCollection
 from traitwise_plugins.studies.assign.references import References
-from traitwise_plugins.studies.drawing.labels import name_points, shortened
+from traitwise_plugins.studies.drawing.charts import (
+    BAR,
+    Chart,
+    named_rows,
+    panel,
+)
+from traitwise_plugins.studies.drawing.sketch import (
+    MARKERS,
+    Axis,
+    Sketch,
+)
 
 #: The palette's last colour is black, which outlines the unknowns.
 _GROUP_COLOURS = COLOURS[:-1]
-_MARKERS = "o^svP<>"
+#: The last two markers are those of the unknowns.
+_MARKERS = MARKERS[:-2]
 _MOST_LABELLED = 30
 _MOST_TRAITS = 25
-_RASTER_FROM = 2000
 
 
 def group_colours(scores: pd.DataFrame) -> dict[str, str]:
@@ -32,7 +38,7 @@ def group_colours(scores: pd.DataFrame) -> dict[str, str]:
 
 def discriminant_figure(
     collection: ReferenceCollection, references: References, tables: Mapping[str, pd.DataFrame]
-) -> Figure:
+) -> str:
     """References, and unknowns in the colours of their assigned groups."""
     scores, factor = tables["discriminant_scores"], references.factor
     points = np.pad(scores.iloc[:, 3:5].to_numpy(), ((0, 0), (0, 1)))[:, :2]
@@ -41,79 +47,83 @@ def discriminant_figure(
         scores["group"].to_numpy()[: len(known)],
         tables["assignments"].dropna(subset="assigned"),
     )
-    figure, [axes] = panels(width=8.4, height=5)
     levels = collection.levels[factor] if factor else ()
     shown = 0 < len(levels) <= len(_MARKERS)
     codes = references.confounders[factor] if factor and shown else np.zeros(len(references))
-    style: dict[str, Any] = {"rasterized": len(points) > _RASTER_FROM, "linewidths": 0}
-    if len(rest := known[~np.isin(groups, list(colours))]):
-        axes.scatter(rest[:, 0], rest[:, 1], s=8, c=GREY, label="other groups", **style)
+    layers = {"other groups": (known[~np.isin(groups, list(colours))], GREY, "circle", 4)}
     for group, colour in colours.items():
         for level in np.unique(codes[groups == group]).astype(int):
-            label = group + (f", {levels[level]}" if shown else "")
-            x, y = known[(groups == group) & (codes == level)].T
-            axes.scatter(
-                x, y, s=26, c=colour, marker=_MARKERS[level], alpha=0.5, label=label, **style
+            own = known[(groups == group) & (codes == level)]
+            layers[group + (f", {levels[level]}" if shown else "")] = (
+                own,
+                colour,
+                _MARKERS[level],
+                7,
             )
-    style |= {"s": 40, "edgecolors": INK, "linewidths": 0.9}
-    for flag, marker, label in (("", "D", "unknown"), ("atypical", "X", "unknown, atypical")):
-        if (rows := (unknowns["flags"] == flag).to_numpy()).any():
-            fills = [colours.get(group, GREY) for group in unknowns["assigned"][rows]]
-            axes.scatter(new[rows, 0], new[rows, 1], marker=marker, c=fills, **style)
-            axes.scatter([], [], marker=marker, c="white", label=label, **style)
+    key = {
+        label: (colour, marker) for label, (own, colour, marker, _) in layers.items() if len(own)
+    }
+    flagged = {"diamond": unknowns["flags"] == "", "cross": unknowns["flags"] == "atypical"}
+    for label, (marker, rows) in zip(
+        ("unknown", "unknown, atypical"), flagged.items(), strict=True
+    ):
+        key |= {label: ("white", marker)} if rows.any() else {}
+
+    sketch, box = panel(500)
+    chart = Chart.around(sketch, sketch.key(box, key), points)
+    for own, colour, marker, size in layers.values():
+        chart.dots(own, colour, size, marker, opacity=0.55)
+    for marker, rows in flagged.items():
+        fills = [colours.get(group, GREY) for group in unknowns["assigned"][rows]]
+        chart.dots(new[rows], fills, 9, marker, stroke=INK)
     if len(new) <= _MOST_LABELLED:
-        name_points(axes, new, unknowns["id"].tolist())
+        chart.name(new, unknowns["id"].tolist())
     second = "Discriminant axis 2" if "LD2" in scores else "Variation within groups"
-    axes.set(xlabel="Discriminant axis 1", ylabel=second)
-    _legend(figure, axes)
-    return figure
+    chart.axes("Discriminant axis 1", second)
+    return sketch.svg()
 
 
-def error_figure(curves: pd.DataFrame, removed: Sequence[str], nested: float) -> Figure:
+def error_figure(curves: pd.DataFrame, removed: Sequence[str], nested: float) -> str:
     """Inner error against the number of components, with and without each correction."""
-    kinds = list(curves.groupby("confounder_removed"))
-    figure, axes_list = panels(len(kinds), height=3)
-    for axes, (is_removed, rows) in zip(axes_list, kinds, strict=True):
-        for allometry, curve in rows.groupby("allometry"):
-            axes.plot(
-                curve["components"], curve["error_rate"], ".-", markersize=4, linewidth=1,
-                color=COLOURS[int(allometry)],
-                label="allometry removed" if allometry else "allometry kept",
-            )  # fmt: skip
-        if len(chosen := rows[rows["chosen"]]):
-            axes.axhline(nested, color=GREY, linestyle="--", linewidth=1, label="nested error")
-            axes.scatter(
-                chosen["components"], chosen["error_rate"], s=90, facecolors="none",
-                edgecolors=INK, label="chosen", zorder=3, clip_on=False,
-            )  # fmt: skip
-        if removed:
-            axes.set_title(f"{listing(removed)} {'removed' if is_removed else 'kept'}")
-        top = 1.08 * max(curves["error_rate"].max(), nested, 0.05)
-        axes.set(xlabel="Components", ylim=(0, top))
-        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-        axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0 if top > 0.1 else 1))
-    axes_list[0].set_ylabel("References assigned wrongly")
-    _legend(figure, axes_list[-1])
-    return figure
+    kinds, sketch = dict(list(curves.groupby("confounder_removed"))), Sketch()
+    lines = {
+        f"allometry {'removed' if own else 'kept'}": COLOURS[int(own)]
+        for own in sorted(set(curves["allometry"]))
+    }
+    sketch.legend(lines | {"nested error (dashed)": GREY, "chosen (ringed)": INK})
+    titles = [
+        f"{listing(removed)} {'removed' if own else 'kept'}" if removed else "" for own in kinds
+    ]
+    top = 108 * max(curves["error_rate"].max(), nested, 0.05)
+    for box, rows in zip(
+        sketch.panels(titles, 290, columns=len(kinds)), kinds.values(), strict=True
+    ):
+        x = Axis.around([0, *rows["components"]], box.left, box.right)
+        chart = Chart(sketch, x, Axis(0, top, box.bottom, box.top))
+        points = np.column_stack([rows["components"], 100 * rows["error_rate"]])
+        for allometry, own in rows.groupby("allometry").indices.items():
+            chart.lines(points[own], COLOURS[bool(allometry)], 1.4)
+            chart.dots(points[own], COLOURS[bool(allometry)], 3.5)
+        if rows["chosen"].any():
+            chart.lines([(x.low, 100 * nested), (x.high, 100 * nested)], stroke_dasharray="5 3")
+            chart.dots(points[rows["chosen"]], "white", 13, fill_opacity=0, stroke=INK)
+        sketch.x_axis(x, box.bottom, "Components", marks=x.marks(whole=True))
+        sketch.y_axis(chart.y, box.left, "References assigned wrongly", "%")
+    return sketch.svg()
 
 
 def trait_figure(
     means: Floats, names: Sequence[str], colours: Mapping[str, str], traits: Sequence[str]
-) -> Figure:
+) -> str:
     """The coloured groups' means of the traits that differ most."""
-    groups = [names.index(name) for name in colours]
-    order = np.argsort(means[groups].std(axis=0))[-_MOST_TRAITS:]
-    figure, [axes] = panels(width=7.6, height=1.6 + 0.2 * len(order))
-    for group, colour in zip(groups, colours.values(), strict=True):
-        axes.scatter(means[group, order], range(len(order)), c=colour, label=names[group])
-    axes.set_yticks(range(len(order)), [shortened(traits[at]) for at in order])
-    axes.grid(axis="y", color=GREY, alpha=0.3)
-    axes.set_xlabel("Group mean, in standard deviations of all the references")
-    _legend(figure, axes)
-    return figure
-
-
-def _legend(figure: Figure, axes: Axes) -> None:
-    handles, labels = axes.get_legend_handles_labels()
-    if handles:
-        figure.legend(handles, [shortened(label) for label in labels], loc="outside right upper")
+    means = means[[names.index(name) for name in colours]]
+    order = np.argsort(-means.std(axis=0))[:_MOST_TRAITS]
+    sketch, box = panel(max(60 + BAR * len(order), 190))
+    box = sketch.key(box, {name: (colour, "circle") for name, colour in colours.items()})
+    label = "Group mean, in standard deviations of all the references"
+    chart = named_rows(sketch, box, [traits[at] for at in order], means[:, order], label)
+    rows = chart.y(np.arange(len(order)))
+    sketch.lines(chart.x.start, rows, chart.x.stop, rows, opacity=0.3)
+    for own, colour in zip(means[:, order], colours.values(), strict=True):
+        sketch.dots(chart.x(own), rows, colour, 8)
+    return sketch.svg()

@@ -30,7 +30,7 @@ from traitwise_plugins.studies.landmarks.sketching import sketcher
 from traitwise_plugins.studies.landmarks.specimens import read_specimens
 
 if TYPE_CHECKING:
-    from traitwise_plugins.studies.drawing.landmarks import Sketch
+    from traitwise_plugins.studies.drawing.landmarks import ShapeSketch
 
 
 @attrs.frozen(eq=False)
@@ -51,7 +51,7 @@ class AssignInputs:
     names: tuple[str, ...]
     described: pd.DataFrame
     shapes: Shapes | None = None
-    sketch: Callable[[Floats], "Sketch"] | None = None
+    sketch: Callable[[Floats], "ShapeSketch"] | None = None
 
     def take(self, rows: Bools) -> "AssignInputs":
         """Some of the specimens, without their landmarks as read."""

@@ -6,14 +6,14 @@ from typing import Any
 import pandas as pd
 
 from traitwise import Floats, listing
-from traitwise.report import Block, Plot, Report, Section, Table, themed
+from traitwise.report import Block, Plot, Report, Section, Table
 from traitwise_methods.morphometrics.subspaces import group_means
 from traitwise_plugins.studies.assign import figures
 from traitwise_plugins.studies.assign.protocol import ReferenceCollection
 from traitwise_plugins.studies.assign.references import References
 from traitwise_plugins.studies.assign.sweeps import Rules
 from traitwise_plugins.studies.assign.variables import Traits
-from traitwise_plugins.studies.drawing.landmarks import Sketch
+from traitwise_plugins.studies.drawing.landmarks import ShapeSketch
 
 Tables = Mapping[str, pd.DataFrame]
 Summary = Mapping[str, Any]
@@ -29,15 +29,14 @@ def build_report(
     tables: Tables,
     summary: Summary,
     rules: Rules,
-    sketch: Callable[[Floats], Sketch] | None,
+    sketch: Callable[[Floats], ShapeSketch] | None,
 ) -> Report:
-    with themed():
-        sections = [
-            _assignments(collection, references, tables, summary),
-            _validation(tables, summary),
-            _choice(tables, summary),
-            _differences(collection, references, tables, sketch),
-        ]
+    sections = [
+        _assignments(collection, references, tables, summary),
+        _validation(tables, summary),
+        _choice(tables, summary),
+        _differences(collection, references, tables, sketch),
+    ]
     methods = [
         _preparation(collection, summary, rules),
         _selection(summary, rules),
@@ -53,8 +52,7 @@ def build_applied_report(
     summary: Summary,
     rules: Rules,
 ) -> Report:
-    with themed():
-        section = _assignments(collection, references, tables, summary)
+    section = _assignments(collection, references, tables, summary)
     return Report(
         _TITLE, [section], f"{_preparation(collection, summary, rules)} {_assignment(summary)}"
     )
@@ -160,7 +158,7 @@ def _differences(
     collection: ReferenceCollection,
     references: References,
     tables: Tables,
-    sketch: Callable[[Floats], Sketch] | None,
+    sketch: Callable[[Floats], ShapeSketch] | None,
 ) -> Section:
     names, colours = collection.group_names, figures.group_colours(tables["discriminant_scores"])
     which = "groups" if len(colours) == len(names) else "coloured groups"

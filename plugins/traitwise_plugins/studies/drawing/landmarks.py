@@ -1,16 +1,13 @@
 """Shapes, and changes of shape, drawn for print."""
 
 from collections.abc import Mapping
-from itertools import chain, product
+from itertools import product
 
 import attrs
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
-from matplotlib.figure import Figure
 
 from traitwise import Floats, Ints
-from traitwise.report import COLOURS, GREY, INK, Plot
+from traitwise.report import COLOURS, GREY, Plot
 from traitwise_methods.morphometrics import centroid_sizes, warp
 from traitwise_methods.morphometrics.midline import midline_normal
 from traitwise_methods.morphometrics.superimposition import (
@@ -20,10 +17,19 @@ from traitwise_methods.morphometrics.superimposition import (
     rotations,
     unit_sized,
 )
+from traitwise_plugins.studies.drawing.charts import (
+    Chart,
+)
+from traitwise_plugins.studies.drawing.sketch import (
+    WIDTH,
+    Axis,
+    Sketch,
+)
 
 #: Once turned, x runs along a 3D specimen, y across it and z up.
 _VIEWS = {"top": (0, 1), "side": (0, 2), "end": (1, 2)}
-_PAGE_WIDTH = 8.4
+#: In pixels: the tallest panel, the room for its title, and the gap between panels.
+_TALLEST, _TITLE, _GAP = 320, 26, 10
 _FAINT = "#ccd2d7"
 _GRID_CELLS = 14
 _MOST_NUMBERED = 30
@@ -32,7 +38,7 @@ _VISIBLE = 0.1
 
 
 @attrs.frozen(eq=False)
-class Sketch:
+class ShapeSketch:
     """How to draw some landmarks.
 
     Attributes:
@@ -57,7 +63,7 @@ class Sketch:
         usual = rotations(rotations(mean.T @ unit_sized(digitised)).sum(axis=0)[None])[0]
         return usual if mean.shape[1] == 2 else _squared_up(align(digitised, mean), usual)
 
-    def within(self, landmarks: Ints) -> "Sketch":
+    def within(self, landmarks: Ints) -> "ShapeSketch":
         """For some of the landmarks, given in rising order."""
         links = landmarks.searchsorted(self.links[np.isin(self.links, landmarks).all(axis=1)])
         return attrs.evolve(self, links=links, numbers=self.numbers[landmarks])
@@ -71,43 +77,43 @@ class Sketch:
         factor = self.magnify or float(np.clip(np.floor(visible), 1, 20))
         mean = centred(mean) @ self.turn
         shapes = mean + factor * moves @ self.turn
-        grids = [_bent_grid(mean, shape) if mean.shape[1] == 2 else [] for shape in shapes]
-        figure, panels = _panels(list(changes), np.vstack([mean, *shapes, *chain(*grids)]))
-        for shape, grid, views in zip(shapes, grids, panels, strict=True):
-            for plane, panel in views.items():
-                panel.add_collection(_lines(grid, _FAINT, 0.5))
+        grids = [_bent_grid(mean, shape) for shape in shapes if mean.shape[1] == 2]
+        extent = np.vstack([mean, *shapes, *(grid.reshape(-1, 2) for grid in grids)])
+        sketch, panels = _panels(list(changes), extent)
+        for grid, views in zip(grids, panels, strict=False):
+            views[0, 1].lines(grid[::4], _FAINT, 0.7)
+            views[0, 1].lines(grid.swapaxes(0, 1)[::4], _FAINT, 0.7)
+        for shape, views in zip(shapes, panels, strict=True):
+            for plane, chart in views.items():
                 if len(views) > 1 or len(self.links):
-                    self._wireframe(panel, mean[:, plane], GREY, 0.6)
-                    panel.add_collection(_lines(np.stack([mean, shape], 1)[..., plane], GREY, 0.5))
-                self._wireframe(panel, shape[:, plane], COLOURS[colour], 1)
+                    self._wireframe(chart, mean[:, plane], GREY, 0.6)
+                    chart.lines(np.stack([mean, shape], 1)[..., plane], GREY, 0.7)
+                self._wireframe(chart, shape[:, plane], COLOURS[colour], 1)
         if factor != 1:
             caption += f" Changes are magnified {factor:g} times."
         if len(panels[0]) > 1 or len(self.links):
             caption += " The mean shape is grey."
-        return Plot(name, figure, caption)
+        return Plot(name, sketch.svg(), caption)
 
     def scatter(self, name: str, specimens: Floats, caption: str) -> Plot:
         """Every specimen's landmarks around their mean, which is numbered if there is room."""
         specimens = centred(specimens) @ self.turn
         mean, cloud = specimens.mean(axis=0), np.concatenate(specimens)
-        figure, [views] = _panels([""], cloud)
-        for plane, panel in views.items():
-            x, y = cloud[:, plane].T
-            panel.plot(
-                x, y, ".", ms=2 if len(x) > 3000 else 4, mew=0, color=GREY, rasterized=len(x) > 3000
-            )
-            self._wireframe(panel, mean[:, plane], COLOURS[0], 1)
-            labels = zip(self.numbers, mean[:, plane], strict=True)
-            for number, point in labels if len(mean) <= _MOST_NUMBERED else ():
-                panel.annotate(
-                    str(number), tuple(point), (3, 3), textcoords="offset points", size=7, color=INK
-                )
-        return Plot(name, figure, caption)
+        sketch, [views] = _panels([""], cloud)
+        for plane, chart in views.items():
+            # In a dense cloud most dots would fall on others.
+            x, y = np.unique((2 * chart.pixels(cloud[:, plane])).round() / 2, axis=0).T
+            sketch.dots(x, y, GREY, 1.4 if len(cloud) > 3000 else 2.8)
+            self._wireframe(chart, mean[:, plane], COLOURS[0], 1)
+            labels = zip(self.numbers, chart.pixels(mean[:, plane]), strict=True)
+            for number, (right, down) in labels if len(mean) <= _MOST_NUMBERED else ():
+                sketch.text(right + 4, down - 4, str(number), size=10)
+        return Plot(name, sketch.svg(), caption)
 
-    def _wireframe(self, panel: Axes, points: Floats, colour: str, weight: float) -> None:
+    def _wireframe(self, chart: Chart, points: Floats, colour: str, weight: float) -> None:
         crowded = len(points) > 80
-        panel.add_collection(_lines(points[self.links], colour, weight * (0.8 if crowded else 1.3)))
-        panel.plot(*points.T, "o", color=colour, ms=weight * (2 if crowded else 4), mew=0, zorder=3)
+        chart.lines(points[self.links], colour, weight * (1.1 if crowded else 1.8))
+        chart.dots(points, colour, weight * (2.8 if crowded else 5.6))
 
 
 def _squared_up(aligned: Floats, usual: Floats) -> Floats:
@@ -128,38 +134,48 @@ def _squared_up(aligned: Floats, usual: Floats) -> Floats:
     return best
 
 
-def _panels(titles: list[str], points: Floats) -> tuple[Figure, list[dict[tuple[int, int], Axes]]]:
+def _panels(titles: list[str], points: Floats) -> tuple[Sketch, list[dict[tuple[int, int], Chart]]]:
     """For each title, a panel in 2D or a row of three in 3D, which hold the points at one scale."""
     low, high = points.min(axis=0), points.max(axis=0)
     margin = 0.05 * (high - low).max()
     low, high = low - margin, high + margin
     extent = high - low
-    if points.shape[1] == 3:
-        views, widths = _VIEWS, [extent[across] for across, _ in _VIEWS.values()]
-        rows, height = len(titles), extent[1:].max()
-    else:
-        columns = min(len(titles), 2 if extent[0] > extent[1] else 4)
-        views, widths = {"": (0, 1)}, [extent[0]] * columns
-        rows, height = -(-len(titles) // columns), extent[1]
-    inches = min(3.2, _PAGE_WIDTH * height / sum(widths)) + 0.3
-    figure = Figure(figsize=(_PAGE_WIDTH, rows * inches), layout="constrained")
-    cells = iter(figure.add_gridspec(rows, len(widths), width_ratios=widths))
-    panels = []
-    for title in titles:
-        panels.append({plane: figure.add_subplot(next(cells)) for plane in views.values()})
+    views = _VIEWS if points.shape[1] == 3 else {"": (0, 1)}
+    columns = 1 if len(views) > 1 else min(len(titles), 2 if extent[0] > extent[1] else 4)
+    width, height = sum(extent[x] for x, _ in views.values()), extent[1:].max()
+    scale = min(_TALLEST / height, (WIDTH / columns - _GAP * len(views)) / width)
+    row_height = _TITLE + scale * height + _GAP
+    sketch, panels = Sketch(round(-(-len(titles) // columns) * row_height)), []
+    for place, title in enumerate(titles):
+        left = (
+            WIDTH * (place % columns + 0.5) / columns
+            - (scale * width + _GAP * (len(views) - 1)) / 2
+        )
+        top, charts = place // columns * row_height + _TITLE, {}
         for view, (x, y) in views.items():
-            panel = panels[-1][x, y]
-            top = (low[y] + high[y] + height) / 2
-            panel.set(xlim=(low[x], high[x]), ylim=(top - height, top), aspect="equal")
-            panel.set(xticks=[], yticks=[])
-            panel.spines[:].set(visible=bool(view), color=_FAINT, linewidth=0.5)
+            right, middle = left + scale * extent[x], (low[y] + high[y]) / 2
+            up = Axis(middle - height / 2, middle + height / 2, top + scale * height, top)
+            charts[x, y] = Chart(sketch, Axis(low[x], high[x], left, right), up)
+            if view:
+                corners = [
+                    (left, top),
+                    (right, top),
+                    (right, up.start),
+                    (left, up.start),
+                    (left, top),
+                ]
+                sketch.curves(np.array([corners]), _FAINT, 0.7)
             first = title if view in ("", "top") else ""
-            panel.set_title(": ".join(filter(None, [first, view and f"{view} view"])), size=9)
-    return figure, panels
+            sketch.text(
+                left, top - 8, ": ".join(filter(None, [first, view and f"{view} view"])), size=12
+            )
+            left = right + _GAP
+        panels.append(charts)
+    return sketch, panels
 
 
-def _bent_grid(mean: Floats, shape: Floats) -> list[Floats]:
-    """The lines of a square grid over the mean, after the thin-plate spline to a shape."""
+def _bent_grid(mean: Floats, shape: Floats) -> Floats:
+    """A mesh over the mean, four points to a cell, after the thin-plate spline to a shape."""
     cell = np.ptp(mean, axis=0).max() / _GRID_CELLS
     counts = np.ceil(np.ptp(mean, axis=0) / cell - 1e-9).astype(int) + 1
     starts = (mean.min(axis=0) + mean.max(axis=0) - counts * cell) / 2
@@ -167,9 +183,4 @@ def _bent_grid(mean: Floats, shape: Floats) -> list[Floats]:
         start + cell / 4 * np.arange(4 * n + 1) for start, n in zip(starts, counts, strict=True)
     ]
     mesh = np.stack(np.meshgrid(*steps), axis=-1)
-    bent = warp(mesh.reshape(-1, 2), mean, shape).reshape(mesh.shape)
-    return [*bent[::4], *bent.swapaxes(0, 1)[::4]]
-
-
-def _lines(segments: Floats | list[Floats], colour: str, width: float) -> LineCollection:
-    return LineCollection(list(segments), colors=colour, linewidths=width, clip_on=False)
+    return warp(mesh.reshape(-1, 2), mean, shape).reshape(mesh.shape)

@@ -1,23 +1,40 @@
-"""Small multiples of dots and lines, written straight to SVG.
+"""Dots, lines and text, placed in pixels and written straight to SVG.
 
 matplotlib takes longer to import than a small study takes to run, and a tenth of a second for each
-panel. A report with a panel for every trait uses this instead.
+panel. The reports of quick studies use this instead.
 """
 
 import html
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Self
 
 import attrs
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from traitwise import Floats
 from traitwise.report import GREY, INK
 
 WIDTH = 840
-_MOST_TICKS = 5
+#: A letter's mean width, in sizes of its type. The browser sets the text, so widths are estimates.
+LETTER = 0.55
+#: The markers with corners: how many, the angle of the first, and how far every other one reaches.
+_POLYGONS = {
+    "triangle": (3, -90, 1),
+    "square": (4, 45, 1),
+    "wedge": (3, 90, 1),
+    "star": (10, -90, 0.5),
+    "left": (3, 180, 1),
+    "right": (3, 0, 1),
+    "diamond": (4, 0, 1),
+    "cross": (8, 45, 0.42),
+}
+MARKERS = ("circle", *_POLYGONS)
+#: One colour, or one for each thing drawn.
+Colours = str | Sequence[str] | NDArray[np.str_]
+#: Places along an axis, and what is written at each.
+Marks = Sequence[tuple[float, str]]
 
 
 @attrs.frozen
@@ -50,8 +67,9 @@ class Axis:
 
     def ticks(self) -> Floats:
         """A few round values, as many as there is room for."""
-        most = min(_MOST_TICKS, max(2, abs(self.stop - self.start) // 42))
-        if self.log and self.high > 4 * self.low:
+        length = abs(self.stop - self.start)
+        most = np.clip(length // 42, 2, 5 if length < 400 else 9)
+        if self.log and self.high > 8 * self.low:
             powers = 10.0 ** np.arange(math.floor(math.log10(self.low)), math.log10(self.high))
             options = [np.outer(powers, steps).ravel() for steps in ([1, 2, 5], [1, 3])]
             options += [powers[1::every] for every in range(1, len(powers) + 1)]
@@ -61,6 +79,10 @@ class Axis:
             options = [step * (math.ceil(self.low / step) + np.arange(most + 1)) for step in steps]
         within = (ticks[(self.low <= ticks) & (ticks <= self.high)] for ticks in options)
         return next(ticks for ticks in within if len(ticks) <= most)
+
+    def marks(self, unit: str = "", whole: bool = False) -> Marks:
+        """The ticks, or those that are whole numbers, with their text."""
+        return [(tick, _number(tick) + unit) for tick in self.ticks() if not (whole and tick % 1)]
 
 
 @attrs.frozen
@@ -80,40 +102,64 @@ class Sketch:
         self.height = height
         self._parts: list[str] = []
 
-    def panels(self, titles: Sequence[str], height: float, margin: float = 52) -> list[Box]:
-        """A grid of titled panels, three to a row, each with a margin for labels on its left."""
-        width, boxes = WIDTH / min(max(len(titles), 2), 3), []
+    def panels(
+        self, titles: Sequence[str], height: float, margin: float = 52, columns: int | None = None
+    ) -> list[Box]:
+        """A grid of titled panels, each with a margin for labels on its left."""
+        columns = columns or min(max(len(titles), 2), 3)
+        width, boxes = WIDTH / columns, []
         for place, title in enumerate(titles):
-            left, top = place % 3 * width, self.height + place // 3 * height
-            boxes.append(Box(left + margin, top + 26, left + width - 14, top + height - 38))
-            self.text(left + margin, top + 16, shortened(title, int(width - margin) // 7), size=13)
-        self.height += math.ceil(len(titles) / 3) * height
+            left, top = place % columns * width, self.height + place // columns * height
+            head = 26 if any(titles) else 10
+            boxes.append(Box(left + margin, top + head, left + width - 14, top + height - 38))
+            self.text(left + margin, top + 16, shortened(title, int(width - margin) // 6), size=13)
+        self.height += math.ceil(len(titles) / columns) * height
         return boxes
 
-    def legend(self, colours: dict[str, str]) -> None:
-        """A line of dots and what they stand for."""
+    def legend(self, colours: Mapping[str, str]) -> None:
+        """Lines of dots and what they stand for."""
         x, self.height = 12.0, self.height + 24
         for label, colour in colours.items():
+            if x + 9 + 6.2 * len(label) > WIDTH:
+                x, self.height = 12.0, self.height + 18
             self.dots(x, self.height - 12, colour, 8)
             self.text(x + 9, self.height - 8, label)
             x += 34 + 6.2 * len(label)
 
-    def x_axis(self, axis: Axis, y: float, label: str = "", unit: str = "") -> None:
-        ticks = axis.ticks()
-        self.lines(axis.start, y, axis.stop, y)
-        self.lines(axis(ticks), y, axis(ticks), y + 4)
-        for tick, x in zip(ticks, axis(ticks), strict=True):
-            self.text(x, y + 16, _number(tick) + unit, "middle")
-        self.text((axis.start + axis.stop) / 2, y + 30, label, "middle")
+    def key(self, box: Box, entries: Mapping[str, tuple[str, str]], title: str = "") -> Box:
+        """Each label's colour and marker, down the right of a panel; returns the rest of it."""
+        if not entries:
+            return box
+        rows = int(box.bottom - box.top) // 16 - 1
+        width = 24 + 11 * LETTER * max(len(shortened(label, 32)) for label in [title, *entries])
+        left = box.right - width * math.ceil(len(entries) / rows)
+        self.text(left, box.top + 8, shortened(title, 32))
+        for place, (label, (colour, marker)) in enumerate(entries.items()):
+            x, y = left + 5 + place // rows * width, box.top + 4 + 16 * (place % rows + bool(title))
+            self.markers(x, y, colour, 8, marker, stroke=INK if colour == "white" else "none")
+            self.text(x + 10, y + 4, shortened(label, 32))
+        return attrs.evolve(box, right=left - 14)
 
-    def y_axis(self, axis: Axis, x: float, label: str = "") -> None:
-        ticks = axis.ticks()
+    def x_axis(
+        self, axis: Axis, y: float, label: str = "", unit: str = "", marks: Marks | None = None
+    ) -> None:
+        marks = axis.marks(unit) if marks is None else marks
+        places = axis([value for value, _ in marks])
+        self.lines(axis.start, y, axis.stop, y)
+        self.lines(places, y, places, y + 4)
+        for x, (_, text) in zip(places, marks, strict=True):
+            self.text(x, y + 16, text, "middle")
+        self.text((axis.start + axis.stop) / 2, y + 31, label, "middle")
+
+    def y_axis(self, axis: Axis, x: float, label: str = "", unit: str = "") -> None:
+        marks, places = axis.marks(unit), axis(axis.ticks())
         self.lines(x, axis.start, x, axis.stop)
-        self.lines(x - 4, axis(ticks), x, axis(ticks))
-        for tick, y in zip(ticks, axis(ticks), strict=True):
-            self.text(x - 6, y + 4, _number(tick), "end")
+        self.lines(x - 4, places, x, places)
+        for y, (_, text) in zip(places, marks, strict=True):
+            self.text(x - 6, y + 4, text, "end")
+        left = max(x - 16 - 6 * max([4, *(len(text) for _, text in marks)]), 10)
         middle = (axis.start + axis.stop) / 2
-        self.text(x - 42, middle, label, "middle", transform=f"rotate(-90 {x - 42} {middle})")
+        self.text(left, middle, label, "middle", transform=f"rotate(-90 {left:g} {middle:g})")
 
     def lines(
         self,
@@ -121,20 +167,42 @@ class Sketch:
         y: ArrayLike,
         to_x: ArrayLike,
         to_y: ArrayLike,
-        colour: str = GREY,
+        colour: Colours = GREY,
         width: float = 1,
         **style: object,
     ) -> None:
         """Straight lines; the coordinates are broadcast, and a line with a NaN is left out."""
-        ends = np.column_stack(np.broadcast_arrays(*map(np.atleast_1d, (x, y, to_x, to_y))))
-        ends = ends[np.isfinite(ends).all(axis=1)].round(1)
-        path = "M%g %gL%g %g" * len(ends) % tuple(ends.ravel().tolist())
-        self._add("path", "", d=path, stroke=colour, stroke_width=round(width, 2), **style)
+        self.curves(_columns(x, y, to_x, to_y).reshape(-1, 2, 2), colour, width, **style)
+
+    def curves(
+        self, points: Floats, colour: Colours = GREY, width: float = 1, **style: object
+    ) -> None:
+        """A line through each row of curves × points × 2; one with a NaN is left out."""
+        step = "M%g %g" + "L%g %g" * (points.shape[1] - 1)
+        style = {"fill": "none", "stroke_width": round(width, 2)} | style
+        for own, path in _paths(step, points, colour):
+            self._add("path", "", d=path, stroke=own, **style)
+
+    def areas(self, outlines: Floats, colour: Colours, **style: object) -> None:
+        """Fill each row of areas × corners × 2."""
+        for own, path in _paths(
+            "M%g %g" + "L%g %g" * (outlines.shape[1] - 1) + "z", outlines, colour
+        ):
+            self._add("path", "", d=path, fill=own, **style)
 
     def dots(
-        self, x: ArrayLike, y: ArrayLike, colour: str, size: float, opacity: float = 1
+        self, x: ArrayLike, y: ArrayLike, colour: Colours, size: float, opacity: float = 1
     ) -> None:
-        self.lines(x, y, x, y, colour, size, stroke_linecap="round", opacity=opacity)
+        for own, path in _paths("M%g %gh0", _columns(x, y), colour):
+            style = {"stroke_width": round(size, 2), "stroke_linecap": "round", "opacity": opacity}
+            self._add("path", "", d=path, stroke=own, **style)
+
+    def markers(
+        self, x: ArrayLike, y: ArrayLike, colour: Colours, size: float, marker: str, **style: object
+    ) -> None:
+        """One of the `MARKERS` at each point; unlike a dot, it can have an outline."""
+        for own, path in _paths("M%g %g" + _outline(marker, size / 2), _columns(x, y), colour):
+            self._add("path", "", d=path, fill=own, **style)
 
     def text(
         self,
@@ -178,7 +246,34 @@ class Sketch:
 
 
 def shortened(text: str, most: int = 26) -> str:
-    return text if len(text) <= most else text[: most - 1] + "…"
+    """A long name without its middle. Cut at the end, it could pass for another specimen's."""
+    kept = max(most // 2, 1)
+    return text if len(text) <= most else f"{text[: max(most - kept - 1, 1)]}…{text[-kept:]}"
+
+
+def _columns(*values: ArrayLike) -> Floats:
+    return np.column_stack(np.broadcast_arrays(*map(np.atleast_1d, values))).astype(float)
+
+
+def _paths(step: str, numbers: Floats, colours: Colours) -> Iterator[tuple[str, str]]:
+    """Each colour, and one path that takes a step for each of its rows of numbers."""
+    rows = numbers.reshape(-1, step.count("%")).round(1)
+    each, known = np.broadcast_to(colours, len(rows)), np.isfinite(rows).all(axis=1)
+    for colour in dict.fromkeys([colours] if isinstance(colours, str) else each.tolist()):
+        if len(own := rows[known & (each == colour)]) and colour != "none":
+            yield colour, step * len(own) % tuple(own.ravel().tolist())
+
+
+def _outline(marker: str, radius: float) -> str:
+    """A marker's path, from its centre."""
+    if marker == "circle":
+        arc = f"a{radius:g} {radius:g} 0 1 0 "
+        return f"m{-radius:g} 0{arc}{2 * radius:g} 0{arc}{-2 * radius:g} 0"
+    count, first, reach = _POLYGONS[marker]
+    angles = np.radians(first + 360 * np.arange(count) / count)
+    corners = (1.25 / reach**0.25 * radius) * np.resize([1, reach], count) * np.exp(1j * angles)
+    steps = np.diff(corners, prepend=0)
+    return "m" + " ".join(f"{step.real:z.2f} {step.imag:z.2f}" for step in steps) + "z"
 
 
 def _number(value: float) -> str:

@@ -11,7 +11,7 @@ from traitwise_methods.morphometrics import Integration, NullDistribution, PlsAx
 from traitwise_plugins.studies.integrate.observations import Observations
 
 if TYPE_CHECKING:
-    from traitwise_plugins.studies.drawing.landmarks import Sketch
+    from traitwise_plugins.studies.drawing.landmarks import ShapeSketch
 
 
 @attrs.frozen(eq=False, kw_only=True)
@@ -48,7 +48,7 @@ class IntegrationAnalysis:
     align: str | None
     model: str | None
     on_taxonomy: bool
-    sketch: Callable[[Floats], "Sketch"] | None
+    sketch: Callable[[Floats], "ShapeSketch"] | None
     signal: NullDistribution | None
     by_tree: pd.DataFrame | None
     earlier: NullDistribution | None

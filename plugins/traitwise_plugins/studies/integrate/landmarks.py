@@ -21,12 +21,12 @@ from traitwise_plugins.studies.landmarks.species import specimen_table
 from traitwise_plugins.studies.landmarks.specimens import log_sizes, read_specimens
 
 if TYPE_CHECKING:
-    from traitwise_plugins.studies.drawing.landmarks import Sketch
+    from traitwise_plugins.studies.drawing.landmarks import ShapeSketch
 
 
 def landmark_blocks(
     context: Context, options: IntegrateOptions, trees: Trees | None, joint: bool
-) -> tuple[Design, Callable[[Floats], "Sketch"]]:
+) -> tuple[Design, Callable[[Floats], "ShapeSketch"]]:
     """The aligned blocks and any block of ecology, and how to draw the mean of their landmarks."""
     if options.standardise:
         raise InputError("--standardise is for tables, and would distort shapes; remove it.")

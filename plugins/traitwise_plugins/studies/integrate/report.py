@@ -2,30 +2,36 @@
 
 from collections.abc import Mapping
 from itertools import cycle
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib import colormaps
-from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
 
 from traitwise import Floats, phylo
 from traitwise.report import (
     COLOURS,
     GREY,
-    INK,
     Block,
     Plot,
     Report,
     Section,
     Table,
-    panels,
-    themed,
 )
 from traitwise_methods.comparative.branch_rates import branch_scores
-from traitwise_plugins.studies.drawing.labels import name_points, shortened
-from traitwise_plugins.studies.drawing.trees import draw_tree
+from traitwise_plugins.studies.drawing.charts import (
+    BAR,
+    MARGIN,
+    Chart,
+    ColourScale,
+    bars,
+    named_rows,
+)
+from traitwise_plugins.studies.drawing.sketch import (
+    Axis,
+    Box,
+    Colours,
+    Sketch,
+)
+from traitwise_plugins.studies.drawing.trees import DOTS, TreeDrawing, tree_through
 from traitwise_plugins.studies.integrate import outputs
 from traitwise_plugins.studies.integrate.analysis import IntegrationAnalysis
 from traitwise_plugins.studies.integrate.wording import ALPHA, TESTS, methods
@@ -33,7 +39,7 @@ from traitwise_plugins.studies.integrate.wording import ALPHA, TESTS, methods
 Pair = tuple[str, str]
 
 _MOST_PAIRS = 6
-_MOST_VECTOR_POINTS = 1000
+_CROWD = 1000
 _MOST_BARS = 20
 _MOST_NAMED_TIPS = 80
 
@@ -41,18 +47,17 @@ _MOST_NAMED_TIPS = 80
 def build_report(analysis: IntegrationAnalysis, tables: Mapping[str, pd.DataFrame]) -> Report:
     """Scores, the test, and what changes along each block's first axis."""
     pairs = sorted(analysis.axes, key=lambda pair: -analysis.found.pairs[pair].statistic)
-    with themed():
-        tests: list[Block] = [_null(analysis)]
-        if len(pairs) > 1:
-            tests.append(Table(tables["pairs"], "Each pair; p_adjusted allows for their number."))
-        axes = Table(tables["axes"], "Each axis's share of the squared covariance.", most_rows=12)
-        sections = [
-            Section("Block against block", [*_scores(analysis, pairs[:_MOST_PAIRS]), axes]),
-            Section("The test", tests),
-            Section("Along the first axis", _changes(analysis, pairs)),
-        ]
-        if analysis.by_tree is not None:
-            sections.append(Section("Over the trees", [_spread(analysis.symbol, analysis.by_tree)]))
+    tests: list[Block] = [_null(analysis)]
+    if len(pairs) > 1:
+        tests.append(Table(tables["pairs"], "Each pair; p_adjusted allows for their number."))
+    axes = Table(tables["axes"], "Each axis's share of the squared covariance.", most_rows=12)
+    sections = [
+        Section("Block against block", [*_scores(analysis, pairs[:_MOST_PAIRS]), axes]),
+        Section("The test", tests),
+        Section("Along the first axis", _changes(analysis, pairs)),
+    ]
+    if analysis.by_tree is not None:
+        sections.append(Section("Over the trees", [_spread(analysis.symbol, analysis.by_tree)]))
     title = "Modularity" if analysis.tests_modularity else "Integration"
     return Report(title, sections, methods(analysis))
 
@@ -60,86 +65,98 @@ def build_report(analysis: IntegrationAnalysis, tables: Mapping[str, pd.DataFram
 def _scores(analysis: IntegrationAnalysis, pairs: list[Pair]) -> list[Block]:
     """The closest pair, beside the tree if there is one; then the other pairs."""
     tree, [first, *others] = analysis.found.tree, pairs
-    figure, [*beside, panel] = panels(1 + (tree is not None), height=4.6)
-    colours: Any = COLOURS[0]
+    sketch = Sketch()
+    *beside, box = sketch.panels(
+        [""] * (tree is not None) + [_title(analysis, first)], 460, MARGIN, 1 + (tree is not None)
+    )
+    colours: Colours = COLOURS[0]
     caption = "Scores on the first partial least squares axes."
     if tree is not None:
         scores = analysis.axes[first].scores[0][:, 0]
-        colours = colormaps["viridis"](0.95 * (scores - scores.min()) / (np.ptp(scores) or 1))
-        named = tree.n_tips <= _MOST_NAMED_TIPS
-        draw_tree(beside[0], analysis.found.given or tree, dots=colours, fan=not named, names=named)
+        colours, named = ColourScale.around(scores)(scores), tree.n_tips <= _MOST_NAMED_TIPS
+        whole = Box(8, 8, beside[0].right, sketch.height - 8)
+        drawing = TreeDrawing(sketch, whole, analysis.found.given or tree, not named, DOTS, named)
+        drawing.branches()
+        drawing.dots(colours)
         caption += (
             " Each species has the same colour on the tree. Lines join the estimated ancestors, "
             "and r is that of the contrasts."
         )
-    points = _scatter(panel, analysis, first, colours, 26)
-    if len(points) <= _MOST_VECTOR_POINTS:
-        name_points(panel, points, analysis.data.names)
-    plots: list[Block] = [Plot("scores", figure, caption)]
+    chart, points = _scatter(sketch, box, analysis, first, colours, 7)
+    if len(points) <= _CROWD:
+        chart.name(points, analysis.data.names)
+    plots: list[Block] = [Plot("scores", sketch.svg(), caption)]
     if others:
-        figure, axes = panels(len(others), columns=2, height=3)
-        for panel, pair in zip(axes, others, strict=True):
-            _scatter(panel, analysis, pair, colours, 12)
-        plots.append(Plot("other-scores", figure, "The other pairs, in the same colours."))
+        sketch = Sketch()
+        boxes = sketch.panels([_title(analysis, pair) for pair in others], 300, MARGIN, columns=2)
+        for box, pair in zip(boxes, others, strict=True):
+            _scatter(sketch, box, analysis, pair, colours, 5)
+        plots.append(Plot("other-scores", sketch.svg(), "The other pairs, in the same colours."))
     return plots
 
 
+def _title(analysis: IntegrationAnalysis, pair: Pair) -> str:
+    found = analysis.axes[pair]
+    return f"r = {found.correlations[0]:.3f}; {found.shares[0]:.0%} of the squared covariance"
+
+
 def _scatter(
-    panel: Axes, analysis: IntegrationAnalysis, pair: Pair, colours: Any, size: float
-) -> Floats:
-    found, tree = analysis.axes[pair], analysis.found.tree
-    points = np.column_stack([scores[:, 0] for scores in found.scores])
-    many = len(points) > _MOST_VECTOR_POINTS
-    if tree is not None:
+    sketch: Sketch,
+    box: Box,
+    analysis: IntegrationAnalysis,
+    pair: Pair,
+    colours: Colours,
+    size: float,
+) -> tuple[Chart, Floats]:
+    points = np.column_stack([scores[:, 0] for scores in analysis.axes[pair].scores])
+    chart, many = Chart.around(sketch, box, points), len(points) > _CROWD
+    if (tree := analysis.found.tree) is not None:
         nodes = phylo.sum_down(tree, tree.lengths[:, None] * branch_scores(tree, points)[0])
-        branches = list(np.stack([nodes[1:], nodes[tree.parents[1:]]], axis=1))
-        width = 0.2 if many else 0.6
-        panel.add_collection(LineCollection(branches, colors=GREY, lw=width, rasterized=many))
-    x, y = points.T
-    panel.scatter(x, y, s=3 if many else size, c=colours, lw=0, zorder=3, rasterized=many)
-    panel.locator_params(nbins=5)
-    panel.set(xlabel=f"{pair[0]}, axis 1", ylabel=f"{pair[1]}, axis 1")
-    share = f"{found.shares[0]:.0%} of the squared covariance"
-    panel.set_title(f"r = {found.correlations[0]:.3f}; {share}")
-    return points
+        chart.lines(tree_through(tree, nodes), GREY, 0.3 if many else 0.8)
+    chart.dots(points, colours, 2.4 if many else size)
+    chart.axes(f"{pair[0]}, axis 1", f"{pair[1]}, axis 1")
+    return chart, points
 
 
 def _null(analysis: IntegrationAnalysis) -> Plot:
     outcome = analysis.found.overall
     measures = outputs.measures(analysis)
-    figure, axes = panels(len(measures), height=2.4)
-    for panel, (name, values) in zip(axes, measures.items(), strict=True):
-        _histogram(panel, values[1:], values[0])
-        panel.locator_params(nbins=4)
-        panel.set(xlabel=name.replace("_", " "), title=f"Observed {values[0]:.3f}")
-    axes[0].set_ylabel("Resamples")
+    sketch, titles = Sketch(), [f"Observed {values[0]:.3f}" for values in measures.values()]
+    boxes = sketch.panels(titles, 240, columns=len(titles))
+    for box, (name, values) in zip(boxes, measures.items(), strict=True):
+        _histogram(sketch, box, values[1:], values[0]).axes(name.replace("_", " "), "Resamples")
     both = ", for whichever of the two is the more extreme" if len(measures) > 1 else ""
     caption = (
         f"The observed value (line) among {analysis.permutations:,} {TESTS[analysis.test]}: "
         f"P = {outcome.p_value:.3g}{both}."
     )
-    return Plot("null", figure, caption)
+    return Plot("null", sketch.svg(), caption)
 
 
 def _spread(symbol: str, by_tree: pd.DataFrame) -> Plot:
-    figure, axes = panels(3, height=2.4)
+    sketch, share = Sketch(), f"{(by_tree['p_value'] <= ALPHA).mean():.0%} at or below {ALPHA}"
     labels = {"statistic": symbol, "effect_size": "Effect size Z", "p_value": "P"}
-    for panel, (column, label) in zip(axes, labels.items(), strict=True):
-        values = by_tree[column].to_numpy()
-        _histogram(panel, values, values[0], (0, ALPHA) if column == "p_value" else ())
-        panel.locator_params(nbins=4)
-        panel.set_xlabel(label)
-    axes[0].set_ylabel("Trees")
-    axes[2].set_title(f"{(by_tree['p_value'] <= ALPHA).mean():.0%} at or below {ALPHA}")
-    return Plot("trees", figure, "The result on every tree; the line marks the reference tree.")
+    for box, (column, label) in zip(
+        sketch.panels(["", "", share], 240), labels.items(), strict=True
+    ):
+        values, shown = by_tree[column].to_numpy(), (0, ALPHA) if column == "p_value" else ()
+        _histogram(sketch, box, values, values[0], shown).axes(label, "Trees")
+    caption = "The result on every tree; the line marks the reference tree."
+    return Plot("trees", sketch.svg(), caption)
 
 
-def _histogram(panel: Axes, values: Floats, marked: float, shown: tuple[float, ...] = ()) -> None:
+def _histogram(
+    sketch: Sketch, box: Box, values: Floats, marked: float, shown: tuple[float, ...] = ()
+) -> Chart:
     low, high = min(values.min(), marked, *shown), max(values.max(), marked, *shown)
     margin = 1e-3 * max(high - low, abs(high), 1e-6)
     bins = np.linspace(low - margin, high + margin, 51 if len(values) > 200 else 16)
-    panel.stairs(np.histogram(values, bins)[0], bins, fill=True, color=GREY)
-    panel.axvline(marked, color=COLOURS[1])
+    counts = np.histogram(values, bins)[0]
+    y = Axis(0, 1.05 * counts.max() or 1, box.bottom, box.top)
+    chart = Chart(sketch, Axis.around(bins, box.left, box.right), y)
+    chart.band(bins.repeat(2)[1:-1], 0, counts.repeat(2), GREY, 1)
+    chart.lines([(marked, 0), (marked, y.high)], COLOURS[1], 2)
+    return chart
 
 
 def _changes(analysis: IntegrationAnalysis, pairs: list[Pair]) -> list[Block]:
@@ -165,14 +182,11 @@ def _changes(analysis: IntegrationAnalysis, pairs: list[Pair]) -> list[Block]:
 
 
 def _loadings(analysis: IntegrationAnalysis, blocks: Mapping[str, tuple[str, Floats]]) -> Plot:
-    bars = min(_MOST_BARS, max(len(loadings) for _, loadings in blocks.values()))
-    figure, axes = panels(len(blocks), columns=2, height=1 + 0.18 * bars)
-    for panel, colour, (name, (other, loadings)) in zip(axes, cycle(COLOURS), blocks.items()):
-        shown = np.argsort(-np.abs(loadings))[:bars]
-        panel.barh(range(len(shown)), loadings[shown], color=colour)
-        panel.set_yticks(
-            range(len(shown)), [shortened(analysis.data.members[name][at]) for at in shown]
-        )
-        panel.axvline(0, color=INK, linewidth=0.6)
-        panel.set(title=f"{name}, with {other}", xlabel="Loading", ylim=(bars - 0.4, -0.6))
-    return Plot("loadings", figure, "The traits that weigh most on each block's first axis.")
+    most = min(_MOST_BARS, max(len(loadings) for _, loadings in blocks.values()))
+    sketch, titles = Sketch(), [f"{name}, with {other}" for name, (other, _) in blocks.items()]
+    boxes = sketch.panels(titles, 70 + BAR * most, MARGIN, min(len(blocks), 2))
+    for box, colour, (name, (_, loadings)) in zip(boxes, cycle(COLOURS), blocks.items()):
+        shown = np.argsort(-np.abs(loadings))[:most]
+        names = [analysis.data.members[name][at] for at in shown] + [""] * (most - len(shown))
+        bars(named_rows(sketch, box, names, [0, *loadings], "Loading"), loadings[shown], colour)
+    return Plot("loadings", sketch.svg(), "The traits that weigh most on each block's first axis.")

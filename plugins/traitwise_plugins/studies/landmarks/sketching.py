@@ -11,12 +11,12 @@ from traitwise_plugins.studies.landmarks.options import LandmarkOptions
 from traitwise_plugins.studies.landmarks.specimens import Specimens
 
 if TYPE_CHECKING:
-    from traitwise_plugins.studies.drawing.landmarks import Sketch
+    from traitwise_plugins.studies.drawing.landmarks import ShapeSketch
 
 
 def sketcher(
     options: LandmarkOptions, specimens: Specimens, used: Ints | None = None
-) -> Callable[[Floats], "Sketch"]:
+) -> Callable[[Floats], "ShapeSketch"]:
     """Check ``--links`` now; the function returned gives the sketch of a mean, for the report.
 
     The mean is that of the ``used`` landmarks, by default all. With no links, curves are joined.
@@ -28,11 +28,11 @@ def sketcher(
         links = np.unique(np.sort(np.vstack([curves[:, :2], curves[:, 1:]])), axis=0)
     landmarks = np.arange(count) if used is None else used
 
-    def sketch(mean: Floats) -> "Sketch":
-        from traitwise_plugins.studies.drawing.landmarks import Sketch
+    def sketch(mean: Floats) -> "ShapeSketch":
+        from traitwise_plugins.studies.drawing.landmarks import ShapeSketch
 
         digitised = specimens.aligner.filled(specimens.points[:, landmarks])
-        turn = Sketch.turn_of(mean, digitised)
-        return Sketch(turn, links, np.arange(count) + 1, options.magnify).within(landmarks)
+        turn = ShapeSketch.turn_of(mean, digitised)
+        return ShapeSketch(turn, links, np.arange(count) + 1, options.magnify).within(landmarks)
 
     return sketch

@@ -6,6 +6,7 @@ from matplotlib.colors import ListedColormap, LogNorm, Normalize, to_hex
 
 from traitwise import Floats
 from traitwise.report import COLOURS
+from traitwise_plugins.studies.drawing.charts import ColourScale
 
 # Both stop short of the yellow that vanishes on white.
 RATES = ListedColormap(matplotlib.colormaps["plasma"](np.linspace(0, 0.88, 256)))
@@ -18,6 +19,12 @@ def rate_scale(rates: Floats) -> Normalize:
     low = max(float(rates.min()), high / 100)
     widening = max(4 * low / high, 1) ** 0.5
     return LogNorm(low / widening, high * widening, clip=True)
+
+
+def rate_colours(rates: Floats) -> ColourScale:
+    """`rate_scale` in its colours."""
+    low, high = rate_scale(rates).inverse([0, 1])
+    return ColourScale(low, high, True, [to_hex(shade) for shade in RATES(np.linspace(0, 1, 64))])
 
 
 def state_colours(count: int) -> list[str]:

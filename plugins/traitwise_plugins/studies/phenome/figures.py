@@ -9,14 +9,14 @@ from matplotlib.figure import Figure
 
 from traitwise import Floats
 from traitwise.report import COLOURS, GREY, INK, log_axis, panels
-from traitwise_plugins.studies.drawing.labels import name_points
+from traitwise_plugins.studies.drawing.charts import named_corners
 from traitwise_plugins.studies.phenome.ages import Ages
 from traitwise_plugins.studies.phenome.colours import TIMES
 
 _SLICES = 6
 
 
-def broken(lines: Floats) -> Floats:
+def _broken(lines: Floats) -> Floats:
     """Many segments as one line with gaps."""
     return np.pad(lines, [(0, 0), (0, 1), (0, 0)], constant_values=np.nan).reshape(-1, 2)
 
@@ -48,7 +48,7 @@ def dated_morphospace(points: pd.DataFrame, ages: Ages) -> Figure:
     axes.set_aspect("equal", "datalim")
     figure.colorbar(dots, ax=axes, shrink=0.5, label=ages.label).ax.invert_yaxis()
     axes.apply_aspect()
-    name_points(axes, tips[["x", "y"]].to_numpy(), tips.tip_a.tolist())
+    _name_points(axes, tips[["x", "y"]].to_numpy(), tips.tip_a.tolist())
     return figure
 
 
@@ -68,12 +68,23 @@ def morphospace_slices(points: pd.DataFrame, ages: Ages) -> Figure:
     return figure
 
 
+def _name_points(axes: Axes, points: Floats, names: list[str]) -> None:
+    size = np.array(axes.bbox.size)
+    pixels = (axes.transLimits.transform(points) * [1, -1] + [0, 1]) * size
+    for row, name, right, down in named_corners(pixels, size, names):
+        axes.annotate(
+            name, tuple(points[row]), (4 * right, -2 * down), textcoords="offset points",
+            ha="left" if right > 0 else "right", va="top" if down > 0 else "bottom",
+            fontsize=7, in_layout=False,
+        )  # fmt: skip
+
+
 def _draw_visited(
     axes: Axes, points: pd.DataFrame, ages: Ages, until: float, scale: float
 ) -> PathCollection:
     places, reached = points[["x", "y"]].to_numpy(), points.age >= until - 1e-9 * ages.root
     steps = np.stack([places[points.previous[1:] - 1], places[1:]], axis=1)[reached[1:]]
-    axes.plot(*broken(steps).T, color=GREY, linewidth=0.3, rasterized=True, zorder=1)
+    axes.plot(*_broken(steps).T, color=GREY, linewidth=0.3, rasterized=True, zorder=1)
     dated, size = points[reached].sort_values("time"), scale * np.clip(2e4 / len(points), 1.5, 16)
     shades, span = TIMES.reversed(), Normalize(ages.youngest, ages.root)
     return axes.scatter(

@@ -1,18 +1,26 @@
 """The figures of a regression."""
 
 from collections.abc import Mapping
-from typing import Any, Literal
 
 import numpy as np
-from matplotlib.axes import Axes
 
 from traitwise import Floats
-from traitwise.report import COLOURS, INK, Plot, log_axis, panels
+from traitwise.report import COLOURS, INK, Plot
 from traitwise_methods.comparative import Regression, Variable
 from traitwise_methods.comparative.formulas import TRANSFORMS
-from traitwise_plugins.studies.drawing.trees import draw_tree, tree_panel
+from traitwise_plugins.studies.drawing.charts import (
+    MARGIN,
+    Chart,
+)
+from traitwise_plugins.studies.drawing.sketch import (
+    Axis,
+    Box,
+    Sketch,
+    shortened,
+)
+from traitwise_plugins.studies.drawing.trees import BARS, TreeDrawing
 
-_MOST_PANELS, _MOST_VECTOR_POINTS = 6, 1000
+_MOST_PANELS, _CROWD = 6, 1000
 
 
 def fit_plot(fit: Regression) -> Plot | None:
@@ -25,35 +33,39 @@ def fit_plot(fit: Regression) -> Plot | None:
         return None
     levels = fit.design.levels
     groups = [v for v in shown if 0 < len(levels.get(v.column, ())) <= len(COLOURS)]
-    figure, axes = panels(len(shown), columns=2, height=4.2 if len(shown) < 3 else 3.2)
-    response = fit.design.formula.response
-    for panel, variable in zip(axes, shown, strict=True):
+    sketch, response = Sketch(), fit.design.formula.response.column
+    if groups and any(variable.column not in levels for variable in shown):
+        names = (f"{groups[0].column}: {shortened(name, 30)}" for name in levels[groups[0].column])
+        sketch.legend(dict(zip(names, COLOURS, strict=False)))
+    if fit.family == "binomial":
+        response = f"Probability that {response} is {fit.model.outcome or 1}"
+    height = 420 if len(shown) < 3 else 320
+    boxes = sketch.panels([""] * len(shown), height, MARGIN, min(len(shown), 2))
+    for box, variable in zip(boxes, shown, strict=True):
         if variable.column in levels:
-            _by_level(panel, fit, variable)
+            chart = _by_level(sketch, box, fit, variable)
         else:
-            _along(panel, fit, variable, groups[0] if groups else None)
-            _label(panel, "x", variable)
-        _label(panel, "y", response)
-        if fit.family == "binomial":
-            panel.set_ylabel(f"Probability that {response.column} is {fit.model.outcome or 1}")
+            chart = _along(sketch, box, fit, variable, groups[0] if groups else None)
+        sketch.y_axis(chart.y, box.left, response)
     caption = "The fit between species with its 95% band; each point is a species' mean."
     if len(shown) > 1:
         moved = ", and the points are moved to match" * (fit.family == "gaussian")
         caption += f" Predictors that a panel does not show are held at their means{moved}."
-    return Plot("fit", figure, caption)
+    return Plot("fit", sketch.svg(), caption)
 
 
 def residual_plot(fit: Regression) -> Plot:
     """Each species' residual beside its tip."""
-    figure, axes = tree_panel(fit.tree)
     residuals = fit.species["residual"].to_numpy()
-    draw_tree(axes, fit.tree, bars=residuals)
+    drawing = TreeDrawing.alone(fit.tree, BARS)
+    drawing.branches()
+    drawing.bars(residuals)
     caption = (
         f"Residuals of {fit.design.formula.response.label}, from {np.nanmin(residuals):.2g} "
         f"(orange, below the fit) to {np.nanmax(residuals):.2g} (blue, above it). Relatives that "
         "lean the same way share something that the formula lacks."
     )
-    return Plot("residuals", figure, caption)
+    return Plot("residuals", drawing.sketch.svg(), caption)
 
 
 def _places(fit: Regression, variable: Variable) -> list[int]:
@@ -82,47 +94,67 @@ def _points(fit: Regression, free: list[int]) -> Floats:
     return np.asarray(fit.band(base)[0] + fit.species["residual"])
 
 
-def _along(panel: Axes, fit: Regression, variable: Variable, group: Variable | None) -> None:
+def _along(
+    sketch: Sketch, box: Box, fit: Regression, variable: Variable, group: Variable | None
+) -> Chart:
     [place], places = _places(fit, variable), [] if group is None else _places(fit, group)
     levels = {"": []} if group is None else _indicators(fit, group)
     members = np.zeros(len(fit.base)) if group is None else _level_of(fit, group)
     x, y = fit.base[:, place], _points(fit, [place, *places])
     to_x, to_y = (TRANSFORMS[v.transform].inverse for v in (variable, fit.design.formula.response))
-    for number, (level, indicators) in enumerate(levels.items()):
-        if not (own := members == number).any():
-            continue
-        base, colour = np.tile(fit.base.mean(axis=0), (60, 1)), COLOURS[number]
-        base[:, place], base[:, places] = np.linspace(x[own].min(), x[own].max(), 60), indicators
-        line, lower, upper = to_y(fit.band(base))
-        panel.fill_between(to_x(base[:, place]), lower, upper, color=colour, alpha=0.15, lw=0)
-        panel.plot(to_x(base[:, place]), line, color=colour, label=level[:30], zorder=3)
-        _scatter(panel, to_x(x[own]), to_y(y[own]), colour)
-    if group is not None:
-        names = [str(line.get_label()) for line in panel.lines]
-        panel.legend(panel.lines, names, title=group.column)
+    bands = {}
+    for number, indicators in enumerate(levels.values()):
+        if (own := members == number).any():
+            base = np.tile(fit.base.mean(axis=0), (60, 1))
+            base[:, place], base[:, places] = (
+                np.linspace(x[own].min(), x[own].max(), 60),
+                indicators,
+            )
+            bands[COLOURS[number]] = to_x(base[:, place]), *to_y(fit.band(base))
+    points = np.column_stack([to_x(x), to_y(y)])
+    edges = [np.column_stack([grid, edge]) for grid, *curves in bands.values() for edge in curves]
+    logs = _is_logged(variable), _is_logged(fit.design.formula.response)
+    chart = Chart.around(sketch, box, np.vstack([points, *edges]), *logs)
+    _scatter(chart, points, members)
+    for colour, (grid, line, lower, upper) in bands.items():
+        chart.band(grid, lower, upper, colour, 0.15)
+        chart.lines(np.column_stack([grid, line]), colour, 2)
+    sketch.x_axis(chart.x, box.bottom, variable.column)
+    return chart
 
 
-def _by_level(panel: Axes, fit: Regression, variable: Variable) -> None:
+def _by_level(sketch: Sketch, box: Box, fit: Regression, variable: Variable) -> Chart:
     places, levels = _places(fit, variable), _indicators(fit, variable)
     members, to_y = _level_of(fit, variable), TRANSFORMS[fit.design.formula.response.transform]
     base = np.tile(fit.base.mean(axis=0), (len(levels), 1))
     base[:, places] = list(levels.values())
     middle, lower, upper = to_y.inverse(fit.band(base))
     spread = np.random.default_rng(0).uniform(-0.25, 0.25, len(members))
+    points = np.column_stack([members + spread, to_y.inverse(_points(fit, places))])
+    room = (box.right - box.left) / len(levels)
+    names = [shortened(level, 24) for level in levels]
+    is_slanted = 6 * max(map(len, names)) > room
+    bottom = box.bottom - is_slanted * 3.5 * max(map(len, names))
+    log = _is_logged(fit.design.formula.response)
+    y = Axis.around([*points[:, 1], *lower, *upper], bottom, box.top, log)
+    chart = Chart(sketch, Axis(-0.5, len(levels) - 0.5, box.left, box.right), y)
+    _scatter(chart, points, members)
+    x = chart.x(np.arange(len(levels)))
+    sketch.lines(x, y(lower), x, y(upper), INK, 2)
+    sketch.dots(x, y(middle), INK, 8)
+    sketch.x_axis(
+        chart.x, bottom, marks=[(at, "" if is_slanted else name) for at, name in enumerate(names)]
+    )
+    for name, at in zip(names, x, strict=True) if is_slanted else ():
+        sketch.text(at, bottom + 14, name, "end", transform=f"rotate(-35 {at:.1f} {bottom + 14})")
+    sketch.text((box.left + box.right) / 2, box.bottom + 31, variable.column, "middle")
+    return chart
+
+
+def _scatter(chart: Chart, points: Floats, members: Floats) -> None:
     colours = np.take(COLOURS, members.astype(int), mode="wrap")
-    _scatter(panel, members + spread, to_y.inverse(_points(fit, places)), colours)
-    panel.errorbar(range(len(levels)), middle, [middle - lower, upper - middle], fmt="o", color=INK)
-    slant: dict[str, Any] = {"rotation": 35, "ha": "right"} if len(levels) > 4 else {}
-    panel.set_xticks(range(len(levels)), [level[:24] for level in levels], **slant)
-    panel.set_xlabel(variable.column)
+    chart.dots(points, colours, 2.4 if len(points) > _CROWD else 5.2, opacity=0.6)
 
 
-def _scatter(panel: Axes, x: Floats, y: Floats, colours: Any) -> None:
-    many = len(x) > _MOST_VECTOR_POINTS
-    panel.scatter(x, y, s=3 if many else 14, c=colours, alpha=0.6, lw=0, rasterized=many)
-
-
-def _label(panel: Axes, which: Literal["x", "y"], variable: Variable) -> None:
-    panel.set(**{f"{which}label": variable.column})
-    if variable.transform.startswith("log"):
-        log_axis(panel, which)
+def _is_logged(variable: Variable) -> bool:
+    return variable.transform.startswith("log")

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from traitwise.report import Block, Report, Section, Table, themed
+from traitwise.report import Block, Report, Section, Table
 from traitwise_methods.comparative import Regression
 from traitwise_plugins.studies.regress import figures, wording
 from traitwise_plugins.studies.regress.options import RegressOptions
@@ -16,8 +16,7 @@ def make_report(
     fit: Regression, tables: Mapping[str, pd.DataFrame], evolution: str, options: RegressOptions
 ) -> Report:
     """The fit, its coefficients and tests, the residuals, and what the conclusions rest on."""
-    with themed():
-        picture, residuals = figures.fit_plot(fit), figures.residual_plot(fit)
+    picture, residuals = figures.fit_plot(fit), figures.residual_plot(fit)
     sections = [Section("The fit", [*filter(None, [picture]), *_estimates(fit)])]
     if "models" in tables:
         caption = "All on the same complete rows; less than 2 in AIC is no clear difference."

@@ -4,19 +4,29 @@ from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
-from matplotlib.figure import Figure
 
 from traitwise import Floats, Tree, phylo
-from traitwise.report import COLOURS, GREY, INK, log_axis, panels
+from traitwise.report import COLOURS, GREY, INK
 from traitwise_methods import comparative
 from traitwise_methods.morphometrics import Morphospace
 from traitwise_methods.morphometrics.shape_rows import ShapeRows
-from traitwise_plugins.studies.drawing.labels import name_points
+from traitwise_plugins.studies.drawing import charts
+from traitwise_plugins.studies.drawing.charts import (
+    BAR,
+    Chart,
+    named_rows,
+    panel,
+)
+from traitwise_plugins.studies.drawing.sketch import (
+    MARKERS,
+    Axis,
+    Box,
+    Sketch,
+)
+from traitwise_plugins.studies.drawing.trees import tree_through
 
-_MARKERS = "os^Dv"
-_MOST_VECTOR_POINTS = 1000
+_MARKERS = MARKERS[:5]
+_CROWD = 1000
 _MOST_COMPONENTS = 15
 
 
@@ -32,64 +42,58 @@ class Palette:
             return GREY if self.places else COLOURS[0]
         return COLOURS[self.places[group] % len(COLOURS)]
 
-    def scatter(self, panel: Axes, points: Floats, groups: pd.Series | None) -> None:
-        """Points by group, with a key beside the panel."""
-        many = len(points) > _MOST_VECTOR_POINTS
+    def marker(self, group: object) -> str:
+        return _MARKERS[self.places.get(group, 0) // len(COLOURS) % len(_MARKERS)]
+
+    def key(self, sketch: Sketch, box: Box, groups: pd.Series | None) -> Box:
+        """Draw the key beside a panel, and return the rest of it."""
+        if groups is None or groups.nunique(dropna=False) > len(COLOURS) * len(_MARKERS):
+            return box
+        names = sorted(set(groups.fillna("")))
+        entries = {name or "not given": (self.colour(name), self.marker(name)) for name in names}
+        return sketch.key(box, entries, str(groups.name))
+
+    def scatter(self, chart: Chart, points: Floats, groups: pd.Series | None) -> None:
+        """Points by group."""
         labels = np.full(len(points), "") if groups is None else groups.fillna("").to_numpy()
-        drawn = {}
+        size, edge = (3, 0) if len(points) > _CROWD else (7, 0.5)
         for group in sorted(set(labels)):
-            marker = _MARKERS[self.places.get(group, 0) // len(COLOURS) % len(_MARKERS)]
-            x, y = points[labels == group].T
-            drawn[group or "not given"] = panel.scatter(
-                x, y, s=5 if many else 26, color=self.colour(group),
-                marker=marker, edgecolors="white", linewidths=0.4 * (not many), zorder=3,
-                rasterized=many,
-            )  # fmt: skip
-        if groups is not None and len(drawn) <= len(COLOURS) * len(_MARKERS):
-            panel.legend(
-                drawn.values(), drawn, title=groups.name, loc="upper left", bbox_to_anchor=(1, 1),
-                fontsize=8, alignment="left", ncols=1 + len(drawn) // 21,
-            )  # fmt: skip
+            look = self.colour(group), size, self.marker(group)
+            chart.dots(points[labels == group], *look, stroke="white", stroke_width=edge)
 
 
 def morphospace(
     space: Morphospace, first: int, groups: pd.Series | None, tree: Tree | None, palette: Palette
-) -> Figure:
+) -> str:
     """Two components from the ``first``, at one scale, with any tree through its ancestors."""
     scores = space.scores.iloc[:, first : first + 2]
     points = scores.to_numpy()
-    figure, [panel] = panels(height=5.2)
+    sketch, box = panel(520)
+    chart = Chart.to_scale(sketch, palette.key(sketch, box, groups), points)
     if tree is not None:
         rows = ShapeRows.of(scores, tree)
         assert rows.tree is not None
         changes = rows.tree.lengths[:, None] * comparative.branch_scores(rows.tree, rows.values)[0]
         nodes = phylo.sum_down(rows.tree, changes) + phylo.contrasts(rows.tree, rows.values).root
-        branches = list(np.stack([nodes[1:], nodes[rows.tree.parents[1:]]], axis=1))
-        many = len(points) > _MOST_VECTOR_POINTS
-        width = 0.2 if many else 0.7
-        panel.add_collection(LineCollection(branches, colors=GREY, lw=width, rasterized=many))
+        chart.lines(tree_through(rows.tree, nodes), GREY, 0.3 if len(points) > _CROWD else 1)
     elif groups is not None:
         for group, rows_in in groups.groupby(groups).indices.items():
-            panel.fill(*_hull(points[rows_in]).T, color=palette.colour(group), alpha=0.12, lw=0)
-    palette.scatter(panel, points, groups)
-    x, y = (f"PC{at + 1} ({space.shares[at]:.1%})" for at in (first, first + 1))
-    panel.set(xlabel=x, ylabel=y)
-    panel.margins(0.08)
-    panel.set_aspect("equal", adjustable="datalim")
+            chart.area(_hull(points[rows_in]), palette.colour(group), 0.12)
+    palette.scatter(chart, points, groups)
+    chart.axes(*(f"PC{at + 1} ({space.shares[at]:.1%})" for at in (first, first + 1)))
     if tree is not None or groups is None:
-        figure.draw_without_rendering()
-        name_points(panel, points, list(scores.index))
-    return figure
+        chart.name(points, list(scores.index))
+    return sketch.svg()
 
 
-def scree(space: Morphospace) -> Figure:
+def scree(space: Morphospace) -> str:
     """The first components' shares."""
     shares = 100 * space.shares[:_MOST_COMPONENTS]
-    figure, [panel] = panels(height=2)
-    bars = panel.bar(space.scores.columns[: len(shares)], shares, color=COLOURS[0])
-    panel.bar_label(bars, fmt="%.1f", fontsize=7)
-    panel.set(ylabel="Share (%)", xlim=(-0.6, _MOST_COMPONENTS - 0.4))
-    return figure
+    chart, places = _columns(shares, _MOST_COMPONENTS, "Share (%)"), 1 + np.arange(len(shares))
+    for x, y, share in zip(chart.x(places), chart.y(shares), shares, strict=True):
+        chart.sketch.text(x, y - 4, f"{share:.1f}", "middle", 10)
+    chart.sketch.x_axis(chart.x, chart.y.start, marks=[(at, f"PC{at}") for at in places])
+    return chart.sketch.svg()
 
 
 def regression(
@@ -99,39 +103,47 @@ def regression(
     groups: pd.Series | None,
     palette: Palette,
     logarithmic: bool,
-) -> Figure:
+) -> str:
     """Regression scores against a predictor, with the fitted line of each group."""
-    figure, [panel] = panels(height=3.8)
-    palette.scatter(panel, np.column_stack([values, scores]), groups)
+    sketch, box = panel(380)
+    points = np.column_stack([values, scores])
+    everything = np.vstack([points, *lines.values()])
+    chart = Chart.around(sketch, palette.key(sketch, box, groups), everything, log_x=logarithmic)
+    palette.scatter(chart, points, groups)
     for group, line in lines.items():
-        panel.plot(*line.T, color=INK if group is None else palette.colour(group), lw=1.2)
-    if logarithmic:
-        log_axis(panel, "x")
-    panel.set(xlabel=values.name, ylabel="Shape (regression score)")
-    return figure
+        chart.lines(line, INK if group is None else palette.colour(group), 1.7)
+    chart.axes(str(values.name), "Shape (regression score)")
+    return sketch.svg()
 
 
-def bars(table: pd.DataFrame, column: str, label: str, palette: Palette) -> Figure:
+def bars(table: pd.DataFrame, column: str, label: str, palette: Palette) -> str:
     """A value for each group or block, with a mark for any that is expected."""
-    names, rows = table.iloc[:, 0], np.arange(len(table))
-    figure, [panel] = panels(height=0.8 + 0.26 * len(table))
-    panel.barh(rows, table[column], height=0.7, color=list(map(palette.colour, names)))
-    if "expected" in table:
-        panel.vlines(table["expected"], rows - 0.45, rows + 0.45, color=INK, lw=1.5)
+    names, expected = table.iloc[:, 0], np.asarray(table.get("expected", []))
     counts = table["n"].map(" ({:,})".format) if "n" in table else ""
-    panel.set_yticks(rows, names + counts)
-    panel.invert_yaxis()
-    panel.set_xlabel(label)
-    return figure
+    sketch, box = panel(56 + BAR * len(table))
+    chart = named_rows(sketch, box, list(names + counts), [0, *table[column], *expected], label)
+    charts.bars(chart, table[column], list(map(palette.colour, names)))
+    x, y = chart.x(expected), chart.y(np.arange(len(expected)))
+    sketch.lines(x, y - 0.45 * BAR, x, y + 0.45 * BAR, INK, 2)
+    return sketch.svg()
 
 
-def landmark_errors(table: pd.DataFrame) -> Figure:
+def landmark_errors(table: pd.DataFrame) -> str:
     """How far replicates scatter at each landmark."""
-    figure, [panel] = panels(height=2.2)
-    panel.bar(table["landmark"], table["error"], color=COLOURS[0])
-    panel.locator_params(axis="x", integer=True, nbins=30)
-    panel.set(xlabel="Landmark", ylabel="Error / centroid size", xlim=(0.4, len(table) + 0.6))
-    return figure
+    chart = _columns(table["error"].to_numpy(), len(table), "Error / centroid size")
+    marks = list(enumerate(table["landmark"].map(str), 1))[:: -(-len(table) // 30)]
+    chart.sketch.x_axis(chart.x, chart.y.start, "Landmark", marks=marks)
+    return chart.sketch.svg()
+
+
+def _columns(heights: Floats, places: int, label: str) -> Chart:
+    """Bars at the first of some places, counted from 1; the x axis is yet to be drawn."""
+    sketch, box = panel(220)
+    y = Axis(0, 1.1 * heights.max() or 1, box.bottom, box.top)
+    chart = Chart(sketch, Axis(0.4, places + 0.6, box.left, box.right), y)
+    chart.columns(1 + np.arange(len(heights)), heights, COLOURS[0])
+    sketch.y_axis(y, box.left, label)
+    return chart
 
 
 def _hull(points: Floats) -> Floats:

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from traitwise.report import Block, Plot, Section, Table, themed
+from traitwise.report import Block, Plot, Section, Table
 from traitwise_methods.morphometrics import Morphospace, ShapeModel
 from traitwise_methods.morphometrics.anova import size_columns
-from traitwise_plugins.studies.drawing.landmarks import Sketch
+from traitwise_plugins.studies.drawing.landmarks import ShapeSketch
 from traitwise_plugins.studies.shape import figures
 from traitwise_plugins.studies.shape.figures import Palette
 from traitwise_plugins.studies.shape.questions import Questions
@@ -32,23 +32,22 @@ def sections(
     questions: Questions,
     model: ShapeModel | None,
     tables: Tables,
-    sketch: Sketch,
+    sketch: ShapeSketch,
 ) -> list[Section]:
     """Those that have anything to show."""
     palette = Palette(sample.units.known.get(sample.group))
-    with themed():
-        parts = {
-            "Morphospace": [*_morphospace(sample, space, palette, sketch)],
-            "What explains shape": [*_formula(questions, model, tables, palette, sketch)],
-            "Disparity and rates": [*_comparisons(tables, palette)],
-            "Symmetry and error": [*_errors(sample, tables, sketch)],
-            "The specimens": [*_specimens(sample, tables, sketch)],
-        }
+    parts = {
+        "Morphospace": [*_morphospace(sample, space, palette, sketch)],
+        "What explains shape": [*_formula(questions, model, tables, palette, sketch)],
+        "Disparity and rates": [*_comparisons(tables, palette)],
+        "Symmetry and error": [*_errors(sample, tables, sketch)],
+        "The specimens": [*_specimens(sample, tables, sketch)],
+    }
     return [Section(title, blocks) for title, blocks in parts.items() if blocks]
 
 
 def _morphospace(
-    sample: Sample, space: Morphospace, palette: Palette, sketch: Sketch
+    sample: Sample, space: Morphospace, palette: Palette, sketch: ShapeSketch
 ) -> Iterator[Block]:
     groups, mean = sample.units.known.get(sample.group), sample.units.aligned.mean
     tree = sample.trees[0] if sample.trees else None
@@ -68,7 +67,11 @@ def _morphospace(
 
 
 def _formula(
-    questions: Questions, model: ShapeModel | None, tables: Tables, palette: Palette, sketch: Sketch
+    questions: Questions,
+    model: ShapeModel | None,
+    tables: Tables,
+    palette: Palette,
+    sketch: ShapeSketch,
 ) -> Iterator[Block]:
     if model is None:
         return
@@ -94,7 +97,7 @@ def _slope(
     column: str,
     number: int,
     palette: Palette,
-    sketch: Sketch,
+    sketch: ShapeSketch,
 ) -> Iterator[Block]:
     """The regression scores of Drake and Klingenberg (2008), and the shapes at both ends."""
     units, formula = questions.explained, model.design.formula
@@ -149,7 +152,7 @@ def _pairs(pairs: pd.DataFrame, caption: str) -> Table:
     return Table(pairs.sort_values("p_value", kind="stable"), caption, _MOST_PAIRS)
 
 
-def _errors(sample: Sample, tables: Tables, sketch: Sketch) -> Iterator[Block]:
+def _errors(sample: Sample, tables: Tables, sketch: ShapeSketch) -> Iterator[Block]:
     if (symmetry := sample.symmetry) is not None:
         yield Table(
             symmetry.table,
@@ -164,7 +167,7 @@ def _errors(sample: Sample, tables: Tables, sketch: Sketch) -> Iterator[Block]:
         yield Plot("landmark-errors", figures.landmark_errors(tables["landmark_errors"]), caption)
 
 
-def _specimens(sample: Sample, tables: Tables, sketch: Sketch) -> Iterator[Block]:
+def _specimens(sample: Sample, tables: Tables, sketch: ShapeSketch) -> Iterator[Block]:
     caption = "Every specimen's landmarks after superimposition, around their mean."
     yield sketch.scatter("aligned", sample.digitised.aligned.coordinates, caption)
     if len(tables["suspects"]):
