@@ -1,5 +1,6 @@
 """Run benchmarks and print them as tables: ``python -m tests.benchmarks [NAME ...]``."""
 
+import compileall
 import importlib
 import os
 import sys
@@ -23,6 +24,9 @@ def row(found):
 
 
 if __name__ == "__main__":
+    # As pip does when it installs; a checkout may otherwise compile its source in every command.
+    for source in ("core", "plugins"):
+        compileall.compile_dir(Path(__file__).parents[2] / source, quiet=1)
     known = sorted(
         path.stem.removeprefix("bench_") for path in Path(__file__).parent.glob("bench_*")
     )

@@ -3,7 +3,6 @@
 Both sides start from aligned data in memory. Ours also fit λ and branch rates.
 """
 
-import sys
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -11,9 +10,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from tests.benchmarks.harness import RSCRIPT, Comparison, has_r, process, r_seconds, r_text, seconds
+from tests.benchmarks.harness import Comparison, r_seconds, r_text, seconds
 from tests.support.shape_evolution import evolved
-from traitwise import Shapes
 from traitwise_methods import morphometrics
 
 FORMULA, QUIET = "shape ~ size + group", "print.progress=FALSE"
@@ -23,17 +21,6 @@ d <- read.csv("table.csv", row.names=1); tree <- read.tree("tree.nwk")
 Y <- as.matrix(read.csv("shapes.csv", row.names=1)); group <- setNames(factor(d$group), rownames(d))
 frame <- geomorph.data.frame(Y=Y, size=d$size, group=group)
 """
-PAPER = f"""
-suppressMessages({{library(geomorph); library(ape)}})
-d <- read.csv("table.csv", row.names=1); tree <- read.tree("tree.nwk")
-g <- gpagen(readland.tps("skulls.tps", specID="ID"), {QUIET}); Y <- g$coords
-group <- setNames(factor(d$group), rownames(d))
-frame <- geomorph.data.frame(Y=Y, size=log(g$Csize), group=group)
-pca <- gm.prcomp(Y, tree); write.csv(pca$x, "scores.csv"); fit <- {PGLS}
-pairs <- RRPP::pairwise(fit, groups=group); rates <- compare.evol.rates(Y, tree, group, {QUIET})
-spread <- morphol.disparity(Y ~ group, groups=group, data=frame, {QUIET})
-svg("figure.svg"); plot(pca, phylo=TRUE); dev.off()
-"""
 
 
 def comparisons():
@@ -41,7 +28,6 @@ def comparisons():
     with tempfile.TemporaryDirectory() as name:
         for tips in (100, 1000):
             yield from tests_on(Path(name), tips, rng)
-        yield whole_process(Path(name), rng)
 
 
 def tests_on(folder, tips, rng):
@@ -74,17 +60,3 @@ def written(folder, tips, rng, how="Brownian"):
     data.table.set_axis(names).to_csv(folder / "table.csv")
     (folder / "tree.nwk").write_text(data.tree.to_text())
     return data
-
-
-def whole_process(folder, rng):
-    data = written(folder, 100, rng)
-    points = rng.normal(0, 20, (50, 2)) + data.shapes.reshape(100, 50, 2) + 100
-    points *= np.exp(data.table[["size"]].to_numpy() / 4)[..., None]
-    (folder / "skulls.tps").write_text(Shapes(points, data.tree.tip_names).to_text())
-    (folder / "paper.R").write_text(PAPER)
-    command = [sys.executable, "-m", "traitwise", "shape", "skulls.tps", "--specimens", "table.csv"]
-    command += ["--tree", "tree.nwk", "--group", "group", "--formula", FORMULA, "--overwrite"]
-    ours = min(process(*command, "--out", "out", cwd=folder)[1] for _ in range(2))
-    theirs = process(RSCRIPT, "paper.R", cwd=folder)[1] if has_r("geomorph") else None
-    what = "the whole command, 100 species × 50 landmarks"
-    return Comparison(what, ours, "an R script", theirs, 1.5, "ours draws 10 figures, R one")

@@ -15,6 +15,7 @@ from pathlib import Path
 import attrs
 
 SHARED = Path(__file__).parents[3] / "shared" / "data"
+COMMAND = (sys.executable, "-m", "traitwise")
 RSCRIPT = os.environ.get("RSCRIPT") or shutil.which("Rscript")
 
 # A process's peak memory starts at its parent's, so a small parent stands between.
@@ -86,3 +87,12 @@ def process(*command, cwd=None):
     """The wall seconds, CPU seconds and peak megabytes of a whole process."""
     words = [sys.executable, "-c", _STOPWATCH, *map(str, command)]
     return tuple(map(float, subprocess.check_output(words, cwd=cwd).split()))
+
+
+def wall(*command, cwd=None, repeats=3):
+    """The least wall seconds of a process, and its peak megabytes. Only quick ones are repeated."""
+    runs = [process(*command, cwd=cwd)]
+    while len(runs) < repeats and runs[0][0] < 2:
+        runs.append(process(*command, cwd=cwd))
+    least, _, peak = min(runs)
+    return least, peak

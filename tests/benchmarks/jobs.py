@@ -34,12 +34,9 @@ class Job:
         return [self.study, self.data, *flags]
 
 
-def predict(folder, species, rows, every_trait=False):
+def predict(folder, species, rows):
     lizards = simulate_lizards(species, rows, SEED)
     size = f"{rows:,} rows of {species:,} species"
-    if every_trait:
-        _write(folder, lizards.tree, lizards.table)
-        return Job("predict", f"{size}, every trait", "table.csv", {"tree": "tree.nwk"})
     columns = ["species", "svl", "mass", "head_length", "head_width", "femur", "bite_force"]
     _write(folder, lizards.tree, lizards.table[columns])
     read = 'd <- read.csv("table.csv"); d[-1] <- log(d[-1])\n'
@@ -48,7 +45,8 @@ def predict(folder, species, rows, every_trait=False):
         fit = 'write.csv(phylopars(d, ape::read.tree("tree.nwk"))$ind_recon, "r.csv")'
         peers["Rphylopars"] = read + fit
     options = {"tree": "tree.nwk", "targets": "bite_force"}
-    return Job("predict", size, "table.csv", options, peers)
+    # missForest takes minutes on more rows than this.
+    return Job("predict", size, "table.csv", options, peers if rows <= 4_000 else {})
 
 
 def compare(folder, species, models=("ridge", "pls", "lightgbm")):
@@ -64,6 +62,11 @@ def audit(folder, rows):
     lizards = simulate_lizards(rows // 10, rows, SEED)
     _write(folder, lizards.tree, lizards.table[["species", "svl", "mass", "femur", "bite_force"]])
     return Job("audit", f"{rows:,} rows", "table.csv", {"targets": "bite_force"})
+
+
+def benchmark(folder, species):
+    size, options = f"10 tasks of {species} species, ridge and pls", {"model": ["ridge", "pls"]}
+    return Job("benchmark", size, f"simulated(species={species})", options)
 
 
 def integrate(folder, species, landmarks):
@@ -174,24 +177,16 @@ def _write_shapes(folder, changes, ids, rng):
     Path(folder, "shapes.tps").write_text(Shapes(points.round(5), ids).to_text())
 
 
-JOBS = [
-    (predict, 40, 400),
-    (predict, 400, 4_000),
-    (predict, 4_000, 40_000),
-    (compare, 200),
-    (compare, 2_000),
-    (audit, 200),
-    (audit, 1_000),
-    (integrate, 60, 16),
-    (integrate, 2_000, 30),
-    (assign, 70, 20),
-    (assign, 700, 40),
-    (regress, 100),
-    (regress, 10_000),
-    (ancestors, 100),
-    (ancestors, 5_000),
-    (shape, 60, 16),
-    (shape, 1_000, 50),
-    (phenome, 50, 10),
-    (phenome, 500, 100),
-]
+#: The sizes of each study's jobs, the small one first.
+JOBS = {
+    predict: [(40, 400), (400, 4_000), (4_000, 40_000)],
+    compare: [(200,), (2_000,)],
+    audit: [(200,), (600,)],
+    benchmark: [(60,), (600,)],
+    regress: [(100,), (10_000,)],
+    ancestors: [(100,), (5_000,)],
+    shape: [(60, 16), (1_000, 50)],
+    integrate: [(60, 16), (2_000, 30)],
+    assign: [(70, 20), (700, 40)],
+    phenome: [(50, 10), (300, 60)],
+}
