@@ -45,7 +45,7 @@ def derived_columns(
 def _relations(values: Floats, target: int, dropped: list[int]) -> Iterator[tuple[int, list[int]]]:
     """Each column that gives a target exactly, with the others that it needs for that."""
     others = [at for at in range(values.shape[1]) if at != target and at not in dropped]
-    beside_gaps = ~np.isnan(values[np.isnan(values[:, target])]).all(axis=0)
+    beside_gaps = np.isfinite(values[np.isnan(values[:, target])]).sum(axis=0)
     for _ in range(0 if target in dropped else _MOST_PER_TARGET):
         if not (found := [others[at] for at in reproducing(values[:, others], values[:, target])]):
             return
