@@ -114,11 +114,10 @@ class Encoded:
         With ``gaps``, they are passed on and not imputed.
         """
         others = np.arange(len(self.names)) != self.names.get_loc(target)
-        X, new = (self.numbers.take(rows, axis=0)[:, others] for rows in (known, tested))
-        new[~shown[:, self.is_numeric][:, others]] = np.nan
-        if not others.any() or (
-            np.isnan(X).all(axis=0).any() if gaps else np.isnan(X.sum() + new.sum())
-        ):
+        X = self.numbers.take(known, axis=0).compress(others, axis=1)
+        new = np.where(shown[:, self.is_numeric], self.numbers[tested], np.nan)[:, others]
+        is_lacking = np.isnan(X).all(axis=0).any() if gaps else np.isnan(X.sum() + new.sum())
+        if is_lacking or not X.size:
             return None
         for at, codes in self.codes.items():
             levels = np.flatnonzero(np.bincount(codes[training] + 1)[1:])

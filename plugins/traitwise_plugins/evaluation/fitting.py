@@ -93,9 +93,10 @@ class _Fit:
 
     def __init__(self, fitter: Fitter, job: Job) -> None:
         self.fitter, self.job, self.task, self.training = fitter, job, fitter.task, job.training
-        moves = job.holds_out == "species" and fitter.hiding.moved(job.tested)
-        self.off_tree = self.task.off_tree[job.tested] | moves
-        tree = fitter.hiding.tree(job.tested) if np.any(moves) else self.task.tree
+        self.off_tree, tree = self.task.off_tree[job.tested], self.task.tree
+        if job.holds_out == "species" and fitter.hiding.ranks is not None:
+            moved, tree = fitter.hiding.moved(job.tested)
+            self.off_tree |= moved
         self.supplies: dict[str, Any] = {"tree": tree, "random_state": fitter.seed}
         self.clades = self.task.tree if job.holds_out == "clades" else None
         self.for_all_targets = _Cache()

@@ -27,13 +27,14 @@ class Hiding:
         lenders: By target, and by whether whole species are held out: each row's lender.
         novel: By target and column, the rows whose category has no measurement of that target.
         ranks: Each row's rank of placement while its species is held out; None if it keeps its tip.
+            There are none unless some real gap is off the tree.
     """
 
     task: Task
     patterns: Bools
     lenders: dict[tuple[str, bool], Ints]
     novel: dict[str, dict[int, Bools]]
-    ranks: np.ndarray
+    ranks: np.ndarray | None
 
     @classmethod
     def of(cls, task: Task, seed: int) -> Self:
@@ -64,17 +65,14 @@ class Hiding:
         shown[:, self.task.data.columns.get_loc(target)] = False
         return shown
 
-    def moved(self, rows: Ints) -> Bools:
-        """Which of some rows lose their place on the tree while their species is held out."""
-        return np.asarray(pd.notna(self.ranks[rows]))
-
-    def tree(self, rows: Ints) -> Tree | None:
-        """The tree while some rows' species are held out."""
-        moved = rows[self.moved(rows)]
-        ranks = dict(zip(self.task.data.index[moved], self.ranks[moved], strict=True))
-        if self.task.tree is None or not 0 < len(ranks) < self.task.tree.n_tips - 1:
-            return self.task.tree
-        return self.task.placement.placing_anew(list(ranks), list(ranks.values()))
+    def moved(self, rows: Ints) -> tuple[Bools, Tree | None]:
+        """While some rows' species are held out: which of them lose their tips, and the tree."""
+        assert self.ranks is not None and self.task.tree is not None
+        moved = np.asarray(pd.notna(self.ranks[rows]))
+        ranks = dict(zip(self.task.data.index[rows[moved]], self.ranks[rows[moved]], strict=True))
+        if not 0 < len(ranks) < self.task.tree.n_tips - 1:
+            return np.zeros_like(moved), self.task.tree
+        return moved, self.task.placement.placing_anew(list(ranks), list(ranks.values()))
 
 
 def _suited(
@@ -105,18 +103,15 @@ def _suited(
     return suited
 
 
-def _ranks(task: Task, rng: np.random.Generator) -> np.ndarray:
+def _ranks(task: Task, rng: np.random.Generator) -> np.ndarray | None:
     """As large a share of species lose their tips as the gaps in unmeasured species lack them."""
-    ranks, count = np.full(len(task.data), None), task.species.max() + 1
     gaps = np.concatenate(
         [np.flatnonzero(in_unmeasured_species(m, task.species)) for m in task.measured.values()]
     )
-    if len(lenders := gaps[task.off_tree[gaps]]):
-        chosen = rng.permutation(count) < max(len(lenders) / len(gaps), _LEAST_OFF_TREE) * count
-        names = task.data.index[rng.choice(lenders, count)]
-        borrowed = np.array(
-            [task.placement.ranks.get(name_key(name), "") for name in names], object
-        )
-        moved = chosen[task.species] & ~task.off_tree
-        ranks[moved] = borrowed[task.species[moved]]
-    return ranks
+    if not len(lenders := gaps[task.off_tree[gaps]]):
+        return None
+    count = task.species.max() + 1
+    chosen = rng.permutation(count) < max(len(lenders) / len(gaps), _LEAST_OFF_TREE) * count
+    names = task.data.index[rng.choice(lenders, count)]
+    borrowed = np.array([task.placement.ranks.get(name_key(name), "") for name in names], object)
+    return np.where(chosen[task.species] & ~task.off_tree, borrowed[task.species], np.array(None))

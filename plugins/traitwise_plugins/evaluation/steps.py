@@ -5,7 +5,6 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any, Self
 
-import attrs
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -45,7 +44,7 @@ class Step(learning.Estimator):
             choice.component,
             {k: built(v) for k, v in choice.parameters.items()},
         )
-        estimator = attrs.evolve(choice, parameters=parameters).build(**supplies)
+        estimator = Choice(choice.role, component, choice.label, parameters).build(**supplies)
         knows_spread = "return_std" in _parameters_of(estimator.__class__, "predict")
         grid = {k: list(values) for k, values in component.grid.items() if k not in parameters}
         if grid and choice.role.endswith("regressor"):

@@ -111,7 +111,7 @@ def validate(
         Job(f.bits, f.n_rows, f.tested, "", (), False, True) for f in inspected if f.bits in extra
     ]
     for key, rows in tested.items():
-        merged = np.unique(np.concatenate(rows))
+        merged = np.sort(rows[0]) if len(rows) == 1 else np.unique(np.concatenate(rows))
         jobs.append(Job(key[0], len(task.data), merged, *key[1:], inspected=key[0] in wanted))
     seed = context.options.seed
     fitter = Fitter(task, pipelines, seed, Hiding.of(task, seed), Encoded.of(task.data), inspect)
