@@ -22,7 +22,7 @@ SAVED = Path(__file__).parents[1] / "fixtures" / "released"
 @pytest.fixture
 def page(browser):
     page, problems = browser.new_page(), []
-    page.set_default_timeout(180_000)
+    page.set_default_timeout(60_000)
     page.on("console", lambda message: message.type == "error" and problems.append(message.text))
     page.on("pageerror", lambda error: problems.append(error))
     page.on(
@@ -67,7 +67,7 @@ def fill(page, name, value):
     elif widget == "component":
         for box in field.locator("[type=checkbox]").all():
             box.uncheck()
-        field.locator("summary").click()
+        field.locator("details").evaluate("details => details.open = true")
         field.locator("textarea").fill("\n".join(texts))
     elif field.locator("select").count():
         field.locator("select").select_option(texts)
@@ -93,6 +93,7 @@ def test_every_study_from_upload_to_download(home, name, tmp_path):
     study = find_study(traitwise.Registry.installed(), name)
     (inputs := tmp_path / "inputs").mkdir()
     given = traitwise.load(study.demo)(inputs, 0)
+    given.pop("preset", None)  # It may name a file, so no page takes one.
     if files := list(inputs.iterdir()):
         add(home, *files)
     open_study(home, name)
@@ -106,6 +107,14 @@ def test_every_study_from_upload_to_download(home, name, tmp_path):
     assert recorded["study"] == name
     assert given.keys() <= recorded["options"].keys()
     assert {f"results/{file}" for file in recorded["outputs"]} <= set(results.namelist())
+
+
+def test_a_method_picked_from_the_list_replaces_one_typed(home):
+    open_study(home, "audit")
+    fill(home, "model", "sm3(n_estimators=5)")
+    expect(home.locator("#equivalent-command")).to_contain_text("sm3")
+    home.locator("#model").select_option("sm1")
+    expect(home.locator("#equivalent-command")).to_have_text("traitwise audit --model sm1")
 
 
 def test_applying_an_uploaded_model(home):

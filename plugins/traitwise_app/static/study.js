@@ -54,6 +54,8 @@ async function review({ keepMistakes } = {}) {
 }
 
 form.addEventListener("change", async ({ target }) => {
+  // A method typed with its settings would overrule the one just picked.
+  if (target.matches("[data-widget=component] select")) target.parentNode.querySelector("textarea").value = "";
   if (target.type !== "file") return review();
   for (const file of await upload(form.getAttribute("data-files"), target.files)) {
     await offerFile(file, target.dataset.for);

@@ -132,3 +132,39 @@ def test_mangled_files_give_shapes_or_a_message(tmp_path, text):
     (tmp_path / "a.txt").write_text(text, encoding="utf-8")
     with suppress(InputError):
         assert read_shapes(tmp_path / "a.txt").describe()
+
+
+IMAGEJ = " ,Label,Area,X,Y\n" + "".join(
+    f"{3 * at + n + 1},frog {name}.JPG:00{n},0,{x + at},{y}\n"
+    for at, name in enumerate("ab")
+    for n, (x, y) in enumerate([(0.5, 0), (9, 1), (4, 7)])
+)
+
+
+def test_imagej_results_of_several_images_are_several_specimens(tmp_path):
+    (path := tmp_path / "Results.csv").write_text(IMAGEJ)
+    shapes = read_shapes(path)
+    assert shapes.ids == ("frog a", "frog b")
+    assert shapes.coordinates[:, :, 0].tolist() == [[0.5, 9, 4], [1.5, 10, 5]]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (IMAGEJ + "7,frog b.JPG,0,1,1\n", "frog a has 3 and frog b has 4"),
+        ("X,Y,Slice\n0.5,0,1\n9,1,1\n4,7,2\n", "several slices"),
+        ("Y,X, \n0.5,0,1\n9,1,2\n4,7,3\n", "without a heading"),
+        (" ,X\n1,0.5\n2,9\n3,4\n", "head the coordinates"),
+    ],
+)
+def test_points_that_could_be_misread_are_refused(tmp_path, text, message):
+    (path := tmp_path / "Results.csv").write_text(text)
+    with pytest.raises(InputError, match=message):
+        read_shapes(path)
+
+
+def test_morphoj_s_columns_go_by_their_numbers(tmp_path):
+    numbers = range(10, 0, -1)
+    rows = [["Id", *(f"RawCoord{n}" for n in numbers)], ["a", *(f"{n * n}.5" for n in numbers)]]
+    (path := tmp_path / "export.txt").write_text("\n".join(map("\t".join, rows)))
+    assert read_shapes(path).coordinates.ravel().tolist() == [n * n + 0.5 for n in range(1, 11)]

@@ -21,6 +21,7 @@ def test_every_bad_cell_is_named_and_only_its_column_is_barred(save):
         table.traits(["tail", "mass"])
     for place in ("'<0.1' in svl, row 2", "'2..5' in svl, row 3", "'12-14' in mass", "'1e-200'"):
         assert place in str(caught.value)
+    assert str(caught.value).startswith(save(SPOILT).name)
     assert table.to_text() == SPOILT
     assert [cell.row for cell in check(save(SPOILT)).bad_cells] == [1, 2, 0, 2]
 

@@ -16,7 +16,7 @@ from traitwise_plugins.readers.landmarks.base import LandmarkReader, find_dimens
 from traitwise_plugins.readers.landmarks.tables import cell_numbers, labelled
 from traitwise_plugins.readers.tables.top import top_rows
 
-_EXPORTED = re.compile(r"(RawCoord|ProcCoord) ?\d+", re.IGNORECASE)
+_EXPORTED = re.compile(r"(RawCoord|ProcCoord) ?(\d{1,9})", re.IGNORECASE)
 _NUMBER = re.compile(r"[-+]?(\d++[.,]?\d*+|[.,]\d++)(e[-+]?\d++)?", re.IGNORECASE)
 
 
@@ -44,7 +44,8 @@ class MorphoJReader(LandmarkReader):
                 f"{origin(source)} has an empty column; write NA in it or, if lines only end in a "
                 'separator, add --reader "morphoj(dimensions=2)" or "morphoj(dimensions=3)".'
             )
-        exported = list(filter(None, (_EXPORTED.fullmatch(str(name)) for name in cells)))
+        headings = filter(None, (_EXPORTED.fullmatch(str(name)) for name in cells))
+        exported = sorted(headings, key=lambda match: int(match[2]))
         raw = [match[0] for match in exported if match[1].lower() == "rawcoord"]
         superimposed = [match[0] for match in exported if match[0] not in raw]
         chosen = raw or superimposed or list(cells)[1:]

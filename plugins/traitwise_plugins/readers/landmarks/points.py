@@ -14,12 +14,14 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import attrs
+import numpy as np
 
-from traitwise import InputError, Shapes, known_format, read_format, read_head, read_text
+from traitwise import InputError, Shapes, known_format, listing, read_format, read_head, read_text
 from traitwise_plugins.readers.landmarks.base import LandmarkReader
 from traitwise_plugins.readers.landmarks.numbers import is_coordinate, to_numbers
 
 _ATTRIBUTE = re.compile(r'(\w++)="([^"]*+)"')
+_IMAGE = re.compile(r"(?i)^(?:\d++ )?(.+?)\.(?:jpe?g|tiff?|png|bmp|gif)\b")
 #: Lists of landmark numbers often lie among the specimens.
 _SIDE_FILE = re.compile(r"(?i)slider|pairs|links|wireframe")
 
@@ -89,15 +91,50 @@ class PointListReader(LandmarkReader):
         if {"x", "y"} <= set(headings):
             axes = [headings.index(axis) - len(headings) for axis in "xyz" if axis in headings]
             if all(len(row) >= -min(axes) for row in rows):
-                rows = [[*row[: _label_words(row)], *(row[at] for at in axes)] for row in rows]
-                return specimen(self, source, rows, len(axes))
-        firsts = [row[-width] for row in rows] if width > 2 else []
-        is_numbered = any(firsts == [str(n + k) for n in range(len(rows))] for k in (0, 1))
+                return self._headed(source, headings, rows, axes)
+        is_numbered = width > 1 and _counts([row[-width] for row in rows])
         if width - is_numbered not in (2, 3):
             raise InputError(
                 f"{source} has {width} numbers to a line; head the coordinates x, y, z."
             )
         return specimen(self, source, rows, width - is_numbered, count)
+
+    def _headed(
+        self, source: Path, headings: list[str], rows: list[list[str]], axes: list[int]
+    ) -> Shapes:
+        """Columns are counted from the right. ImageJ's Label is the image, and so the specimen."""
+        if len(rows[0]) > len(headings) and any(_counts([row[at] for row in rows]) for at in axes):
+            raise InputError(f"{source} has a column without a heading; give each column one.")
+        if "slice" in headings and "z" not in headings:
+            at = headings.index("slice") - len(headings)
+            if len({"".join(row[at:][:1]) for row in rows}) > 1:
+                raise InputError(
+                    f"{source} has points on several slices; head that column Z if it is their "
+                    "depth in the units of X, or else save each specimen to a file of its own."
+                )
+        labels = [row[: _label_words(row)] for row in rows]
+        points = [
+            [*label, *(row[at] for at in axes)] for label, row in zip(labels, rows, strict=True)
+        ]
+        shapes = specimen(self, source, points, len(axes))
+        images = [_IMAGE.search(" ".join(label)) for label in labels]
+        if "label" not in headings or not all(images):
+            return shapes
+        names = [image[1] for image in images if image]
+        sizes = Counter(names)
+        if len(sizes) == 1:
+            return attrs.evolve(shapes, landmark_names=())
+        if len(set(sizes.values())) > 1:
+            held = listing(f"{name} has {size}" for name, size in sizes.items())
+            raise InputError(f"{source}: its images differ in their points ({held}); mend them.")
+        order = np.argsort([list(sizes).index(name) for name in names], kind="stable")
+        coordinates = shapes.coordinates[0, order].reshape(len(sizes), -1, len(axes))
+        return Shapes(coordinates, list(sizes), findings=shapes.findings)
+
+
+def _counts(column: list[str]) -> bool:
+    """Whether a column only numbers its rows."""
+    return any(column == [str(n + first) for n in range(len(column))] for first in (0, 1))
 
 
 def _is_unnamed(headings: Sequence[str]) -> bool:
