@@ -19,9 +19,8 @@ SAVED = Path(__file__).parent / "fixtures" / "released"
 def test_a_model_answers_as_before(model, tolerance):
     found = traitwise.apply(SAVED / f"{model}.traitwise", SAVED / "new_lizards.csv").predictions
     before = pd.read_csv(SAVED / "answers.csv").query("model == @model")
-    assert_allclose(found[["row", "estimate"]], before[["row", "estimate"]], rtol=tolerance)
-    # The limits of an unmeasured species rest on a variance among eight others.
-    assert_allclose(found[["lower", "upper"]], before[["lower", "upper"]], rtol=3 * tolerance)
+    columns = ["row", "estimate", "lower", "upper"]
+    assert_allclose(found[columns], before[columns], rtol=tolerance)
 
 
 @pytest.mark.parametrize(

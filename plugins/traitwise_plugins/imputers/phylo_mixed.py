@@ -11,6 +11,8 @@ from traitwise import Floats, Tree
 from traitwise_methods import comparative
 from traitwise_plugins.imputers.base import GapFiller
 
+_SETTINGS = "shrinkage", "steps", "small_samples", "effects"
+
 
 class PhyloMixed(GapFiller):
     """Fills numeric gaps from the rest of the row, its species and that species' relatives.
@@ -33,19 +35,23 @@ class PhyloMixed(GapFiller):
         shrinkage: float = 1.0,
         steps: int = 10,
         random_state: int | None = None,
+        small_samples: bool = True,
+        effects: bool = True,
     ) -> None:
         self.tree = tree
         self.targets = targets
         self.shrinkage = shrinkage
         self.steps = steps
         self.random_state = random_state
+        self.small_samples = small_samples
+        self.effects = effects
 
     def fit(self, X: Any, y: Any = None, errors: pd.DataFrame | None = None) -> Self:
         table = self._frame(X, fitting=True)
         targets = self.targets if isinstance(X, pd.DataFrame) else None
         self.numbers_ = table.select_dtypes("number").copy()
         self.blocks_ = comparative.target_blocks(table, targets)
-        settings: dict[str, Any] = {"shrinkage": self.shrinkage, "steps": self.steps}
+        settings: dict[str, Any] = {name: getattr(self, name) for name in _SETTINGS}
         self.models_ = [
             comparative.fit_mixed_model(
                 table[columns],

@@ -133,7 +133,10 @@ def test_draws_have_the_joint_covariance(case):
 
 @given(cases())
 def test_gradient_of_the_penalty(case):
-    penalty, rng = Penalty(case.posterior().design, case.values, 1.0), np.random.default_rng(0)
+    penalty, rng = (
+        Penalty(case.posterior().design, case.values, 1.0, True),
+        np.random.default_rng(0),
+    )
     at, step = (random_covariances(rng, case.values.shape[1])[penalty.shown] for _ in range(2))
     change = penalty(at + 1e-6 * step)[0] - penalty(at - 1e-6 * step)[0]
     assert np.vdot(penalty(at)[1], 1e-6 * step) == pytest.approx(change, rel=1e-4, abs=1e-11)

@@ -18,15 +18,16 @@ from traitwise_methods.comparative.mixed_model.posterior import counts, multiply
 
 #: The least and most simulated tables that measure what the data say about each level, and the
 #: rows that they should have between them.
-_PROBES, _PROBED_ROWS = (2, 8), 4000
+_PROBES, _PROBED_ROWS = (2, 8), 3000
 #: The share of the tree's height that typically parts a species from its closest relatives.
 _CLOSE = 0.1
 #: C at first, and in imaginary levels, as multiples of the covariance between close relatives.
 _AT_FIRST, _IMAGINARY = 0.5, 0.03
 #: A column that describes whole species keeps an effect only where z² exceeds this.
-_THRESHOLD = 3.0
-#: Conjugate gradients stop when a step gains this much log likelihood, or after this many.
-_SETTLED, _MOST_STEPS = 0.05, 40
+_THRESHOLD = 4.0
+#: Conjugate gradients stop when a step gains this little log likelihood for each effect, in a fit
+#: and in a draw, or after this many steps.
+_SETTLED, _SETTLED_IN_DRAWS, _MOST_STEPS = 3e-3, 1e-4, 40
 #: An analysis may estimate the effects of a column with so few levels, so draws never shrink them.
 _FEW_LEVELS = 12
 #: With this many gaps in a column, being unknown is a level: it often marks the less studied.
@@ -157,7 +158,7 @@ class EffectEquations:
         scores = self._scores(values + self._posterior.simulate(self._rng))
         scores += multiply_rows(roots, self._column, self._rng.standard_normal(scores.shape))
         start = self._uncentred(effects.means)
-        return self._centred(self._solve(scores, covariances, start, _SETTLED / 100))
+        return self._centred(self._solve(scores, covariances, start, _SETTLED_IN_DRAWS))
 
     def _revise(self, means: Floats, explained: Floats, covariance: Floats) -> Floats:
         """One column's C: its effects' squares over their degrees of freedom (Wood and Fasiolo).
@@ -235,6 +236,6 @@ class EffectEquations:
             stride = size / np.vdot(direction, image := times(direction))
             found += stride * direction
             residual -= stride * image
-            if stride * size < settled:
+            if stride * size < 2 * settled * found.size:
                 break
         return found

@@ -9,12 +9,14 @@ from traitwise import Bools, Floats, Ints
 from traitwise_methods.comparative.mixed_model.posterior import LeftOut
 from traitwise_methods.learning import Forest, Grower, Rules, out_of_bag
 
-_TREES, _MOST_TRIES, _JITTER = 32, 16, 0.25
+#: Trees on few rows are less steady, and cheap, so twice as many are grown.
+_TREES, _FEW_ROWS = 32, 400
+_MOST_TRIES, _JITTER = 16, 0.25
 #: A leaf needs one more row for each so many in the table.
 _ROWS_PER_MORE = 300
 #: The forest's weight as assumed, the imaginary groups behind that, and the real ones below which
 #: half as much is assumed.
-_PRIOR_WEIGHT, _PRIOR_GROUPS, _FEW_GROUPS = 0.7, 20, 60
+_PRIOR_WEIGHT, _PRIOR_GROUPS, _FEW_GROUPS = 0.7, 20, 30
 #: A trait is taken for curved if the first forest leaves less than this share of the error.
 _CURVED = 0.9
 #: Rounding keeps the noise of arithmetic from deciding where a tree splits.
@@ -85,7 +87,8 @@ class Correction:
         size_axis = np.linalg.eigh(np.atleast_2d(np.cov(values.T)))[1][:, -1].copy()
         evidence, leaf = evidence.jittered(rng), len(errors) // _ROWS_PER_MORE
         # Each tree sees half of the groups: rows bagged singly would flatter it out of bag.
-        turns = np.tile(np.arange(_TREES) % 2 == 0, (count, 1))
+        trees = _TREES * (2 if len(errors) < _FEW_ROWS else 1)
+        turns = np.tile(np.arange(trees) % 2 == 0, (count, 1))
         bags = [bag for bag in rng.permuted(turns, axis=1)[groups].T if bag.any()]
 
         features = evidence.features(target, size_axis)

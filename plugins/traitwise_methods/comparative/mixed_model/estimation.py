@@ -16,6 +16,7 @@ from traitwise_methods.comparative.mixed_model.categories import (
 )
 from traitwise_methods.comparative.mixed_model.fitting import Covariances
 from traitwise_methods.comparative.mixed_model.outliers import find_slips
+from traitwise_methods.comparative.mixed_model.penalty import Penalty
 from traitwise_methods.comparative.mixed_model.posterior import Design
 from traitwise_methods.comparative.mixed_model.training import Training
 
@@ -32,6 +33,8 @@ class Settings:
     shrinkage: float
     steps: int
     robust: bool
+    small_samples: bool
+    effects: bool
 
     def __attrs_post_init__(self) -> None:
         if not (isinstance(self.steps, int | np.integer) and self.steps >= 0):
@@ -65,7 +68,9 @@ def estimate(
     effects, slips = Effects.none(categories, len(is_target)), np.zeros_like(values)
     if not len(is_target):
         return Fit(np.empty((3, 0, 0)), effects, slips)
-    covariances = Covariances(training.design(tree), values, settings.shrinkage)
+    design = training.design(tree)
+    penalty = Penalty(design, values, settings.shrinkage, settings.small_samples)
+    covariances = Covariances(design, values, penalty)
     em, climb, half = covariances.maximise_expectation, covariances.climb, settings.steps // 2
     # The same signs and probes for every table, so that the fit is not random.
     rng = np.random.default_rng(0)
@@ -74,7 +79,7 @@ def estimate(
         # Fitted effects leave too little variance; jogging them by their errors gives it back.
         jogged = effects.means + signs * np.sqrt(effects.variances)
         improve(values - slips - sum_levels(jogged, levels), steps)
-        if categories.levels:
+        if categories.levels and settings.effects:
             equations = EffectEquations(categories, levels, covariances, rng)
             effects = equations.refit(effects, values - slips)
         if settings.robust and improve == climb:
@@ -96,12 +101,11 @@ def impute(
     Slips are left in: a later analysis sees them, so the drawn values must vary as much.
     """
     values, levels = np.nan_to_num(training.values), training.levels
-    covariances = Covariances(
-        design, values, _SHRINKAGE_IN_DRAWS * settings.shrinkage, fit.covariances
-    )
+    penalty = Penalty(design, values, _SHRINKAGE_IN_DRAWS * settings.shrinkage, small_samples=True)
+    covariances = Covariances(design, values, penalty, fit.covariances)
     offsets = np.zeros_like(values)
     for number in itertools.count():
-        if categories.levels:
+        if categories.levels and settings.effects:
             equations = EffectEquations(categories, levels, covariances, rng)
             offsets = sum_levels(equations.draw(fit.effects, values), levels)
         covariances.sample(values - offsets, rng)

@@ -36,9 +36,9 @@ class Covariances:
     """R, S and W on their way to a table's posterior; one that the table cannot show is zero."""
 
     def __init__(
-        self, design: Design, values: Floats, shrinkage: float, start: Floats | None = None
+        self, design: Design, values: Floats, penalty: Penalty, start: Floats | None = None
     ) -> None:
-        self._design, self._penalty = design, Penalty(design, values, shrinkage)
+        self._design, self._penalty = design, penalty
         self.current = self._padded((_first_guess(values) if start is None else start)[self._shown])
         self.posterior = Posterior(design, self.current)
         # The coordinates are centred on the estimate when they are first needed.

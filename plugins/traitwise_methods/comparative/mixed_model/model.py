@@ -212,6 +212,8 @@ def fit_mixed_model(
     targets: Collection[Hashable] | None = None,
     errors: pd.DataFrame | None = None,
     robust: bool = False,
+    small_samples: bool = True,
+    effects: bool = True,
     shrinkage: float = 1.0,
     steps: int = 20,
 ) -> MixedModel:
@@ -231,7 +233,10 @@ def fit_mixed_model(
         errors: Known standard errors, with the table's rows and some of its columns. Their
             squares are added to W, row by row; a gap stands for the column's median.
         robust: Limit the pull of measurements that all the other evidence contradicts.
-        shrinkage: The strength of the penalty on R, S and W; 0 for restricted maximum likelihood.
+        small_samples: Allow for them, by restricting the likelihood (REML) and by shrinking more
+            where traits are many or measured in few species.
+        effects: Give the levels of text columns effects, or else leave them to any correction.
+        shrinkage: The strength of the penalty on R, S and W; 0 for none.
         steps: The most quasi-Newton steps.
 
     Returns:
@@ -249,7 +254,7 @@ def fit_mixed_model(
         >>> bool(abs(mean.iloc[0, 1] - truth[0, 1]) < 2 * sd.iloc[0, 1] < 0.5)
         True
     """
-    settings = estimation.Settings(shrinkage, steps, robust)
+    settings = estimation.Settings(shrinkage, steps, robust, small_samples, effects)
     scaling, categories = Scaling.of(table), Categories.of(table)
     is_target = pd.Index(scaling.traits).isin(scaling.traits if targets is None else targets)
     variances = None if errors is None else scaling.error_variances(errors, table)

@@ -31,17 +31,20 @@ class Penalty:
         counts: The real and imaginary observations behind each, were nothing missing.
     """
 
-    def __init__(self, design: Design, values: Floats, shrinkage: float) -> None:
+    def __init__(
+        self, design: Design, values: Floats, shrinkage: float, small_samples: bool
+    ) -> None:
         (rows, size), layout = values.shape, design.layout
-        species = layout.is_species.sum()
+        species, self._small_samples = layout.is_species.sum(), small_samples
         self.shown = np.array([layout.lengths.any(), 1 < species < rows, True])
         self._ridge = shrinkage * size * _RIDGE
-        self._common = shrinkage * size * (_COMMON_SHAPE + size / _TRAITS_PER_MORE)
+        self._common = shrinkage * size * (_COMMON_SHAPE + small_samples * size / _TRAITS_PER_MORE)
         counts = np.array([species, species, rows])[self.shown] + self._ridge + self._common
         seen = (design.rows_at @ design.measured > 0) if species else design.measured
         apart = np.full((len(counts), size), _APART_SPECIES)
         apart[-1] = _APART_INDIVIDUALS if self.shown[1] else _APART_SPECIES
-        self._apart = shrinkage * apart * size**2 / (1 + (seen.sum(axis=0) / _FEW_SPECIES) ** 2)
+        apart *= shrinkage * small_samples * size**2
+        self._apart = apart / (1 + (seen.sum(axis=0) / _FEW_SPECIES) ** 2)
         self.counts = (counts + self._apart.max(axis=1))[:, None, None]
         is_level = _is_species_level(design, values) & self.shown[1]
         self._stand_ins = np.zeros((len(counts), size, size))
@@ -60,7 +63,7 @@ class Penalty:
         value -= np.sum(self._apart * np.log(variances * partials)) / 2
         slopes += precisions @ ((self._apart / partials)[:, :, None] * precisions)
         slopes -= (self._apart / variances)[:, :, None] * np.eye(variances.shape[1])
-        if len(covariances) > 1:
+        if self._small_samples and len(covariances) > 1:
             # The root's prior scales with R + S; undoing that makes the likelihood restricted.
             between = covariances[:-1].sum(axis=0)
             value += np.linalg.slogdet(between)[1] / 2

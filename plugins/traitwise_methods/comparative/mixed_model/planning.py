@@ -20,9 +20,9 @@ from traitwise_methods.comparative.mixed_model.posterior import (
     pattern_precisions,
 )
 
-#: Species that have shared less than this much of the tree's height hardly change each other's
-#: worth, so several are chosen from one pass.
-_UNRELATED = 0.5
+#: Species whose errors are correlated less than this hardly change each other's worth, so one pass
+#: chooses all such among the leaders that have this share of the best one's gain.
+_UNRELATED, _NEARLY_BEST = 0.1, 0.5
 
 
 def next_to_measure(models: MixedModel | Sequence[MixedModel], count: int = 10) -> pd.DataFrame:
@@ -56,10 +56,11 @@ def next_to_measure(models: MixedModel | Sequence[MixedModel], count: int = 10) 
     total = sum(plan.variance() for plan in plans)
     while total and len(lines) < count:
         gains = pd.concat([plan.gains() for plan in plans]).groupby(level=0).sum()
-        gains = gains[gains > 1e-9 * total].round(12).nlargest(count - len(lines))
+        gains = gains[gains > 1e-9 * total].round(12).nlargest(3 * count)
         if gains.empty:
             break
-        for name in plans[0].unrelated(list(gains.index)):
+        leaders = list(gains.index[gains >= _NEARLY_BEST * gains.iloc[0]])
+        for name in plans[0].unrelated(leaders)[: count - len(lines)]:
             traits = ", ".join(str(trait) for plan in plans for trait in plan.measure(name))
             lines.append((name, traits, gains[name] / total))
     return pd.DataFrame(lines, columns=["species", "traits", "error_saved"])
@@ -88,23 +89,26 @@ class _Plan:
         return [trait for trait, lacks in zip(self._model.traits, lacked, strict=True) if lacks]
 
     def unrelated(self, names: list[str]) -> list[str]:
-        """The first of some species, up to one that is close to any before it."""
-        seen: set[int] = set()
-        for place, node in enumerate(self._nodes[names].tolist()):
-            path = []
+        """Some species, less each whose error goes with that of one kept before it."""
+        spread, carried = self._posterior.covariances, _carried(self._posterior)
+        kept: dict[str, dict[int, Floats]] = {}
+        for name, node in self._nodes[names].items():
+            # How the species' state depends on that of each ancestor, in units of its own error.
+            loading, loadings = np.eye(spread.shape[1]) / np.linalg.norm(spread[node]) ** 0.5, {}
             while node >= 0:
-                path.append(node)
+                loadings[node], loading = loading, loading @ carried[node]
                 node = int(self._layout.parents[node])
-            if self._layout.lengths[list(seen.intersection(path))].sum() > _UNRELATED:
-                return names[:place]
-            seen.update(path)
-        return names
+            ancestors = ((other, max(loadings.keys() & other.keys())) for other in kept.values())
+            covariances = (loadings[at] @ spread[at] @ other[at].T for other, at in ancestors)
+            if all(np.linalg.norm(covariance) < _UNRELATED for covariance in covariances):
+                kept[name] = loadings
+        return list(kept)
 
     def gains(self) -> pd.Series:
         """By species: how much measuring it would lower the summed variance of the others' gaps."""
         model, is_target = self._model, self._model.is_target
         design = Design(self._layout, self._measured, model.training.errors)
-        posterior = Posterior(design, model.fit.covariances)
+        self._posterior = posterior = Posterior(design, model.fit.covariances)
         basis, size = posterior.from_basis, len(is_target)
         is_open: Bools = (design.patterns == np.inf) & is_target
         carries = (basis - posterior.within @ posterior.reach) * is_open[:, :, None]
@@ -122,10 +126,15 @@ class _Plan:
         return pd.Series(np.einsum("nij,nji->n", learnt, reach), open_nodes.index)
 
 
+def _carried(posterior: Posterior) -> Floats:
+    """Each node's G."""
+    return np.eye(len(posterior.within)) - posterior.noise[:, :, None] * posterior.messages
+
+
 def _reach(posterior: Posterior, below: Floats) -> Floats:
     """Each node's A, from the squared loadings of its own gaps on its state."""
     parents, spread = posterior.layout.parents, posterior.covariances
-    carried = np.eye(below.shape[1]) - posterior.noise[:, :, None] * posterior.messages
+    carried = _carried(posterior)
     generations, from_child = _generations(posterior.layout), np.zeros_like(below)
     for nodes in reversed(generations):
         from_child[nodes] = sent = carried[nodes].mT @ below[nodes] @ carried[nodes]

@@ -89,6 +89,9 @@ class Posterior:
         self.messages = own.reshape(-1, size, size)
         node_terms = _pass_up(self.layout.parents, self.noise, self.messages)
         self.log_determinant = float(node_terms.sum() + design.pattern_counts @ row_terms)
+        if not covariances[:2].any():
+            # The root's prior then borrows the shape of W, which the gradient takes as fixed.
+            self.log_determinant -= np.linalg.slogdet(self.within)[1]
 
     def _weigh(self, rows: Floats) -> Floats:
         return multiply_rows(self.row_precisions, self.design.pattern_of_row, rows)

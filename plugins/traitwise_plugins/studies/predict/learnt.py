@@ -8,7 +8,7 @@ from traitwise_methods import comparative
 from traitwise_plugins.evaluation.task import Task
 
 #: Less shrinkage than suits a prediction, since these estimates are read for their own sake.
-_SHRINKAGE, _STEPS = 0.3, 16
+_SHRINKAGE, _STEPS = 0.3, 12
 #: The blocks of a wide table whose gaps count in choosing species.
 _MOST_BLOCKS = 3
 

@@ -1,5 +1,6 @@
 """What ``predict`` keeps in a model file."""
 
+import re
 import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -135,12 +136,22 @@ def _from_format_1(facts: Mapping[str, Any], training: pd.DataFrame) -> dict[str
             kinds[name] = {"name": "positive", "parameters": {"scale": "raw", "least": least}}
     return {
         **facts,
+        "fit": facts["fit"]
+        | {key: _as_in_format_1(facts["fit"][key]) for key in ("model", "imputer")},
         "kinds": kinds,
         "calibrations": calibrations,
         "individuals": None,
         "taxonomy": None,
         "level": 0.9,
     }
+
+
+def _as_in_format_1(spec: str | None) -> str | None:
+    """A mixed model with the defaults of that time, on which its calibration depends."""
+    settings = "small_samples=false, effects=false, steps=20"
+    if found := re.fullmatch(r"(auto|phylo-mixed)(?:\((.*)\))?", spec or ""):
+        return f"{found[1]}({', '.join(filter(None, [settings, found[2]]))})"
+    return spec
 
 
 def _tree(newick: str) -> Tree:

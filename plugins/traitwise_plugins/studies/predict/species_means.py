@@ -13,7 +13,7 @@ from traitwise_plugins.evaluation.task import species_of
 from traitwise_plugins.studies.predict.estimates import Calibrator, rounded
 
 #: Draws behind the standard errors, fewer as the table grows: each draw then averages more.
-_MOST_DRAWS, _FEWEST_DRAWS, _CELLS_DRAWN = 200, 40, 1_000_000
+_MOST_DRAWS, _FEWEST_DRAWS, _CELLS_DRAWN = 120, 40, 1_000_000
 
 
 def species_means(
