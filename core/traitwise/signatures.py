@@ -13,6 +13,7 @@ _SIGNATURES = {
     # A table's title may be in brackets too, but it closes them on its line, with no length inside.
     "Newick": r"\A\s*+(?:\[(?:[^\[\]]++|\[[^\[\]]*+\])*+\]\s*+)*+"
     r"\((?:[^()\r\n]*+(?!\))|[^()]*?:\s*+[-\d.\[{]|[^()]*+\)\w*+;\s*+(?:\(|\Z))",
+    "PAML or r8s trees": r"\A\s*+(?:\d++[ \t]++\d++\s++|tree\s[^=\r\n]*+=[^(\r\n]*+)\(",
     "TPS": r"(?:\A|[\r\n])[ \t]*+LM3?[ \t]*+=[ \t]*+\d",
     "NTSYS": r"""\A(?:\s*+["'][^\r\n]*+)*+\s*+1 ++\d++(?:[LBE] ++\d|[^\r\n]*DIM *+=)""",
     "Morphologika": r"(?:\A|[\r\n])[ \t]*+\[[ \t]*+individuals[ \t]*+\]",
@@ -27,8 +28,11 @@ _SIGNATURES = {
     "OBO": r"(?:\A|[\r\n])(?:format-version:|\[Term\])",
     "FASTA": r"\A\s*+>[^\r\n]*+[\r\n]++[\w?*.-]++\s",
     "PHYLIP": r"\A\s*+\d++ ++\d++[ \t]*+[\r\n]++\s*+[a-z]\S*+[ \t]++\S{4}",
-    "a 3D mesh": r"\A(?:ply\s++format |solid\b[^\r\n]*+\s++facet normal)",
+    "a 3D mesh": r"\A(?:ply\s++format |solid\b[^\r\n]*+\s++facet normal"
+    r"|(?:(?:#|mtllib |[og] )[^\r\n]*+\s++)*+v(?: ++[-\d.e]++){3})",
     "PDF": r"\A%PDF-",
+    "rich text": r"\A\{\\rtf",
+    "a Git LFS pointer": r"\Aversion \S++\s++oid sha256:",
     "R data": r"\ARD[AX][23]\n",
     "JSON": r'\A\s*+(?:\[\s*+)?\{\s*+"',
     "XML or HTML": r"\A\s*+<(?:\?xml|!|svg|html|nex|phyloxml|beast)",

@@ -75,7 +75,10 @@ def create_app(options: AppOptions, token: str) -> Flask:
         pages = model_pages.pages(options.model, registry)
     else:
         folder = Path(options.folder or platformdirs.user_data_path("traitwise", False)).resolve()
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        try:
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        except OSError:
+            raise InputError(f"Files cannot be kept in {folder}; give another --folder.") from None
         local = {
             "plugin": [str(Path(file).resolve()) for file in options.plugin],
             "jobs": options.jobs,

@@ -16,7 +16,10 @@ from traitwise.study import run_demo, run_study
 
 def main() -> None:
     gc.set_threshold(100_000)
-    threading.Thread(target=_end_with_the_app, daemon=True).start()
+    # On Windows, a read that waits on the standard input blocks the loading of some libraries.
+    lifeline = os.dup(0)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    threading.Thread(target=_end_with_the_app, args=[lifeline], daemon=True).start()
     request = json.loads(Path("../request.json").read_text(encoding="utf-8"))
     options = (request["options"] or {}) | json.loads(sys.argv[1]) | {"out": "../results"}
     run = run_demo if request["options"] is None else run_study
@@ -30,8 +33,8 @@ def main() -> None:
         _write(state="failed", error=repr(error), details=traceback.format_exc())
 
 
-def _end_with_the_app() -> None:
-    os.read(0, 1)
+def _end_with_the_app(lifeline: int) -> None:
+    os.read(lifeline, 1)
     os._exit(1)
 
 

@@ -111,3 +111,27 @@ def test_gaps_of_r_and_of_nullable_columns():
     table = read_table(pd.DataFrame(columns))
     assert table.to_text().splitlines()[1:] == ["3,3,3,True,a,1", ",,,,,", "5,5,5,False,b,2"]
     assert table.numeric == ["from_r", "whole", "real"]
+
+
+def test_an_initial_does_not_merge_the_species_of_two_genera(save):
+    text = "genus,species,mass\nAus,A. alba,1\nAlus,A.alba,2\nAlus,A. alba,3\nBus,Bus nigra,4\n"
+    assert read_table(save(text)).species == ("Aus alba", "Alus alba", "Alus alba", "Bus nigra")
+
+
+@pytest.mark.parametrize("heading", [" 3 1\n\n", "tree one = [&R] "])
+def test_a_tree_under_a_heading_is_a_tree(save, heading):
+    [tree] = check(save(heading + "((A:1,B:1):1,C:2);\n")).data
+    assert tree.tip_names == ("A", "B", "C")
+
+
+@pytest.mark.parametrize(
+    ("text", "format"),
+    [
+        ("# skull\nv 0 0 0\nv 1 0 0\nv 0 1 0\n", "3D mesh"),
+        ("{\\rtf1\\ansi\nspecies,mass\\\n}\n", "rich text"),
+        ("version 1\noid sha256:4d7a\nsize 12345\n", "Git LFS pointer"),
+    ],
+)
+def test_a_file_that_holds_no_data_says_what_it_is(save, text, format):
+    with pytest.raises(InputError, match=format):
+        check(save(text))

@@ -27,6 +27,8 @@ from traitwise_plugins.readers.tables.numbers import GAPS, looks_numeric
 _NUMBERED = re.compile(r".* binomial|# species|species \d")
 _DITTO = re.compile(r"(?i)ditto|idem|id\.|do\.|same( as above)?|as above|[\"'”“〃„]+")
 _SUBTOTAL = re.compile(r".+ (Total|Average|Count)")
+_INITIAL = re.compile(r"[A-Z][a-z]?\.")
+_GENUS_AGAIN = re.compile(r"^(\S+) (?:\1|[A-Z][a-z]?\.(?=[ _]?[a-z]))(?:[ _]|(?<=\.))")
 
 Note = Callable[[str], object]
 
@@ -45,19 +47,30 @@ def species_columns(
     samples = {name: _sample(columns[name]) for name in [*usual, names[0]]}
     # Numbers under a heading such as "sp" or "tip" are measurements.
     usual = [n for n in usual if keys.get("species") == n or not _is_numbers(samples[n])]
+    genus = next((keys[key] for key in headings.GENUS if key in keys), None)
     if whole := [name for name in usual if _are_binomials(samples[name])]:
         # Plain binomials go before names with a subspecies or an authority.
         whole.sort(key=lambda name: any(name_key(cell).count(" ") > 1 for cell in samples[name]))
         if note and whole[1:]:
             note(f"The species are those of {whole[0]}; --species chooses {listing(whole[1:])}.")
+        if genus and _initials_clash(columns[genus], columns[whole[0]], samples[whole[0]]):
+            return [genus, whole[0]]
         return whole[:1]
-    genus = next((keys[key] for key in headings.GENUS if key in keys), None)
     if usual and genus:
         epithets = samples[usual[0]]
         if not any(cell[0].isupper() for cell in epithets[:1]) or all(map(str.isalpha, epithets)):
             return [genus, usual[0]]
     row_names = names[0] in ("column 1", "X", "Unnamed: 0") and _are_binomials(samples[names[0]])
     return usual[:1] or names[:row_names]
+
+
+def _initials_clash(genera: Texts, names: Texts, sample: Sequence[str]) -> bool:
+    """Whether a name such as A. alba stands for species of two genera."""
+    if not any(map(_INITIAL.match, sample)):
+        return False
+    pairs = set(zip(map(name_key, texts(genera)), texts(names), strict=True))
+    short = [name for genus, name in pairs if genus and _INITIAL.match(name)]
+    return len(short) > len(set(short))
 
 
 def _sample(column: Texts) -> list[str]:
@@ -113,6 +126,8 @@ def name_species(
         joined = np.where(known, joined + " " + part, "")
     codes, distinct = pd.factorize(joined)
     written = [" ".join(name.split()) for name in distinct]
+    if len(parts) > 1:
+        written = [_GENUS_AGAIN.sub(r"\1 ", name) for name in written]
     findings: list[str] = []
     renamed = rename(written, synonyms, findings.append)
     names = commonest_spellings(renamed, list(map(name_key, renamed)), np.bincount(codes))

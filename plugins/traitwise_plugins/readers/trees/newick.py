@@ -12,6 +12,9 @@ from traitwise_plugins.readers.trees.syntax import RawTree, scan_newick
 
 #: The names that BEAST, MrBayes and RevBayes give to the trees of a chain.
 _GENERATION = re.compile(r"(?i)(?:state|gen|rep|iteration)[_. ](\d{1,18})")
+_FORMATS = ("Newick", "PAML or r8s trees")
+#: PAML counts its tips and trees on the first line, and r8s names each tree.
+_HEADING = re.compile(r"(?im)\A\s*+\d++[ \t]++\d++(?=\s)|^[ \t]*+tree\s[^=\r\n(]*+=")
 
 
 @attrs.frozen
@@ -50,10 +53,10 @@ class NewickReader(TreeReader):
     """One or more trees."""
 
     def recognises(self, source: object) -> bool:
-        return isinstance(source, Path) and known_format(source) == "Newick"
+        return isinstance(source, Path) and known_format(source) in _FORMATS
 
     def scan(self, text: str) -> Iterator[RawTree]:
-        return scan_newick(text, comments=False)
+        return scan_newick(_HEADING.sub("", text), comments=False)
 
 
 def parse_newick(text: str) -> tuple[Tree, ...]:
