@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import stats
 
 from tests.support.mixed_tables import mixed_table
 from traitwise import phylo
@@ -55,15 +56,15 @@ def test_hundreds_of_localities_are_all_used_and_their_variance_is_not_the_indiv
 
 
 def test_draws_of_a_mean_follow_students_distribution():
-    """With 8 normal values, the mean of many more has variance ``s² / 8 × 7 / 5``."""
+    """Given 8 normal values, the mean is t with 7 degrees of freedom, and 7 s² / σ² is χ²."""
     values = np.random.default_rng(0).normal(size=8)
     table = pd.DataFrame({"y": np.append(values, [np.nan] * 500)})
     stream = comparative.fit_mixed_model(table).draws(np.random.default_rng(0))
     drawn = np.array([each["y"][8:] for each in islice(stream, 400)])
-    variance = values.var(ddof=1) * 7 / 5
-    assert drawn.mean(axis=1).var() == pytest.approx(variance / 8, rel=0.3)
-    assert drawn.var(axis=1).mean() == pytest.approx(variance, rel=0.25)
-    assert np.log(drawn.var(axis=1)).std() == pytest.approx(0.57, rel=0.2)
+    scores = (drawn.mean(axis=1) - values.mean()) / stats.sem(values)
+    assert stats.kstest(scores, stats.t(7).cdf).statistic < 0.08
+    squares = 7 * values.var(ddof=1) / drawn.var(axis=1)
+    assert stats.kstest(squares, stats.chi2(7).cdf).statistic < 0.1
 
 
 def test_a_weak_effect_is_undiminished_in_draws_and_varies_by_its_standard_error():
