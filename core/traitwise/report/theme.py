@@ -67,6 +67,10 @@ def log_axis(axes: Axes, which: Literal["x", "y"]) -> None:
 
 def svg_text(figure: Figure) -> str:
     """A figure as SVG; artists drawn with ``rasterized=True`` become one embedded image."""
+    if engine := figure.get_layout_engine():
+        # Left to savefig, the layout would cost a whole extra drawing.
+        engine.execute(figure)
+        figure.set_layout_engine(None)
     text = io.StringIO()
     figure.savefig(text, format="svg", dpi=160, metadata={"Date": None, "Creator": None})
     return text.getvalue()

@@ -8,6 +8,7 @@ OpenMP does not survive. loky's workers outlive a killed study, print tracebacks
 they start, and fail if the current folder has a file such as ``random.py``.
 """
 
+import gc
 import importlib
 import os
 import pickle
@@ -95,6 +96,7 @@ class Worker:
 
 def serve() -> None:
     """The worker's side: answer each call on stdin."""
+    gc.set_threshold(100_000)  # As in the command: most of what imports make is there to stay.
     calls, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     # Whatever a component reads or prints must stay out of the pipes.
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)

@@ -68,7 +68,7 @@ class Axis:
     def ticks(self) -> Floats:
         """A few round values, as many as there is room for."""
         length = abs(self.stop - self.start)
-        most = np.clip(length // 42, 2, 5 if length < 400 else 9)
+        most = min(max(2, length // 42), 5 if length < 400 else 9)
         if self.log and self.high > 8 * self.low:
             powers = 10.0 ** np.arange(math.floor(math.log10(self.low)), math.log10(self.high))
             options = [np.outer(powers, steps).ravel() for steps in ([1, 2, 5], [1, 3])]
