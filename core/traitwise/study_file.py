@@ -14,7 +14,7 @@ import hashlib
 import os
 import shutil
 from collections.abc import Mapping, Sequence
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -54,7 +54,7 @@ class Provenance:
     used: Sequence[Component]
     simulated: bool = False
 
-    @property
+    @cached_property
     def versions(self) -> dict[str, str]:
         return {name: version(name) for name in _LIBRARIES}
 

@@ -174,7 +174,7 @@ class ColourScale:
 
     def __call__(self, values: ArrayLike) -> NDArray[np.str_]:
         places = Axis(self.low, self.high, 0, len(self.shades) - 1, self.log)(values).round()
-        return np.append(self.shades, GREY)[np.nan_to_num(places, nan=-1).astype(int)]
+        return np.array([*self.shades, GREY]).take(np.nan_to_num(places, nan=-1).astype(np.int64))
 
     def key(self, sketch: Sketch, label: str) -> None:
         """Add the key to the foot of a sketch."""

@@ -61,14 +61,14 @@ class Axis:
     def __call__(self, values: ArrayLike) -> Floats:
         scaled = np.clip(np.append([self.low, self.high], values), self.low, self.high)
         scaled = np.log(scaled) if self.log else scaled
-        return self.start + (self.stop - self.start) * (scaled[2:] - scaled[0]) / (
-            scaled[1] - scaled[0]
-        )
+        shares: Floats = (scaled[2:] - scaled[0]) / (scaled[1] - scaled[0])
+        return self.start + (self.stop - self.start) * shares
 
     def ticks(self) -> Floats:
         """A few round values, as many as there is room for."""
         length = abs(self.stop - self.start)
         most = min(max(2, length // 42), 5 if length < 400 else 9)
+        options: list[Floats]
         if self.log and self.high > 8 * self.low:
             powers = 10.0 ** np.arange(math.floor(math.log10(self.low)), math.log10(self.high))
             options = [np.outer(powers, steps).ravel() for steps in ([1, 2, 5], [1, 3])]

@@ -23,7 +23,7 @@ def rate_scale(rates: Floats) -> Normalize:
 
 def rate_colours(rates: Floats) -> ColourScale:
     """`rate_scale` in its colours."""
-    low, high = rate_scale(rates).inverse([0, 1])
+    low, high = np.asarray(rate_scale(rates).inverse([0, 1]))
     return ColourScale(low, high, True, [to_hex(shade) for shade in RATES(np.linspace(0, 1, 64))])
 
 
