@@ -18,8 +18,8 @@ from traitwise_methods.comparative.mixed_model.posterior import Design, Posterio
 _COMPLETE = 2.0
 #: The search ends at a gradient this small, or when a step must be cut this often.
 _FLAT, _MOST_CUTS = 1e-3, 6
-#: How far a trajectory goes: about a quarter of an orbit when nine cells in ten are missing.
-_TRAJECTORY = 8.0
+#: The least length of a trajectory, and the most strides in one.
+_TRAJECTORY, _MOST_STRIDES = 8.0, 40
 
 
 class _Point(NamedTuple):
@@ -75,12 +75,14 @@ class Covariances:
 
     def sample(self, values: Floats, rng: np.random.Generator) -> None:
         """Move to another draw from the posterior, along one Hamiltonian trajectory."""
-        here = self._here(values)
+        here, share = self._here(values), self._design.measured.mean(axis=0).min()
+        # A quarter of an orbit in the flattest direction, that of the least measured trait.
+        length = max(_TRAJECTORY, np.pi / 2 * np.sqrt(_COMPLETE / share))
         for _ in range(_MOST_CUTS):
             stride = self._stride * rng.uniform(0.7, 1.1)
             first = rng.standard_normal(here.place.shape)
             there, momentum = here, (first := (first + first.mT) / 2)
-            for _ in range(min(int(_TRAJECTORY / stride), 30)):
+            for _ in range(min(int(length / stride), _MOST_STRIDES)):
                 momentum = momentum + stride / 2 * there.gradient
                 there = self._at(there.place + stride * momentum, values)
                 momentum = momentum + stride / 2 * there.gradient
