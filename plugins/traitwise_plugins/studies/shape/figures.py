@@ -92,7 +92,7 @@ def scree(space: Morphospace) -> str:
     chart, places = _columns(shares, _MOST_COMPONENTS, "Share (%)"), 1 + np.arange(len(shares))
     for x, y, share in zip(chart.x(places), chart.y(shares), shares, strict=True):
         chart.sketch.text(x, y - 4, f"{share:.1f}", "middle", 10)
-    chart.sketch.x_axis(chart.x, chart.y.start, marks=[(at, f"PC{at}") for at in places])
+    chart.sketch.x_axis(chart.x, chart.y.start, marks=[(at, f"PC{at}") for at in places.tolist()])
     return chart.sketch.svg()
 
 
