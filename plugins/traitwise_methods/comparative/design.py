@@ -93,24 +93,25 @@ class Design:
 
 
 def design_matrix(
-    formula: str | Formula, frame: pd.DataFrame, species: Ints | None = None
+    formula: str | Formula, frame: pd.DataFrame, *, lone_levels: bool = False
 ) -> Design:
     """Code a formula's predictors as R does, with levels in order set against the first.
 
-    An unknown column, a level with one species and a column that repeats others are errors.
-    ``species`` numbers each row's species; without it each row stands for one.
+    An unknown column and a column that repeats others are errors. So is a level with one row,
+    unless ``lone_levels`` allows it.
 
     >>> frame = pd.DataFrame({"x": [1.0, 2, 4, 7, 3], "diet": list("aabbb")})
     >>> design_matrix("y ~ x * diet", frame).names
     ['(Intercept)', 'x', 'diet[b]', 'x:diet[b]']
     """
     formula = parse_formula(formula)
-    species = np.arange(len(frame)) if species is None else species
     levels = {
-        variable.column: _levels(variable, _column(frame, variable), species)
+        variable.column: _levels(variable, _column(frame, variable))
         for variable in formula.variables
         if _column(frame, variable).dtype.kind not in "fiu"
     }
+    for column in () if lone_levels else levels:
+        refuse_lone_levels(column, _column(frame, Variable(column)), np.arange(len(frame)))
     codings = {term: _coding(term, formula, levels) for term in formula.terms}
     if sum(prod(map(len, coding)) for coding in codings.values()) > _MOST_COLUMNS:
         raise InputError(f"{formula.text} has over {_MOST_COLUMNS} coefficients; merge levels.")
@@ -157,6 +158,16 @@ def refuse_dependent(matrix: Floats, names: Sequence[str]) -> None:
     )
 
 
+def refuse_lone_levels(column: str, cells: pd.Series, species: Ints) -> None:
+    """Raise an error that names the levels of a category that only one species has."""
+    counts = pd.Series(species).groupby(cells.to_numpy()).nunique()
+    if lone := list(map(str, counts.index[counts == 1])):
+        raise InputError(
+            f"Only one species has the level {listing(lone)} of {column}, so its effect cannot be "
+            "told from that species' own; merge it with another level, or remove it."
+        )
+
+
 def _column(frame: pd.DataFrame, variable: Variable) -> pd.Series:
     return frame[find_name(variable.column, list(frame), "column")]
 
@@ -165,17 +176,10 @@ def _base(factors: Sequence[Factor], frame: pd.DataFrame) -> Floats:
     return np.column_stack([np.empty((len(frame), 0)), *(f.values(frame) for f in factors)])
 
 
-def _levels(variable: Variable, cells: pd.Series, species: Ints) -> list[str]:
+def _levels(variable: Variable, cells: pd.Series) -> list[str]:
     if variable.transform:
         raise InputError(f"{variable.label} needs numbers, and {variable.column} has categories.")
-    categories = pd.Categorical(cells).remove_unused_categories()
-    levels = [str(level) for level in categories.categories]
-    counts = pd.Series(species).groupby(categories.codes).nunique().drop(-1, errors="ignore")
-    if lone := [levels[code] for code in counts.index[counts == 1]]:
-        raise InputError(
-            f"Only one species has the level {listing(lone)} of {variable.column}, so its effect "
-            "cannot be told from that species' own; merge it with another level, or remove it."
-        )
+    levels = [str(level) for level in pd.Categorical(cells).remove_unused_categories().categories]
     if len(levels) < 2:
         raise InputError(f"{variable.column} does not vary; take it out of the formula.")
     return levels

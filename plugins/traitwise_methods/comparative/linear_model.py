@@ -6,9 +6,14 @@ import attrs
 import numpy as np
 import pandas as pd
 
-from traitwise import Floats, InputError, Ints, Tree, find_name
+from traitwise import Floats, InputError, Ints, Tree, find_name, listing
 from traitwise.contracts import EvolutionModel
-from traitwise_methods.comparative.design import Design, design_matrix, refuse_dependent
+from traitwise_methods.comparative.design import (
+    Design,
+    design_matrix,
+    refuse_dependent,
+    refuse_lone_levels,
+)
 from traitwise_methods.comparative.families import FAMILIES, fit_family
 from traitwise_methods.comparative.formulas import Formula, Variable
 from traitwise_methods.comparative.gls import GlsFit, fit_gls
@@ -110,7 +115,7 @@ def set_up(
     if empty := [column for column, values in cells.items() if values.isna().all()]:
         raise InputError(f"{empty[0]} has no values for the species on the tree.")
     response, outcome = _response(formula.response, cells[formula.response.column])
-    design = design_matrix(formula, pd.DataFrame(cells), roster.species[roster.individuals])
+    design = design_matrix(formula, pd.DataFrame(cells), lone_levels=True)
     has_unit = roster.table.column(formula.response.column) in roster.table.units
     family = _family(family, formula.response, response, has_unit)
     values = np.column_stack([response, design.base, design.matrix[:, design.interactions]])
@@ -120,6 +125,11 @@ def set_up(
     measured = Observations(values, variances, roster.species)
     is_plain = family != "gaussian" or len(roster.species) == len(roster.names)
     strata = Strata.of_means(design) if is_plain else Strata.of(design, measured)
+    # Within species, one that has both levels is enough to tell them apart.
+    personal = {design.factors[at].variable.column for at in np.flatnonzero(strata.personal)}
+    for column in design.levels:
+        if column not in personal:
+            refuse_lone_levels(column, cells[column], roster.species[roster.individuals])
     return LinearModel(design, strata, family, evolution, reml, roster.names, measured, outcome)
 
 
@@ -130,9 +140,11 @@ def _response(variable: Variable, cells: pd.Series) -> tuple[Floats, str | None]
         return variable.numbers(cells.to_numpy(np.float64, na_value=np.nan)), None
     categories = pd.Categorical(cells).remove_unused_categories()
     if len(categories.categories) > 2 or variable.transform:
+        counts = cells.astype(str)[cells.notna()].value_counts()
         raise InputError(
-            f"{variable.column} has {len(categories.categories)} categories; a response must be "
-            "numbers, or two categories with no function around them."
+            f"{variable.column} has {len(counts)} categories, "
+            f"{listing(f'{level} ({count:,})' for level, count in counts.items())}; a response "
+            "must be numbers, or two categories with no function around them."
         )
     return np.where(categories.codes < 0, np.nan, categories.codes), str(categories.categories[1])
 

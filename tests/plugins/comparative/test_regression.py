@@ -204,3 +204,15 @@ def test_the_species_that_makes_a_conclusion_is_found():
 def test_what_cannot_be_fitted_is_named(formula, columns, cause):
     with pytest.raises(InputError, match=cause):
         regress(formula, TABLE.assign(**columns), TREE)
+
+
+def test_a_level_of_one_species_is_estimated_only_if_it_describes_individuals():
+    table, tree, _ = simulated.individuals(np.random.default_rng(10), 40)
+    odd = table.index == table.index[table["species"].duplicated()][0]
+    stage = np.where(odd, "young", np.where(table.index % 2, "male", "female"))
+    diet = np.where(odd, "ants", np.where(table["species"].factorize()[0] % 2, "seeds", "fruit"))
+    table = table.assign(y=table["y"] - 5 * odd, stage=stage, diet=diet)
+    young = regress("y ~ x + stage", table, tree).coefficients.set_index("term").loc["stage[young]"]
+    assert young["stratum"] == "within" and young["lower"] < -5 < young["upper"]
+    with pytest.raises(InputError, match="Only one species has the level ants of diet"):
+        regress("y ~ x + diet", table, tree)

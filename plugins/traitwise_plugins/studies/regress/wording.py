@@ -6,6 +6,7 @@ import pandas as pd
 
 from traitwise import listing
 from traitwise_methods.comparative import Regression
+from traitwise_methods.comparative.formulas import term_label
 from traitwise_plugins.studies.regress.options import RegressOptions
 
 _MOST_COEFFICIENTS = 10
@@ -35,6 +36,7 @@ def verdicts(fit: Regression, tables: Mapping[str, pd.DataFrame]) -> Iterator[st
         yield f"{row['term']}{where}: {_interval(row)}, {_p(row['p_value'])}{within}."
     if len(rows) > _MOST_COEFFICIENTS:
         yield f"The other {len(rows) - _MOST_COEFFICIENTS} are in coefficients.csv."
+    yield from _interactions(fit)
     causes = {"Gaps cause": rows["gap_share"].max(), "The trees cause": rows["tree_share"].max()}
     for cause, share in causes.items():
         if share >= 0.005:
@@ -96,6 +98,19 @@ def methods(fit: Regression, evolution: str, options: RegressOptions, rivals: in
         "Each term was tested after all others but its own interactions, by a Wald test.",
     ]
     return " ".join(sentence for sentence in sentences if isinstance(sentence, str))
+
+
+def _interactions(fit: Regression) -> Iterator[str]:
+    """An interaction's test, and how it changes the meaning of its variables' own coefficients."""
+    crossed = [term for term in fit.design.formula.terms if len(term) > 1]
+    p_values, levels = fit.terms.set_index("term")["p_value"], fit.design.levels
+    for term in crossed[:_MOST_COEFFICIENTS]:
+        origins = (f"{v.label} is {levels.get(v.column, '0')[0]}" for v in term)
+        yield (
+            f"The interaction {term_label(term)} as a whole: {_p(p_values[term_label(term)])}. "
+            f"Its variables' own coefficients hold only where {' or '.join(origins)}; terms.csv "
+            "tests each of them overall."
+        )
 
 
 def _interval(row: pd.Series, prefix: str = "") -> str:
