@@ -13,6 +13,10 @@ from traitwise_methods.comparative.mixed_model.model import fit_mixed_model
 from traitwise_methods.comparative.roster import Roster
 from traitwise_methods.comparative.species_means import Observations
 
+#: The mixed model's usual floor keeps some noise at the tips that the data do not show. Between
+#: close relatives that is most of a drawn predictor's contrast, and it flattens the slope.
+_FLOOR = 1e-5
+
 
 def auxiliary_columns(roster: Roster, columns: Sequence[str]) -> pd.DataFrame:
     """Further columns for each individual: logs of positive numbers, and categories as text."""
@@ -40,7 +44,7 @@ def completions(
     if family is not None:
         table[names[0]] = np.log1p(values[:, 0])
     table.index = pd.Index(np.array(model.names)[model.measured.species])
-    for drawn in fit_mixed_model(table, tree, targets=names).draws(rng):
+    for drawn in fit_mixed_model(table, tree, targets=names, floor=_FLOOR).draws(rng):
         filled = drawn[names].to_numpy(copy=True)
         if family is not None:
             filled[:, 0] = np.expm1(filled[:, 0]).round().clip(0, family.most)

@@ -216,3 +216,16 @@ def test_a_level_of_one_species_is_estimated_only_if_it_describes_individuals():
     assert young["stratum"] == "within" and young["lower"] < -5 < young["upper"]
     with pytest.raises(InputError, match="Only one species has the level ants of diet"):
         regress("y ~ x + diet", table, tree)
+
+
+def test_drawn_predictors_do_not_flatten_the_slope():
+    rng, changes = np.random.default_rng(11), []
+    for _ in range(12):
+        tree = phylo.pure_birth(100, rng)
+        # Very close relatives are where noise in a drawn value does most harm.
+        tree = tree.with_lengths(np.where(tree.is_tip, 0.05, 1) * tree.lengths)
+        x, residual = phylo.brownian(tree, np.eye(2), rng).T
+        table = simulated.table_of(tree, x, 2 * x + residual)
+        gaps = table.assign(x=table["x"].mask(table.index % 2 == 0))
+        changes.append(slope(gaps, tree, draws=4)["estimate"] - slope(table, tree)["estimate"])
+    assert abs(np.mean(changes)) < 0.1, np.mean(changes)

@@ -35,6 +35,7 @@ class Settings:
     robust: bool
     small_samples: bool
     effects: bool
+    floor: float
 
     def __attrs_post_init__(self) -> None:
         if not (isinstance(self.steps, int | np.integer) and self.steps >= 0):
@@ -69,7 +70,7 @@ def estimate(
     if not len(is_target):
         return Fit(np.empty((3, 0, 0)), effects, slips)
     design = training.design(tree)
-    penalty = Penalty(design, values, settings.shrinkage, settings.small_samples)
+    penalty = Penalty(design, values, settings.shrinkage, settings.small_samples, settings.floor)
     covariances = Covariances(design, values, penalty)
     em, climb, half = covariances.maximise_expectation, covariances.climb, settings.steps // 2
     # The same signs and probes for every table, so that the fit is not random.
@@ -101,7 +102,8 @@ def impute(
     Slips are left in: a later analysis sees them, so the drawn values must vary as much.
     """
     values, levels = np.nan_to_num(training.values), training.levels
-    penalty = Penalty(design, values, _SHRINKAGE_IN_DRAWS * settings.shrinkage, small_samples=True)
+    shrinkage = _SHRINKAGE_IN_DRAWS * settings.shrinkage
+    penalty = Penalty(design, values, shrinkage, small_samples=True, floor=settings.floor)
     covariances = Covariances(design, values, penalty, fit.covariances)
     offsets = np.zeros_like(values)
     for number in itertools.count():

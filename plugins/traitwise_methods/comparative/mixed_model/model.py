@@ -12,6 +12,7 @@ from traitwise import Bools, Floats, InputError, Ints, Tree
 from traitwise_methods.comparative.mixed_model import estimation
 from traitwise_methods.comparative.mixed_model.categories import Categories, sum_levels
 from traitwise_methods.comparative.mixed_model.outliers import find_slips
+from traitwise_methods.comparative.mixed_model.penalty import FLOOR
 from traitwise_methods.comparative.mixed_model.posterior import Posterior
 from traitwise_methods.comparative.mixed_model.scaling import Scaling
 from traitwise_methods.comparative.mixed_model.training import Training
@@ -215,6 +216,7 @@ def fit_mixed_model(
     small_samples: bool = True,
     effects: bool = True,
     shrinkage: float = 1.0,
+    floor: float = FLOOR,
     steps: int = 20,
 ) -> MixedModel:
     """Fit the phylogenetic mixed model to traits with any pattern of gaps.
@@ -237,6 +239,8 @@ def fit_mixed_model(
             where traits are many or measured in few species.
         effects: Give the levels of text columns effects, or else leave them to any correction.
         shrinkage: The strength of the penalty on R, S and W; 0 for none.
+        floor: A sum of squares, in each trait's variances, added to R, S and W. A W that the data
+            cannot tell from 0 is drawn at about this size or more.
         steps: The most quasi-Newton steps.
 
     Returns:
@@ -254,7 +258,7 @@ def fit_mixed_model(
         >>> bool(abs(mean.iloc[0, 1] - truth[0, 1]) < 2 * sd.iloc[0, 1] < 0.5)
         True
     """
-    settings = estimation.Settings(shrinkage, steps, robust, small_samples, effects)
+    settings = estimation.Settings(shrinkage, steps, robust, small_samples, effects, floor)
     scaling, categories = Scaling.of(table), Categories.of(table)
     is_target = pd.Index(scaling.traits).isin(scaling.traits if targets is None else targets)
     variances = None if errors is None else scaling.error_variances(errors, table)

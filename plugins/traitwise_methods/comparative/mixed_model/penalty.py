@@ -15,7 +15,7 @@ _TRAITS_PER_MORE = 8
 #: within species need more, since prediction stretches them over the distances between species.
 _FEW_SPECIES, _APART_SPECIES, _APART_INDIVIDUALS = 10, 1 / 160, 1 / 8
 #: A sum of squares added to every standardised trait, which keeps collinear ones invertible.
-_FLOOR = 3e-3
+FLOOR = 3e-3
 #: A trait with less variance than this within species, such as their climate, belongs to the
 #: species. Its W would distort the common shape, so the penalty sees an ordinary one instead.
 _SPECIES_LEVEL, _ORDINARY = 1e-3, 0.1
@@ -32,7 +32,12 @@ class Penalty:
     """
 
     def __init__(
-        self, design: Design, values: Floats, shrinkage: float, small_samples: bool
+        self,
+        design: Design,
+        values: Floats,
+        shrinkage: float,
+        small_samples: bool,
+        floor: float = FLOOR,
     ) -> None:
         (rows, size), layout = values.shape, design.layout
         species, self._small_samples = layout.is_species.sum(), small_samples
@@ -49,7 +54,7 @@ class Penalty:
         is_level = _is_species_level(design, values) & self.shown[1]
         self._stand_ins = np.zeros((len(counts), size, size))
         self._stand_ins[-1] = np.diag(_ORDINARY * is_level)
-        self._floors = np.full((len(counts), size), _FLOOR)
+        self._floors = np.full((len(counts), size), floor)
         self._floors[-1] += _NUGGET * np.bincount(layout.node_of_row).max() * rows * is_level
 
     def __call__(self, covariances: Floats) -> tuple[float, Floats]:
