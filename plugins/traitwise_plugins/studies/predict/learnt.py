@@ -11,6 +11,8 @@ from traitwise_plugins.evaluation.task import Task
 _SHRINKAGE, _STEPS = 0.3, 12
 #: The blocks of a wide table whose gaps count in choosing species.
 _MOST_BLOCKS = 3
+#: Past this many species times squared columns, the predictors are left out, to bound the memory.
+_MOST_ENTRIES = 10_000_000
 
 
 @attrs.frozen(eq=False)
@@ -24,10 +26,12 @@ class Learnt:
 def learn(task: Task) -> Learnt:
     """Fit the mixed model for its own sake, whichever model fills the gaps."""
     settings = {"errors": task.copies.merged_errors, "shrinkage": _SHRINKAGE, "steps": _STEPS}
-    models = [
-        comparative.fit_mixed_model(task.data[columns], task.tree, targets=own, **settings)
-        for own, columns in comparative.target_blocks(task.data, task.targets)
-    ]
+    models = []
+    for own, columns in comparative.target_blocks(task.data, task.targets):
+        table = task.data[
+            columns if task.species.max() * len(columns) ** 2 < _MOST_ENTRIES else own
+        ]
+        models.append(comparative.fit_mixed_model(table, task.tree, targets=own, **settings))
     noise = pd.concat(model.noise[model.is_target] for model in models)
     if not task.has_species or task.species.max() < 2:
         return Learnt({}, noise)
