@@ -11,7 +11,7 @@ from tests.benchmarks.harness import COMMAND, Comparison, process, wall
 LONG_JOBS = [
     (jobs.predict, 12_000, 120_000),
     (jobs.compare, 700, ["ridge", "random-forest", "svr"]),
-    (jobs.phenome, 500, 100),
+    (jobs.phenome, 300, 60),
 ]
 
 

@@ -103,8 +103,13 @@ class TreeDrawing:
 
     def dots(self, colours: Colours) -> None:
         """A dot beside each tip, which takes `DOTS` of room; ``"none"`` leaves one out."""
-        x, y = self.pixels((1 + 0.6 * DOTS) * self.tree.height, np.arange(self.tree.n_tips)).T
-        self.sketch.dots(x, y, colours, float(np.clip(0.8 * self.spacing, 2, 8)))
+        depth, rows = (1 + 0.6 * DOTS) * self.tree.height, np.arange(self.tree.n_tips)
+        if self.spacing > 2.5:
+            x, y = self.pixels(depth, rows).T
+            self.sketch.dots(x, y, colours, min(0.8 * self.spacing, 8))
+        else:  # Dots would hide their neighbours, so each tip has a stripe of its own width.
+            ends = depth + DOTS * self.tree.height * np.array([-0.3, 0.3])
+            self.lines(ends, rows[:, None], colours, 1.5 * self.spacing)
 
     def bars(self, values: Floats) -> None:
         """A bar from zero beside each tip, which takes `BARS` of room; NaN leaves one out."""
