@@ -1,6 +1,7 @@
 """Folds on this machine's cores."""
 
 import threading
+import time
 import warnings
 from collections import deque
 from collections.abc import Callable, Sequence
@@ -15,6 +16,7 @@ from traitwise.running.threads import cores, one_thread
 from traitwise.running.worker import Caught, Worker
 
 #: Starting a worker costs a second or two of imports, which shorter work would never repay.
+#: The wait runs on through a study, so that many short runs get help as one long one does.
 _SECONDS_BEFORE_WORKERS = 0.5
 _SECONDS_BETWEEN_WORKERS = 0.05
 
@@ -31,7 +33,7 @@ class Cores:
     def __init__(self, jobs: int | None) -> None:
         self._jobs = jobs
         self._workers: list[Worker] = []
-        self._warm = False
+        self._workers_from = time.monotonic() + _SECONDS_BEFORE_WORKERS
 
     def run(
         self, work: Callable[[Any], Any], tasks: Sequence[Any], order: list[int], record: Record
@@ -47,11 +49,11 @@ class Cores:
                     queue.hand_in(numbers, [timed(work, tasks[numbers[0]])])
         finally:
             queue.end()
-        self._warm = queue.helped and not queue.failure
         for caught in queue.warnings:
             warnings.warn_explicit(*caught)
         if queue.failure:
             self.close()
+            self._workers_from = time.monotonic() + _SECONDS_BEFORE_WORKERS
             say(f"A worker failed ({queue.failure}), so its folds ran in the main process.")
 
     def close(self) -> None:
@@ -66,8 +68,9 @@ class Cores:
             queue.failure = f"the work cannot be sent to it: {error}"
             return
         self._workers += [Worker() for _ in range(count - len(self._workers))]
+        wait = max(self._workers_from - time.monotonic(), 0)
         for place, worker in enumerate(self._workers[:count]):
-            delay = place * _SECONDS_BETWEEN_WORKERS + (not self._warm) * _SECONDS_BEFORE_WORKERS
+            delay = wait + place * _SECONDS_BETWEEN_WORKERS
             threading.Thread(target=queue.drive, args=(worker, pickled, delay), daemon=True).start()
 
 
@@ -80,7 +83,6 @@ class _TaskQueue:
         self._changed, self._ended = threading.Condition(), threading.Event()
         self.warnings: dict[Caught, None] = {}
         self.failure = ""
-        self.helped = False
 
     def take(self, most: int) -> list[int]:
         """Some tasks to do; none once all are finished."""
@@ -115,7 +117,7 @@ class _TaskQueue:
         with worker.in_use:
             try:
                 worker.load(work)
-                self.helped, batch = True, 1
+                batch = 1
                 while numbers := self.take(batch):
                     outcomes, caught = worker.perform([self._tasks[n] for n in numbers])
                     self.warnings |= dict.fromkeys(caught)

@@ -36,6 +36,15 @@ def test_short_work_starts_no_worker():
     assert run_folds(str, [], jobs=4) == []
 
 
+def test_many_short_runs_get_a_worker():
+    def nap(_):
+        time.sleep(0.02)
+        return os.getpid()
+
+    with FoldRunner(jobs=2) as runner:
+        wait_for(lambda: len(set(runner.run(nap, range(4), "Naps"))) == 2)
+
+
 def test_a_worker_serves_several_runs_passes_on_warnings_and_is_gone_afterwards(tmp_path):
     def noisy():
         print("this must not reach the pipe")
