@@ -1,6 +1,6 @@
 """Do intervals pooled over drawn categories cover the truth? Simulated; takes a few minutes.
 
-Run it as ``python -m tests.calibration.categories 500 library``, or with ``200 study``.
+Run it as ``python -m tests.calibration.categories 500 library``, or with ``120 study``.
 """
 
 import sys
