@@ -78,7 +78,7 @@ SCENARIOS = {
 
 def ours(table, tree, family):
     try:
-        fit = comparative.regress("y ~ x", table, tree, family=family)
+        fit = comparative.regress("y ~ x", table, tree, family=family, draws=10)
     except InputError:
         return [np.nan] * 3
     return fit.coefficients.loc[1, ["estimate", "lower", "upper"]].to_numpy(float)

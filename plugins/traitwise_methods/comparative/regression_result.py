@@ -7,12 +7,13 @@ import attrs
 import numpy as np
 import pandas as pd
 
-from traitwise import Floats, Tree
+from traitwise import Bools, Floats, Tree
 from traitwise_methods.comparative.design import Design
 from traitwise_methods.comparative.families import FAMILIES
 from traitwise_methods.comparative.influence import deletions
 from traitwise_methods.comparative.linear_model import LinearModel, SingleFit
 from traitwise_methods.comparative.pooling import Pooled
+from traitwise_methods.comparative.roster import group_means
 from traitwise_methods.comparative.species_means import Observations
 
 _FIGURES = ["estimate", "se", "lower", "upper", "p_value"]
@@ -115,6 +116,14 @@ class Regression:
     def base(self) -> Floats:
         """The species' means of the design's factors, in the order of `species`."""
         return self._mean("base")[self.fits[0].order]
+
+    @property
+    def is_measured(self) -> Bools:
+        """Whether each value of `base` rests on a measurement, and not on draws alone."""
+        first, rows = self.fits[0], self.model.measured
+        factors = rows.values[:, 1 : 1 + len(self.design.factors)]
+        means = group_means(factors, rows.species, len(self.model.names))
+        return np.asarray(~np.isnan(means[first.means.species[first.order]]))
 
     def band(self, base: Floats) -> Floats:
         """The fitted value and its 95% limits, as three rows, at some rows of the factors."""

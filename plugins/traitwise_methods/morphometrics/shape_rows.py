@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from traitwise import Floats, InputError, Ints, Tree, listing, match_names, match_tree
+from traitwise import Floats, InputError, Ints, Tree, match_tree
 from traitwise_methods.morphometrics.alignment import Aligned
+from traitwise_methods.morphometrics.labelled import labels_of, matrix, places_of
 
 #: Superimposed specimens, a DataFrame indexed by name, or an array with a row for each.
 ShapeVariables: TypeAlias = Aligned | pd.DataFrame | ArrayLike
@@ -21,26 +22,29 @@ class ShapeRows:
 
     Attributes:
         names: The rows' names as they were given, or None.
+        numbers: An index of whole numbers, which matches another such but never a name.
         order: Where each row stood as it was given.
         tree: The tree of these rows alone, resolved so that nothing depends on how it was written.
     """
 
     values: Floats
     names: Sequence[str] | None
+    numbers: Sequence[str] | None
     order: Ints
     tree: Tree | None
 
     @classmethod
     def of(cls, shapes: ShapeVariables, tree: Tree | None = None) -> "ShapeRows":
         """Rows without names are taken to be in the order of the tree's tips."""
-        names = (shapes.ids or None) if isinstance(shapes, Aligned) else _labels(shapes)
-        given = shapes.coordinates if isinstance(shapes, Aligned) else shapes
-        values = np.asarray(given, dtype=np.float64)
-        values = values.reshape(len(values), -1)
-        if not np.isfinite(values).all():
-            raise InputError("The shapes have gaps; fill them first.")
+        names: Sequence[str] | None
+        if isinstance(shapes, Aligned):
+            values, names, numbers = matrix(shapes.coordinates), shapes.ids or None, None
+        elif _is_numbered(shapes):
+            values, names, numbers = matrix(shapes), None, labels_of(shapes)
+        else:
+            values, names, numbers = matrix(shapes), labels_of(shapes), None
         if tree is None:
-            return cls(values, names, np.arange(len(values)), None)
+            return cls(values, names, numbers, np.arange(len(values)), None)
         names = names or tree.tip_names
         pruned, _ = match_tree(names, tree, what="the shapes").pruned()
         if pruned.n_tips != len(values):
@@ -50,15 +54,13 @@ class ShapeRows:
             )
         resolved = pruned.resolved()
         order = resolved.locate(names).argsort()
-        return cls(values[order], names, order, resolved)
+        return cls(values[order], names, numbers, order, resolved)
 
     def beside(self, known: Any) -> pd.DataFrame:
-        """A table or a column in the order of the rows; by its index, if both have names."""
-        frame, labels = pd.DataFrame(known), _labels(known)
-        if self.names is not None and labels is not None and list(labels) != list(self.names):
-            places = match_names(self.names, labels)
-            if absent := [name for name, at in zip(self.names, places, strict=True) if at < 0]:
-                raise InputError(f"Nothing is given for {listing(absent)}; add a row for each.")
+        """A table or a column in the order of the rows; by its index, if both have one."""
+        frame = pd.DataFrame(known)
+        places = places_of(known, self.numbers if _is_numbered(known) else self.names)
+        if places is not None:
             frame = frame.iloc[places]
         if len(frame) != len(self.order):
             raise InputError(f"There are {len(self.order):,} shapes; give one row for each.")
@@ -83,6 +85,5 @@ def compacted(values: Floats) -> Floats:
     return np.ascontiguousarray(np.transpose(np.linalg.qr(values.T, mode="r")))
 
 
-def _labels(given: Any) -> Sequence[str] | None:
-    is_named = isinstance(given, pd.Series | pd.DataFrame) and given.index.dtype.kind not in "iu"
-    return tuple(map(str, given.index)) if is_named else None
+def _is_numbered(given: Any) -> bool:
+    return isinstance(given, pd.Series | pd.DataFrame) and given.index.dtype.kind in "iu"

@@ -63,7 +63,7 @@ def test_frames_are_matched_by_label(tree):
     shuffled = {"one": FRAMES["one"][::-1], "two": FRAMES["two"].sort_values("x")}
     found = morphometrics.integration(shuffled, log_sizes=sizes.sort_values(), **settings)
     assert_allclose(found.overall.values, plain.overall.values)
-    with pytest.raises(traitwise.InputError, match="only one of the inputs: a"):
+    with pytest.raises(traitwise.InputError, match="Nothing is given for a"):
         morphometrics.integration(FRAMES | {"two": FRAMES["two"][1:]})
 
 

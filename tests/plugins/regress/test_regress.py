@@ -8,6 +8,7 @@ import traitwise
 from tests.support import regressions as simulated
 from tests.support.twelve_species import TABLE, TREE
 from traitwise import InputError, Tree
+from traitwise_methods import comparative
 
 
 def test_files_and_report_for_rival_models(tmp_path):
@@ -52,3 +53,11 @@ def test_standard_deviations_with_sample_sizes_are_errors_too():
         for each in (table, spreads, table[["species", "x", "y"]])
     )
     assert stated == pytest.approx(derived) and stated > exact + 0.03
+
+
+def test_a_drawn_predictor_is_not_plotted_and_an_interaction_is_explained(tmp_path):
+    table = TABLE.assign(x=TABLE["x"].mask(TABLE.index == 3))
+    result = traitwise.regress(table, "y ~ x * g", TREE, out=tmp_path)
+    assert any("hold only where x is 0 or g is" in line for line in result.verdicts)
+    fit = comparative.regress("y ~ x", table, TREE)
+    assert fit.species["species"][~fit.is_measured[:, 0]].tolist() == [table["species"][3]]

@@ -139,3 +139,13 @@ def test_each_kind_of_asymmetry_is_told_from_the_other(directional, fluctuating)
     digitised = kites.repeat(2, axis=0) + rng.normal(0, 0.02, (60, 4, 2))
     table = morphometrics.symmetry(digitised, [[1, 2]], np.arange(60) // 2).table
     assert (table["p_value"][1:3] < 0.01).tolist() == [directional > 0, fluctuating > 0]
+
+
+def test_numbered_specimens_are_matched_by_their_numbers():
+    shapes = pd.DataFrame(np.random.default_rng(0).normal(size=(12, 4)), index=range(101, 113))
+    table = pd.DataFrame({"x": shapes[0]})
+    in_order, shuffled = (
+        morphometrics.procrustes_anova(shapes, "shape ~ x", each, permutations=9).terms
+        for each in (table, table.sample(frac=1, random_state=0))
+    )
+    pd.testing.assert_frame_equal(in_order, shuffled)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from traitwise import Floats
+from traitwise import Bools, Floats
 from traitwise.report import COLOURS, INK, Plot
 from traitwise_methods.comparative import Regression, Variable
 from traitwise_methods.comparative.formulas import TRANSFORMS
@@ -51,6 +51,8 @@ def fit_plot(fit: Regression) -> Plot | None:
     if len(shown) > 1:
         moved = ", and the points are moved to match" * (fit.family == "gaussian")
         caption += f" Predictors that a panel does not show are held at their means{moved}."
+    if not fit.is_measured.all():
+        caption += " A species has no point where its predictor was drawn, not measured."
     return Plot("fit", sketch.svg(), caption)
 
 
@@ -115,7 +117,7 @@ def _along(
     edges = [np.column_stack([grid, edge]) for grid, *curves in bands.values() for edge in curves]
     logs = _is_logged(variable), _is_logged(fit.design.formula.response)
     chart = Chart.around(sketch, box, np.vstack([points, *edges]), *logs)
-    _scatter(chart, points, members)
+    _scatter(chart, points, members, fit.is_measured[:, [place, *places]])
     for colour, (grid, line, lower, upper) in bands.items():
         chart.band(grid, lower, upper, colour, 0.15)
         chart.lines(np.column_stack([grid, line]), colour, 2)
@@ -138,7 +140,7 @@ def _by_level(sketch: Sketch, box: Box, fit: Regression, variable: Variable) -> 
     log = _is_logged(fit.design.formula.response)
     y = Axis.around([*points[:, 1], *lower, *upper], bottom, box.top, log)
     chart = Chart(sketch, Axis(-0.5, len(levels) - 0.5, box.left, box.right), y)
-    _scatter(chart, points, members)
+    _scatter(chart, points, members, fit.is_measured[:, places])
     x = chart.x(np.arange(len(levels)))
     sketch.lines(x, y(lower), x, y(upper), INK, 2)
     sketch.dots(x, y(middle), INK, 8)
@@ -151,9 +153,11 @@ def _by_level(sketch: Sketch, box: Box, fit: Regression, variable: Variable) -> 
     return chart
 
 
-def _scatter(chart: Chart, points: Floats, members: Floats) -> None:
-    colours = np.take(COLOURS, members.astype(int), mode="wrap")
-    chart.dots(points, colours, 2.4 if len(points) > _CROWD else 5.2, opacity=0.6)
+def _scatter(chart: Chart, points: Floats, members: Floats, is_measured: Bools) -> None:
+    """A point at a drawn value would pass for evidence, and lies close to the line by design."""
+    shown = is_measured.all(axis=1)
+    colours = np.take(COLOURS, members[shown].astype(int), mode="wrap")
+    chart.dots(points[shown], colours, 2.4 if len(points) > _CROWD else 5.2, opacity=0.6)
 
 
 def _is_logged(variable: Variable) -> bool:
