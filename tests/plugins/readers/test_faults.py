@@ -9,7 +9,7 @@ from traitwise import InputError, check, read_characters, read_table
 
 SPOILT = (
     "species,svl,mass,tail,head\nAus a,1.5,12-14,3.5,1.1\nAus b,<0.1,3.5,4.5,1.2\n"
-    "Aus c,2..5,4.5,5.5,1e-200\nAus d,3.5,5.5,6.5,1.4\n"
+    "Aus c,2..5,4.5,5.5,1e-90\nAus d,3.5,5.5,6.5,1.4\n"
     + "".join(f"Bus {name},4.5,6.5,7.5,1.5\n" for name in "abcdefgh")
 )
 
@@ -19,7 +19,7 @@ def test_every_bad_cell_is_named_and_only_its_column_is_barred(save):
     assert table.traits(["tail"]).shape == (12, 1)
     with pytest.raises(InputError) as caught:
         table.traits(["tail", "mass"])
-    for place in ("'<0.1' in svl, row 2", "'2..5' in svl, row 3", "'12-14' in mass", "'1e-200'"):
+    for place in ("'<0.1' in svl, row 2", "'2..5' in svl, row 3", "'12-14' in mass", "'1e-90'"):
         assert place in str(caught.value)
     assert str(caught.value).startswith(save(SPOILT).name)
     assert table.to_text() == SPOILT

@@ -35,7 +35,7 @@ _GARBLED = (
 _AMBIGUOUS = (
     "may hold a decimal mark or a thousands mark; say which with --decimal point or --decimal comma"
 )
-_LARGEST = 1e100
+_LARGEST = 1e50
 _EXTREME = "is too large or too near zero to compute with; change its unit, or take logarithms"
 _UNSAVED = "is a formula saved without its value; open the workbook in Excel and save it again"
 
@@ -88,7 +88,7 @@ class ColumnReader:
         return self._text(name, texts(raw), kind, missing)
 
     def refuse_extremes(self, names: Sequence[str], values: Floats) -> None:
-        """Make bad cells of the values, by column, whose squares a computer cannot hold."""
+        """Make bad cells of the values, by column, whose fourth powers a computer cannot hold."""
         sizes = np.abs(values)
         is_extreme = (sizes > _LARGEST) | ((sizes < 1 / _LARGEST) & (sizes > 0))
         for at in np.flatnonzero(is_extreme.any(axis=1)).tolist():
