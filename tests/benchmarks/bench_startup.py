@@ -10,8 +10,8 @@ from tests.benchmarks.harness import COMMAND, Comparison, process, wall
 #: Studies of ten seconds or more.
 LONG_JOBS = [
     (jobs.predict, 12_000, 120_000),
-    (jobs.compare, 700, ["ridge", "random-forest", "svr"]),
-    (jobs.phenome, 300, 60),
+    (jobs.compare, 400, ["ridge", "random-forest", "svr"]),
+    (jobs.phenome, 200, 40),
 ]
 
 
