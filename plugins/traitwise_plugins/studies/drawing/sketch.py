@@ -71,7 +71,7 @@ class Axis:
         options: list[Floats]
         if self.log and self.high > 8 * self.low:
             powers = 10.0 ** np.arange(math.floor(math.log10(self.low)), math.log10(self.high))
-            options = [np.outer(powers, steps).ravel() for steps in ([1, 2, 5], [1, 3])]
+            options = [np.outer(powers, by).ravel().astype(float) for by in ([1, 2, 5], [1, 3])]
             options += [powers[1::every] for every in range(1, len(powers) + 1)]
         else:
             unit = 10.0 ** math.floor(math.log10((self.high - self.low) / most))
