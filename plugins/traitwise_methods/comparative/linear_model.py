@@ -126,7 +126,9 @@ def set_up(
     is_plain = family != "gaussian" or len(roster.species) == len(roster.names)
     strata = Strata.of_means(design) if is_plain else Strata.of(design, measured)
     # Within species, one that has both levels is enough to tell them apart.
-    personal = {design.factors[at].variable.column for at in np.flatnonzero(strata.personal)}
+    personal = {
+        design.factors[at].variable.column for at in np.flatnonzero(strata.personal).tolist()
+    }
     for column in design.levels:
         if column not in personal:
             refuse_lone_levels(column, cells[column], roster.species[roster.individuals])

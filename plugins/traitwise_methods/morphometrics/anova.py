@@ -8,7 +8,7 @@ import attrs
 import numpy as np
 import pandas as pd
 
-from traitwise import Floats, InputError, Ints, Tree, find_name, name_key
+from traitwise import Bools, Floats, InputError, Ints, Tree, find_name, name_key
 from traitwise.contracts import EvolutionModel
 from traitwise_methods import comparative
 from traitwise_methods.morphometrics.alignment import Aligned
@@ -83,16 +83,23 @@ class ShapeModel:
     def error_df(self) -> int:
         return int(np.subtract(*self.design.matrix.shape))
 
-    def means(self, column: str, at: Sequence[object] | None = None) -> pd.DataFrame:
-        """The mean shape had every row been of each level, or ``at`` each value, of a column."""
-        return self._mean_designs(column, at) @ self.coefficients
+    def means(
+        self, column: str, at: Sequence[object] | None = None, among: Bools | None = None
+    ) -> pd.DataFrame:
+        """The mean shape had every row been of each level, or ``at`` each value, of a column.
+
+        ``among`` marks the rows to average, such as a group's, in the order of the given shapes.
+        """
+        table = self._table if among is None else self._table[among[self._rows.order]]
+        return self._mean_designs(table, column, at) @ self.coefficients
 
     def pairs(self, column: str) -> pd.DataFrame:
         """The Procrustes distance between each two of those means, and its test.
 
         Each null model makes only those two alike, so a third group's difference cannot leak in.
         """
-        designs, means = self._mean_designs(column, None), self.means(column).to_numpy()
+        designs = self._mean_designs(self._table, column, None)
+        means = self.means(column).to_numpy()
 
         def compare(a: int, b: int) -> tuple[float, NullDistribution]:
             difference = (designs.iloc[a] - designs.iloc[b]).to_numpy()
@@ -101,11 +108,13 @@ class ShapeModel:
 
         return pair_table(list(designs.index), "distance", compare)
 
-    def _mean_designs(self, column: str, at: Sequence[object] | None) -> pd.DataFrame:
+    def _mean_designs(
+        self, table: pd.DataFrame, column: str, at: Sequence[object] | None
+    ) -> pd.DataFrame:
         if at is None:
             at = self.design.levels[find_name(column, list(self.design.levels), "category")]
-        heading = find_name(column, list(self._table), "column")
-        rows = [self.design.at(self._table.assign(**{heading: one})).mean(axis=0) for one in at]
+        heading = find_name(column, list(table), "column")
+        rows = [self.design.at(table.assign(**{heading: one})).mean(axis=0) for one in at]
         return pd.DataFrame(rows, index=list(at), columns=self.design.names)
 
     @cached_property

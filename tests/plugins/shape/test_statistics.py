@@ -149,3 +149,13 @@ def test_numbered_specimens_are_matched_by_their_numbers():
         for each in (table, table.sample(frac=1, random_state=0))
     )
     pd.testing.assert_frame_equal(in_order, shuffled)
+
+
+def test_a_group_has_its_own_line_whatever_else_is_in_the_formula():
+    rng = np.random.default_rng(1)
+    tree, (x, other) = phylo.pure_birth(20, rng), rng.normal(size=(2, 20))
+    names, is_b = tree.tip_names[::-1], np.arange(20) < 8
+    table = pd.DataFrame({"x": x, "other": other, "g": np.where(is_b, "b", "a")}, names)
+    shapes = pd.DataFrame({"u": (1 + is_b) * x + other, "v": rng.normal(size=20)}, names)
+    model = morphometrics.procrustes_anova(shapes, "shape ~ x * g + other", table, tree, **BROWNIAN)
+    assert_allclose(model.means("x", [0, 1], is_b)[0], other[is_b].mean() + np.array([0, 2]))

@@ -124,7 +124,9 @@ def bars(table: pd.DataFrame, column: str, label: str, palette: Palette) -> str:
     chart = named_rows(sketch, box, list(names + counts), [0, *table[column], *expected], label)
     charts.bars(chart, table[column], list(map(palette.colour, names)))
     x, y = chart.x(expected), chart.y(np.arange(len(expected)))
-    sketch.lines(x, y - 0.45 * BAR, x, y + 0.45 * BAR, INK, 2)
+    # A white edge keeps the mark in sight on a dark bar.
+    for colour, width in (("white", 4), (INK, 2)):
+        sketch.lines(x, y - 0.45 * BAR, x, y + 0.45 * BAR, colour, width)
     return sketch.svg()
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from traitwise import Bools, Floats
 from traitwise.report import Block, Plot, Section, Table
 from traitwise_methods.morphometrics import Morphospace, ShapeModel
 from traitwise_methods.morphometrics.anova import size_columns
@@ -109,14 +110,16 @@ def _slope(
     direction = (ends[1] - ends[0]) / np.linalg.norm(ends[1] - ends[0])
     scores = (units.aligned.coordinates - mean).reshape(len(units), -1) @ direction
 
-    groups, order = units.known.get(questions.group), np.argsort(values.to_numpy())
-    if groups is not None and set(formula.columns) == {column, groups.name}:
-        line = np.column_stack([shown, scores - model.residuals @ direction])[order]
-        lines = {group: line[groups[order] == group] for group in groups.unique()}
-    else:
+    def line(among: Bools) -> Floats:
+        order = values[among].sort_values().index
         some = order[np.linspace(0, len(order) - 1, 12).astype(int)]
-        fitted = (model.means(column, values[some].tolist()) - mean.ravel()) @ direction
-        lines = {None: np.column_stack([shown[some], fitted])}
+        fitted = model.means(column, values[some].tolist(), among) - mean.ravel()
+        return np.column_stack([shown[some], fitted @ direction])
+
+    groups = units.known.get(questions.group)
+    lines: dict[object, Floats] = {None: line(np.ones(len(units), dtype=bool))}
+    if groups is not None and groups.name in formula.columns:
+        lines = {group: line((groups == group).to_numpy()) for group in groups.unique()}
     is_logged = is_size or any(
         v.column == column and "log" in v.transform for v in formula.variables
     )
