@@ -7,7 +7,7 @@ import numpy as np
 from traitwise import Floats
 from traitwise_methods import learning
 
-_MOST_PREDICTORS = 4
+_MOST_PREDICTORS, _MOST_FALLBACKS = 4, 12
 #: More rows than this would not change which predictors are chosen.
 _MOST_ROWS = 1000
 _FEWEST_GROUPS = 5
@@ -32,7 +32,10 @@ class Stepwise(learning.Estimator):
         while gained.max() > penalty and len(chosen) < _MOST_PREDICTORS:
             chosen.append(int(gained.argmax()))
             gained = learning.gains(X[some], y[some], chosen)
-        others = [[at] for at in np.argsort(-alone)[1:_MOST_PREDICTORS] if alone[at] > penalty]
+        # A row that lacks the best predictor falls back on the next, down to one that all rows had.
+        ranked = np.argsort(-alone)[: int((alone > penalty).sum())][:_MOST_FALLBACKS]
+        is_whole = np.append(~np.isnan(X[:, ranked]).any(axis=0), True)
+        others = [[at] for at in ranked[1 : max(is_whole.argmax() + 1, _MOST_PREDICTORS)].tolist()]
         nested = [chosen[:size] for size in range(len(chosen), 0, -1)]
         self.lines_ = [learning.fit_line(X, y, columns) for columns in [*nested, *others, []]]
         return self
