@@ -63,10 +63,11 @@ def about_strays(cells: pd.Series, encoded: pd.Series) -> str:
     strays = (encoded.isna() & cells.notna()).to_numpy()
     name, value = cells.name, cells[strays].iloc[0]
     rows = f"row{'s' * int(strays.sum() > 1)} {listing(map(str, np.flatnonzero(strays) + 1), 4)}"
+    believe = f'--raw "{name}"' if value == 0 else f'--kinds "{name}=continuous"'
     return (
-        f"{name} looks like a size, but is {value:g} in {rows}. The model ignores that, and the "
+        f"{name} is {value:g} in {rows}, which looks like a code. The model ignores that, and the "
         f'cell is left as it is. If it means unmeasured, give --missing "{name}={value:g}"; if it '
-        f'is real, --raw "{name}".'
+        f"is real, {believe}."
     )
 
 

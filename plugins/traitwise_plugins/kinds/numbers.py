@@ -7,13 +7,14 @@ import attrs
 import numpy as np
 import pandas as pd
 
-from traitwise import Floats, InputError
+from traitwise import Bools, Floats, InputError
 from traitwise.contracts import Column
-from traitwise_plugins.kinds.sizes import is_size_like, stray_zeros
+from traitwise_plugins.kinds.sizes import is_size_like, negative_codes, stray_zeros
 
 _COUNTED = {"n", "no", "num", "number", "count", "clutch", "litter", "brood", "eggs", "offspring"}
-MEASURED = {"length", "width", "height", "depth", "mass", "weight", "svl", "size", "temperature"}
-MEASURED |= {"force", "speed", "area", "volume", "diameter", "distance"}
+_NEVER_ZERO = {"length", "width", "mass", "weight", "wt", "svl", "volume", "diameter"}
+MEASURED = _NEVER_ZERO | {"height", "depth", "size", "temperature", "force", "speed", "area"}
+MEASURED |= {"distance"}
 _HIGHEST_RATING = 12
 _MARKS = {"1", "1.0", "x", "y", "yes", "true", "present", "+"}
 
@@ -88,7 +89,8 @@ class Positive(Continuous):
 
     Args:
         least: The least value seen. On the raw scale, estimates below it only approach zero.
-        strays: Whether a value of zero or less is a slip or a code, which models take as a gap.
+        strays: Whether a value that the scale cannot hold is a slip or a code, which models take
+            as a gap.
     """
 
     least: float | None = None
@@ -101,21 +103,25 @@ class Positive(Continuous):
     def suits(self, column: Column) -> float:
         if not column.is_numeric:
             return 0
-        return 0.6 if stray_zeros(column.values).any() else 0.2 * (column.values.min() >= 0)
+        return 0.6 if self._strays(column).any() else 0.2 * (column.values.min() >= 0)
+
+    def _strays(self, column: Column) -> Bools:
+        return stray_zeros(column.values, never_zero=bool(column.words & _NEVER_ZERO))
 
     def fit(self, column: Column) -> Self:
         if not column.is_numeric:
             refuse(column, "a size or a count", "it holds no number")
-        strays = stray_zeros(column.values) & (self.scale != "raw" and self.strays is not False)
+        strays = self._strays(column) & (self.scale != "raw" and self.strays is not False)
         values = column.values[~strays]
-        if values.min() < 0 and not stray_zeros(values).any():
+        if values.min() < 0 and not self._strays(column).any():
             refuse(column, "a size or a count", f"it holds {values.min():g}")
         kind = self._on_scale(column, "log" if is_size_like(values) else "raw")
         return attrs.evolve(kind, least=max(float(values.min()), 0.0), strays=bool(strays.any()))
 
     def encode(self, values: pd.Series) -> pd.Series:
         values = as_numbers(values)
-        return super().encode(values.mask(values <= 0) if self.strays else values)
+        is_stray = values <= 0 if self.scale == "log" else values < 0
+        return super().encode(values.mask(is_stray) if self.strays else values)
 
     def decode(self, values: Floats) -> Floats:
         if self.scale == "log":
@@ -132,14 +138,19 @@ class Count(Positive):
     """A whole number from 0 up, or from 1 up if it is modelled as a logarithm."""
 
     def suits(self, column: Column) -> float:
-        if not column.is_whole or column.values.min() < 0 or column.unit:
+        if not column.is_whole or column.unit:
             return 0
-        return 0.7 if column.words & _COUNTED else 0.3 * column.words.isdisjoint(MEASURED)
+        if column.words & _COUNTED:
+            return 0.7 * (column.values[~self._strays(column)].min() >= 0)
+        return 0.3 * (column.values.min() >= 0 and column.words.isdisjoint(MEASURED))
+
+    def _strays(self, column: Column) -> Bools:
+        return negative_codes(column.values)
 
     def fit(self, column: Column) -> Self:
         if not column.is_whole:
             refuse(column, "a count", "it does not hold whole numbers")
-        return Positive.fit(attrs.evolve(self, strays=False), column)
+        return Positive.fit(self, column)
 
     def decode(self, values: Floats) -> Floats:
         return np.maximum(Continuous.decode(self, values), 1 if self.scale == "log" else 0)

@@ -12,6 +12,7 @@ import pandas as pd
 from traitwise import Bools, Floats, InputError, TraitTable
 from traitwise.contracts import Column
 from traitwise_plugins.kinds.numbers import MEASURED, Continuous, as_numbers, refuse
+from traitwise_plugins.kinds.sizes import negative_codes
 
 _PERCENT = {"%", "pct", "perc", "percent", "percentage"}
 _SHARES = {"prop", "proportion", "frac", "fraction", "share", "prob", "probability", "prevalence"}
@@ -27,9 +28,11 @@ class Proportion(Continuous):
 
     Args:
         total: 1, or 100 for a percentage.
+        strays: Whether a negative value is a code, which models take as a gap.
     """
 
     total: float | None = None
+    strays: bool = False
 
     scales: ClassVar[Sequence[str]] = ("logit", "raw", "log")
 
@@ -44,32 +47,37 @@ class Proportion(Continuous):
         return -np.inf, np.log(self._total) if self.scale == "log" else np.inf
 
     def suits(self, column: Column) -> float:
-        if not column.is_numeric or column.values.min() < 0 or column.values.max() > 100:
+        if not column.is_numeric:
+            return 0
+        values = column.values[~negative_codes(column.values)]
+        if values.min() < 0 or values.max() > 100:
             return 0
         if column.unit == "%" or column.words & _PERCENT:
             return 0.75
-        if column.unit or (column.is_whole and column.values.max() <= 12):
+        if column.unit or (column.is_whole and values.max() <= 12):
             return 0
         if column.words & _SHARES:
             return 0.65
         # Small sizes lie below 1 too, but do not crowd against it.
-        nears_one = column.values.max() <= 1 and np.quantile(column.values, 0.95) > 0.75
-        return 0.5 * (nears_one and column.words.isdisjoint(MEASURED))
+        nears_one = values.max() <= 1 and np.quantile(values, 0.95) > 0.75
+        return 0.62 * (nears_one and column.words.isdisjoint(MEASURED))
 
     def fit(self, column: Column) -> Self:
         if not column.is_numeric:
             refuse(column, "a proportion", "it holds no number")
-        low, high = column.values.min(), column.values.max()
+        strays = negative_codes(column.values)
+        low, high = column.values[~strays].min(), column.values.max()
         total = self.total or (100 if high > 1 or "%" in {column.unit, *column.words} else 1)
         if not (isinstance(total, int | float) and 0 <= low <= high <= total):
             refuse(column, f"a share of {total}", f"it runs from {low:g} to {high:g}")
         kind = self._on_scale(column, "logit" if low > 0 and high < total else "raw")
-        return attrs.evolve(kind, total=total)
+        return attrs.evolve(kind, total=total, strays=bool(strays.any()))
 
     def encode(self, values: pd.Series) -> pd.Series:
+        values = as_numbers(values)
+        values = values.mask(values < 0) if self.strays else values
         if self.scale != "logit":
             return super().encode(values)
-        values = as_numbers(values)
         if (rows := np.flatnonzero((values < 0) | (values > self._total))).size:
             raise InputError(
                 f"{values.name} is modelled as a share of {self.total:g}, but is "
@@ -132,7 +140,8 @@ class Composition(Proportion):
 
     def reconcile(self, values: Floats, gaps: Bools) -> Floats:
         """The gaps share what the measured parts leave, in proportion to their estimates."""
-        claims = np.where(gaps, np.nan_to_num(values) + 1e-12 * self._total, 0)
+        claims = np.where(gaps, np.nan_to_num(values), 0)
+        claims += 1e-12 * self._total * (gaps & ~claims.any(axis=1, keepdims=True))
         if self.exclusive:
             claims = gaps * np.eye(len(self.parts))[claims.argmax(axis=1)]
         left, claimed = self.room(values, gaps)[:, 1], claims.sum(axis=1).clip(1e-300)

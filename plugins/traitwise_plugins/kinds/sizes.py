@@ -23,10 +23,11 @@ def is_size_like(values: Floats) -> bool:
     return raw > 0.5 or (raw > -0.5 and logged > -1.5)
 
 
-def stray_zeros(values: Floats) -> Bools:
+def stray_zeros(values: Floats, never_zero: bool = False) -> Bools:
     """The few zeros, or codes such as -1, that alone keep a trait from being size-like.
 
-    A count or a rounded value reaches zero by its own steps, and has none.
+    A count or a rounded value reaches zero by its own steps, and has none, unless it is known to
+    be ``never_zero``, as a mass is.
     """
     strays, sizes = values <= 0, values[values > 0]
     steps = np.diff(np.unique(sizes))
@@ -34,9 +35,16 @@ def stray_zeros(values: Floats) -> Bools:
         0 < strays.sum() <= max(1, _MOST_STRAYS * len(sizes))
         and (values[strays] % 1 == 0).all()
         and len(steps) > 2
-        and sizes.min() > 4 * steps.min()
+        and (never_zero or np.quantile(sizes, 0.1) > 4 * steps.min())
     )
     return strays & (is_apart and is_size_like(sizes))
+
+
+def negative_codes(values: Floats) -> Bools:
+    """The few cells, all of one whole number such as -1, that alone are below zero."""
+    codes = values[values < 0]
+    is_code = 0 < len(codes) <= max(1, _MOST_STRAYS * len(values)) and len(codes) < len(values)
+    return (values < 0) & (is_code and np.ptp(codes) == 0 and codes[0] % 1 == 0)
 
 
 def _skewness(values: Floats) -> float:

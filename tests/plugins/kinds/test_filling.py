@@ -125,6 +125,35 @@ def test_a_stray_zero_stays_and_does_not_move_its_target_off_the_log_scale():
     assert result.filled["mass"][0] == 0 and 1 not in set(result.predictions["row"])
 
 
+@pytest.mark.parametrize(
+    ("trait", "code", "kind", "scale"),
+    [
+        ("mass", 0, "positive", "log"),
+        ("eggs", -1, "count", "raw"),
+        ("survival", -1, "proportion", "logit"),
+        ("mortality", -1, "proportion", "raw"),
+    ],
+)
+def test_a_stray_code_does_not_change_the_kind_of_a_trait(trait, code, kind, scale):
+    table = simulated()[0]
+    table = table.assign(mass=np.ceil(np.exp(1.5 + table["score"])))[["size", trait]]
+    table.loc[0, trait] = code
+    result = predict(table, splitter=())
+    assert (result.summary["kinds"][trait], result.summary["scales"][trait]) == (kind, scale)
+    assert result.filled[trait][0] == code and result.predictions["lower"].min() >= 0
+    assert any("looks like a code" in finding for finding in result.summary["findings"])
+
+
+def test_the_zeros_of_shares_in_steps_of_ten_are_not_placeholders():
+    table = simulated(missing=0)[0][["size", *PARTS]]
+    table[PARTS] = table[PARTS].round(-1)
+    table[PARTS[2]] = 100 - table[PARTS[:2]].sum(axis=1)
+    table.loc[::4, PARTS] = np.nan
+    result = predict(table, splitter=())
+    assert not any("placeholder" in finding for finding in result.summary["findings"])
+    assert not result.predictions["estimate"].between(0, 1e-6, inclusive="neither").any()
+
+
 def test_a_kind_can_be_overruled():
     table, tree = simulated()
     result = predict(table, tree=tree, targets="shade", kinds={"shade": "nominal"})

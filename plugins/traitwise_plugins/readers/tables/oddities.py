@@ -91,7 +91,10 @@ def _placeholder(values: Floats) -> float | None:
     # Counts and scores reach zero by steps; a size is further from zero than from its neighbours.
     step = np.quantile(others, 0.1) - following
     is_apart = following > 2 * step and (following > 3 or (others != np.round(others)).any())
-    return least if is_apart and len(np.unique(others)) >= _FEWEST_VALUES - 2 else None
+    steps = np.diff(np.unique(others))
+    if not is_apart or len(steps) < _FEWEST_VALUES - 3:
+        return None
+    return least if following - least > 1.5 * steps.min() else None
 
 
 def _slips(names: list[str], values: Floats, groups: Ints) -> Iterator[tuple[float, str]]:
