@@ -220,7 +220,7 @@ class EffectEquations:
         self, scores: Floats, covariances: Floats, start: Floats, settled: float = _SETTLED
     ) -> Floats:
         """Conjugate gradients, preconditioned by each level's own block."""
-        priors: Floats = np.linalg.inv(covariances)
+        priors = np.asarray(np.linalg.inv(covariances), np.float64)
         spreads = self._spreads(covariances)
 
         def times(effects: Floats) -> Floats:

@@ -114,7 +114,7 @@ class Covariances:
 
     def _here(self, values: Floats) -> _Point:
         if self._place is None:
-            self._roots: Floats = np.linalg.cholesky(self.current[self._shown])
+            self._roots = np.asarray(np.linalg.cholesky(self.current[self._shown]), np.float64)
             self._place = np.zeros_like(self._roots)
         return self._at(self._place, values, self.posterior)
 

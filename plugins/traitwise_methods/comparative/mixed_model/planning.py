@@ -128,7 +128,8 @@ class _Plan:
 
 def _carried(posterior: Posterior) -> Floats:
     """Each node's G."""
-    return np.eye(len(posterior.within)) - posterior.noise[:, :, None] * posterior.messages
+    absorbed = posterior.noise[:, :, None] * posterior.messages
+    return np.asarray(np.eye(len(posterior.within)) - absorbed)
 
 
 def _reach(posterior: Posterior, below: Floats) -> Floats:

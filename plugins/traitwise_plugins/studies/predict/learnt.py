@@ -1,5 +1,7 @@
 """What a mixed model learns from the table, and which species it would have measured next."""
 
+from functools import partial
+
 import attrs
 import numpy as np
 import pandas as pd
@@ -25,13 +27,14 @@ class Learnt:
 
 def learn(task: Task) -> Learnt:
     """Fit the mixed model for its own sake, whichever model fills the gaps."""
-    settings = {"errors": task.copies.merged_errors, "shrinkage": _SHRINKAGE, "steps": _STEPS}
+    errors = task.copies.merged_errors
+    fit = partial(comparative.fit_mixed_model, errors=errors, shrinkage=_SHRINKAGE, steps=_STEPS)
     models = []
     for own, columns in comparative.target_blocks(task.data, task.targets):
         table = task.data[
             columns if task.species.max() * len(columns) ** 2 < _MOST_ENTRIES else own
         ]
-        models.append(comparative.fit_mixed_model(table, task.tree, targets=own, **settings))
+        models.append(fit(table, task.tree, targets=own))
     noise = pd.concat(model.noise[model.is_target] for model in models)
     if not task.has_species or task.species.max() < 2:
         return Learnt({}, noise)

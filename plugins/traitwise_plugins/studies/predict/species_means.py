@@ -59,7 +59,7 @@ def species_means(
     lines = []
     for column, trait in enumerate(targets):
         kind, logged = calibrator.kinds[trait], trait in calibrator.logged
-        in_units = np.bincount(species, weights[:, column] * kind.decode(estimates[:, column]))
+        in_units = sums(weights[:, [column]] * kind.decode(estimates[:, [column]]))[:, 0]
         errors = np.sqrt(squares[:, column])
         slopes = 1 if kind.scale == "raw" else slope(kind, centres[:, column])
         line = {

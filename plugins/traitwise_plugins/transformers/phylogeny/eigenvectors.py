@@ -81,5 +81,5 @@ def _coordinates(tree: Tree, known: Ints, count: int) -> Floats:
     )
     # An axis can be constant over the rows that a regressor is fitted to. Standardised, the noise
     # of arithmetic on it would become a predictor, and any other species a huge extrapolation.
-    grain = _GRAIN * np.sqrt(values[0])
-    return np.round(coordinates / grain) * grain
+    grain = _GRAIN * float(np.sqrt(values[0]))
+    return np.asarray(np.round(coordinates / grain) * grain)
