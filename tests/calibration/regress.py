@@ -52,7 +52,7 @@ def uncertain_tree(rng):
 
 
 SCENARIOS = {
-    "Brownian": simulated.brownian,
+    "Brownian, no slope": simulated.brownian,
     "Brownian, for power": partial(simulated.brownian, slope=0.25),
     "Brownian, 30 species": partial(simulated.brownian, tips=30),
     "branch rates log-normal, shared": simulated.uneven_rates,
@@ -64,7 +64,7 @@ SCENARIOS = {
     "noisy tips": simulated.noisy_tips,
     "a sample of trees": uncertain_tree,
     "gaps: half of y": simulated.half_missing(simulated.sloped, "y"),
-    "gaps: half of x": simulated.half_missing(simulated.sloped, "x"),
+    "gaps: half of x, at random": simulated.half_missing(simulated.sloped, "x"),
     "gaps: half of x, where y is large": simulated.half_missing(simulated.sloped, "x", "y"),
     "gaps: individuals, half of x": simulated.half_missing(simulated.individuals, "x"),
     "binomial: Brownian logit": simulated.binary,
@@ -76,9 +76,10 @@ SCENARIOS = {
 }
 
 
-def ours(table, tree, family):
+def ours(table, tree, family, seed):
+    """With one seed for all, every table would share the luck of the same ten draws."""
     try:
-        fit = comparative.regress("y ~ x", table, tree, family=family, draws=10)
+        fit = comparative.regress("y ~ x", table, tree, family=family, draws=10, seed=seed)
     except InputError:
         return [np.nan] * 3
     return fit.coefficients.loc[1, ["estimate", "lower", "upper"]].to_numpy(float)
@@ -117,7 +118,8 @@ if __name__ == "__main__":
             rng = np.random.default_rng([seed, 16])
             family = next((f for f in ("binomial", "poisson") if f in name), "gaussian")
             sets = [scenario(rng) for _ in range(count)]
-            truth, own = sets[0][2], np.array([ours(*each[:2], family) for each in sets])
+            truth = sets[0][2]
+            own = np.array([ours(*each[:2], family, at) for at, each in enumerate(sets)])
             # Power is compared on the very same tables; elsewhere fewer of phylolm's slow fits do.
             shared = sets if "power" in name else sets[:100]
             peer = figures(phylolm(shared, family), truth) if has_r("phylolm") else "| |"
