@@ -157,7 +157,7 @@ def _spread(column: Floats, labels: Ints) -> tuple[float, float]:
     """The variance among values with one label, and its degrees of freedom."""
     counts = np.bincount(labels)
     means = np.bincount(labels, column) / counts.clip(1)
-    freedom = max(len(column) - np.count_nonzero(counts), 1e-9)
+    freedom = max(len(column) - int(np.count_nonzero(counts)), 1e-9)
     return float(np.square(column - means[labels]).sum() / freedom), freedom
 
 
@@ -167,7 +167,7 @@ def _repeats(values: Floats, groups: Ints, is_named: bool) -> Ints:
     Trials of an animal repeat its morphology, beside a performance that differs.
     """
     rows = np.arange(len(values))
-    is_long = np.isfinite(values).sum(axis=1) >= _SURELY_COPIES
+    is_long = np.asarray(np.isfinite(values).sum(axis=1) >= _SURELY_COPIES)
     whole = _codes(
         [(groups[row], values[row].tobytes()) if is_long[row] else row for row in rows.tolist()]
     )
@@ -175,7 +175,7 @@ def _repeats(values: Floats, groups: Ints, is_named: bool) -> Ints:
     if not fixed:
         return whole
     chosen = values[:, fixed]
-    is_known = np.isfinite(chosen).all(axis=1)
+    is_known = np.asarray(np.isfinite(chosen).all(axis=1))
     anywhere = _codes([chosen[row].tobytes() if is_known[row] else row for row in rows.tolist()])
     codes = _codes((anywhere * len(rows) + groups).tolist())
     firsts = np.unique(codes, return_index=True)[1]
@@ -202,7 +202,7 @@ def _fixed_columns(values: Floats, groups: Ints) -> list[int]:
     patterns: Counter[bytes] = Counter()
     for at in informative:
         order = np.lexsort((values[:, at], groups))
-        ordered = values[np.ix_(order, informative)]
+        ordered = values[order][:, informative]
         agree = (ordered[1:] == ordered[:-1])[np.diff(groups[order]) == 0]
         patterns.update(map(bytes, agree[agree.sum(axis=1) >= max(2, len(informative) / 2)]))
     commonest = max(patterns, key=patterns.__getitem__, default=b"")

@@ -305,7 +305,7 @@ class Trees:
         owners = np.repeat(np.arange(len(rivals)), list(map(len, clades)))
         scores = np.bincount(owners, np.log(counts / len(rivals))[which]).round(8)
         lengths = np.array([tree.lengths.sum() for tree in rivals])
-        return rivals[np.lexsort((lengths, np.abs(lengths - np.median(lengths)), -scores))[0]]
+        return rivals[int(np.lexsort((lengths, np.abs(lengths - np.median(lengths)), -scores))[0])]
 
     def spaced(self, most: int) -> "Trees":
         """At most so many of the trees, evenly spaced from the first to the last."""

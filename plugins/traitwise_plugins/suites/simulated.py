@@ -19,7 +19,8 @@ class _Clade:
     def trait(self, signal: float) -> Floats:
         """A value for each species, of variance 1, of which some share is inherited."""
         inherited = phylo.brownian(self.tree, 1, self.rng)[:, 0]
-        return signal**0.5 * inherited + (1 - signal) ** 0.5 * self.rng.normal(size=len(inherited))
+        own = self.rng.normal(size=len(inherited))
+        return np.asarray(signal**0.5 * inherited + (1 - signal) ** 0.5 * own)
 
     def table(self, signal: float = 0.9, each: int = 1, curved: bool = False) -> pd.DataFrame:
         """Correlated predictors and a target ``y``, for some individuals of each species."""

@@ -19,7 +19,7 @@ def make_report(suite: Suite, tables: Mapping[str, pd.DataFrame]) -> Report:
     metrics, ranks = tables["metrics"], tables["ranks"]
     with themed():
         trade_off, by_task = _error_against_time(ranks), _tasks(metrics, ranks["model"].tolist())
-    ranking = [
+    ranking: list[Table | Plot] = [
         Table(
             ranks,
             "Rank 1 is best. Relative error is the RMSE over that of the training mean. "
@@ -28,7 +28,7 @@ def make_report(suite: Suite, tables: Mapping[str, pd.DataFrame]) -> Report:
         Plot("error_and_time", trade_off, "Lower is more accurate, and further left is faster."),
         Table(tables["ratios"], "A ratio below 1 favours the model over the other; 95% intervals."),
     ]
-    tasks = [
+    tasks: list[Table | Plot] = [
         Plot(
             "tasks",
             by_task,

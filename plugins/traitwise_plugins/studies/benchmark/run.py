@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import attrs
 import pandas as pd
@@ -53,7 +53,7 @@ def run(options: BenchmarkOptions, context: Context) -> Result:
     return Result(tables, summary, verdicts, partial(_report, suite, tables))
 
 
-def _pipeline(spec: object, context: Context) -> Pipeline:
+def _pipeline(spec: Any, context: Context) -> Pipeline:
     """A model as a label writes it: ``ridge + knn + phylo-eigenvectors``."""
     model, *steps = _PLUS.split(spec) if isinstance(spec, str) else [spec]
     if (asked := context.registry.choose("model", model)).role == "classifier":
