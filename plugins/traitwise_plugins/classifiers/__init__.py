@@ -39,6 +39,6 @@ def traitwise_classifiers() -> list[Component]:
             "random-forest",
             "A random forest for each group's probability.",
             f"{__name__}.forest:ProbabilityForest",
-            "Breiman L (2001). Random forests. Machine Learning 45: 5–32.",
+            "Breiman (2001). Random forests. Machine Learning 45: 5-32.",
         ),
     ]

@@ -9,7 +9,7 @@ import attrs
 import numpy as np
 import pandas as pd
 
-from traitwise import Bools, Ints
+from traitwise import Bools, Ints, offers
 from traitwise_methods.learning import in_unmeasured_species
 from traitwise_plugins.evaluation.completers import Answer, Completer, inner_groups
 from traitwise_plugins.evaluation.features import Encoded
@@ -132,6 +132,8 @@ class _Fit:
                     answer = self._regress(pipeline, target, known, shown, cache)
                 else:
                     answer = self.completer(at).answer(self._asked(shown, cache), target)
+                if offers(self.task.kinds[target], "reconcile"):
+                    answer = self._reconciled(answer, at, target, self._asked(shown, cache))
                 answer = {name: column[kept] for name, column in answer.items()}
                 found.append(
                     answer if _is_whole(answer) else "It left gaps or gave infinite values."
@@ -168,6 +170,24 @@ class _Fit:
 
     def _asked(self, shown: Bools, cache: _Cache) -> pd.DataFrame:
         return cache.once("asked", lambda: self.task.data.iloc[self.job.tested].where(shown))
+
+    def _reconciled(self, answer: Answer, at: int, target: str, asked: pd.DataFrame) -> Answer:
+        """A part of a composition as a real gap is filled: to the total that its row must have.
+
+        ``alone`` keeps the model's own prediction, around which intervals are first drawn.
+        """
+        kind: Any = self.task.kinds[target]
+        if any(self.task.scale(part) != "raw" for part in kind.parts if part in asked):
+            return answer
+        parts = asked.reindex(columns=kind.parts)
+        gaps, others = parts.isna().to_numpy(), [p for p in kind.parts if p in self.job.targets]
+        # A regressor has been fitted for this part only, so the other gaps just take up the slack.
+        if self.fitter.pipelines[at].predictor.role != "regressor":
+            parts[others] = self.completer(at).complete(asked, others).estimates
+        parts[target] = answer["predicted"]
+        found = kind.reconcile(kind.decode(parts.to_numpy(float)), gaps)
+        predicted = found[:, list(kind.parts).index(target)]
+        return answer | {"predicted": predicted, "alone": answer["predicted"]}
 
     def _regress(
         self, pipeline: Pipeline, target: str, known: Ints, shown: Bools, cache: _Cache

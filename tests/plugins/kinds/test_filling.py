@@ -154,6 +154,14 @@ def test_the_zeros_of_shares_in_steps_of_ten_are_not_placeholders():
     assert not result.predictions["estimate"].between(0, 1e-6, inclusive="neither").any()
 
 
+@pytest.mark.parametrize("model", ["auto", "ridge"])
+def test_a_part_that_its_total_settles_is_expected_to_have_no_error(model):
+    table = simulated(missing=0)[0][["size", *PARTS]]
+    table.loc[::4, PARTS[0]] = np.nan
+    result = predict(table, model=model, splitter=())
+    assert result.summary["expected_rmse"][PARTS[0]] < 1e-6
+
+
 def test_a_kind_can_be_overruled():
     table, tree = simulated()
     result = predict(table, tree=tree, targets="shade", kinds={"shade": "nominal"})

@@ -40,7 +40,9 @@ def make_tables(
     cells = [each.frame(at, models[at].label) for each in held_out for at in each.answers]
     return {
         "metrics": pd.DataFrame(metrics, columns=_METRICS.split()),
-        "held_out": pd.concat(cells, ignore_index=True).drop(columns="spread"),
+        "held_out": pd.concat(cells, ignore_index=True).drop(
+            columns=["spread", "alone"], errors="ignore"
+        ),
         "differences": pd.DataFrame(differences, columns=_DIFFERENCES.split()),
         "splits": pd.DataFrame([_split(each) for each in held_out if len(each.rows)]),
         "timings": pd.DataFrame(timings),

@@ -47,7 +47,8 @@ class GapCalibration:
         own = cells[cells["case"] == case]
         validated = own["individual"].nunique() >= FEWEST_ERRORS
         cells = like(cells, case)
-        errors = ((cells["observed"] - cells["predicted"]) / cells["spread"]).to_numpy()
+        centres = cells.get("alone", cells["predicted"]).fillna(cells["predicted"])
+        errors = ((cells["observed"] - centres) / cells["spread"]).to_numpy()
         # Where every copy repeats its individual's value, an interval still has some width.
         least = 1e-3 * cells["observed"].std(ddof=0) * (case == MEASURED_INDIVIDUAL)
         errors = np.copysign(np.abs(errors).clip(least), errors)

@@ -111,7 +111,9 @@ def _predict_numbers(
         "metrics": scores,
         "species_means": species_means(calibrator, completion, stream, learnt.noise),
         "species_metrics": by_species[by_species["model"] == model.label].reset_index(drop=True),
-        "held_out": own.drop(columns=["model", "spread"]).reset_index(drop=True),
+        "held_out": own.drop(columns=["model", "spread", "alone"], errors="ignore").reset_index(
+            drop=True
+        ),
         "importance": importance.importance(task, shuffled),
         **learnt.tables,
     }

@@ -9,6 +9,7 @@ from typing import Any
 import attrs
 import numpy as np
 import pandas as pd
+from attrs.validators import deep_iterable, ge, instance_of, optional
 
 from traitwise import Input, InputError, Kinds, Registry, SavedModel, Tree, read_trees
 from traitwise_plugins.evaluation.copies import Copies
@@ -18,19 +19,21 @@ from traitwise_plugins.studies.predict.calibration import GapCalibration
 from traitwise_plugins.studies.predict.estimates import Calibrator
 from traitwise_plugins.studies.predict.options import PredictOptions
 
+_TEXT = instance_of(str)
+
 
 @attrs.frozen
 class Recipe:
     """How to fit the model again, and to read a table as its own was read."""
 
-    model: str
-    imputer: str | None
-    transforms: Sequence[str]
-    seed: int
+    model: str = attrs.field(validator=_TEXT)
+    imputer: str | None = attrs.field(validator=optional(_TEXT))
+    transforms: Sequence[str] = attrs.field(validator=deep_iterable(_TEXT))
+    seed: int = attrs.field(validator=ge(0))
     species_column: str | None
     individual_column: str | None = None
-    units: Mapping[str, str] = attrs.Factory(dict)
-    classifier: str | None = None
+    units: Mapping[str, str] = attrs.field(factory=dict, converter=dict)
+    classifier: str | None = attrs.field(default=None, validator=optional(_TEXT))
     categorical_targets: Sequence[str] = ()
 
 
@@ -98,7 +101,15 @@ def unpack(saved: SavedModel, registry: Registry) -> tuple[Recipe, Calibrator]:
         placement = Placement(tree, facts["taxonomy"], tree)
         copies, level = Copies.of(training, targets, individuals), float(facts["level"])
         copies = attrs.evolve(copies, errors=saved.tables.get("errors"))
-        return Recipe(**facts["fit"]), Calibrator(copies, kinds, placement, calibrations, level)
+        recipe = Recipe(**facts["fit"])
+        if not (
+            0 < level < 1
+            and isinstance(placement.taxonomy, Mapping | None)
+            and all(kinds[target].states for target in recipe.categorical_targets)
+            and not any(kinds[target].states for target in targets)
+        ):
+            raise ValueError
+        return recipe, Calibrator(copies, kinds, placement, calibrations, level)
     except InputError:
         raise
     except (LookupError, TypeError, ValueError):

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from traitwise import listing
+from traitwise import listing, offers
 from traitwise.contracts import Kind
 from traitwise_plugins.evaluation.task import CASES, Task
 from traitwise_plugins.studies.predict.calibration import LEAST_SKILL, like
@@ -42,7 +42,8 @@ def _expected(cells: pd.DataFrame, spreads: pd.Series | None, kind: Kind) -> dic
         return float(np.average(values, weights=cells["weight"]))
 
     errors = (cells["predicted"] - cells["observed"]).to_numpy()
-    if spreads is not None:
+    # The model's spread does not know how far a composition's total settles a gap.
+    if spreads is not None and not offers(kind, "reconcile"):
         errors = errors / cells["spread"].to_numpy() * np.mean(spreads**2) ** 0.5
     # A training mean can be far off under a buffer, so the score against it alone would flatter.
     variance, naive = (
