@@ -143,7 +143,7 @@ def _comparisons(tables: Tables, palette: Palette) -> Iterator[Block]:
         if len(pairs := tables[f"{stem}_pairwise"]):
             yield _pairs(
                 pairs,
-                "Ratios, each against what is expected."
+                "Ratios, each tested against what is expected."
                 if is_expected
                 else "Ratios between pairs.",
             )
