@@ -162,6 +162,18 @@ def test_a_part_that_its_total_settles_is_expected_to_have_no_error(model):
     assert result.summary["expected_rmse"][PARTS[0]] < 1e-6
 
 
+def test_a_minimum_is_never_filled_or_drawn_above_its_maximum():
+    rng = np.random.default_rng(0)
+    least = rng.normal(30, 4, 80)
+    table = pd.DataFrame({"tb_min": least, "tb_max": least + rng.exponential(0.3, 80)})
+    table = table.mask(rng.random(table.shape) < 0.4).assign(size=rng.normal(size=80))
+    result = predict(table, model="mean", splitter=(), draws=2)
+    for complete in (result.filled, *result.draws):
+        assert complete.eval("tb_min <= tb_max").all()
+        pd.testing.assert_frame_equal(complete.where(table.notna()), table)
+    assert result.predictions.eval("lower <= estimate <= upper and lower < upper").all()
+
+
 def test_a_kind_can_be_overruled():
     table, tree = simulated()
     result = predict(table, tree=tree, targets="shade", kinds={"shade": "nominal"})

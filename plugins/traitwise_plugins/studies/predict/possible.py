@@ -1,5 +1,6 @@
 """From the modelling scale to values that can occur, alone and together in a row."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -8,6 +9,9 @@ import pandas as pd
 
 from traitwise import Floats, Kinds, offers
 from traitwise.contracts import Kind
+
+_LEAST = re.compile(r"(?<![a-z])min(?=imum|[^a-z]|$)|Min(?=imum|[^a-z]|$)|(?<![A-Z])MIN")
+_GREATEST = {"min": "max", "Min": "Max", "MIN": "MAX"}
 
 
 def estimates(kind: Kind, centres: Floats, reach: Floats) -> dict[str, Floats]:
@@ -36,8 +40,8 @@ def _rounds(kind: Kind, values: Floats) -> bool:
 
 
 def reconciled(kinds: Kinds, frame: pd.DataFrame, filled: pd.DataFrame) -> pd.DataFrame:
-    """A filled table in which the parts of each composition sum to their total."""
-    filled = filled.copy()
+    """A filled table whose compositions sum to their totals, and whose ranges are in order."""
+    filled = _in_order(kinds, frame, filled)
     for kind, gaps, values in _compositions(kinds, frame, filled):
         for part, column in zip(kind.parts, kind.reconcile(values, gaps).T, strict=True):
             if part in filled:
@@ -46,7 +50,7 @@ def reconciled(kinds: Kinds, frame: pd.DataFrame, filled: pd.DataFrame) -> pd.Da
 
 
 def settled(kinds: Kinds, frame: pd.DataFrame, predictions: pd.DataFrame) -> pd.DataFrame:
-    """The predictions of the table's real gaps, with the parts of compositions reconciled.
+    """The predictions of the table's real gaps, with compositions and ranges reconciled.
 
     A stray zero was a gap to the model, but it is the user's value and stays.
     """
@@ -54,7 +58,15 @@ def settled(kinds: Kinds, frame: pd.DataFrame, predictions: pd.DataFrame) -> pd.
     is_gap = frame.reindex(columns=traits).isna().to_numpy(bool)
     predictions = predictions[is_gap[rows, traits.get_indexer(predictions["trait"])]]
     predictions = predictions.reset_index(drop=True)
-    for kind, gaps, values in _compositions(kinds, frame, filled(frame, predictions)):
+    table = filled(frame, predictions)
+    ordered = _in_order(kinds, frame, table)
+    for trait in {trait for pair in _ranges(kinds, frame, table) for trait in pair}:
+        own = predictions[predictions["trait"] == trait]
+        found = ordered[trait].to_numpy()[own["row"].to_numpy(int) - 1]
+        predictions.loc[own.index, "estimate"] = found
+        predictions.loc[own.index, "lower"] = np.minimum(own["lower"], found)
+        predictions.loc[own.index, "upper"] = np.maximum(own["upper"], found)
+    for kind, gaps, values in _compositions(kinds, frame, table):
         lines = predictions["trait"].isin(kind.parts)
         own = predictions[lines]
         rows, parts = own["row"].to_numpy() - 1, pd.Index(kind.parts).get_indexer(own["trait"])
@@ -78,6 +90,28 @@ def filled(frame: pd.DataFrame, predictions: pd.DataFrame) -> pd.DataFrame:
         values[cells["row"] - 1] = cells["estimate"]
         table[trait] = values
     return table
+
+
+def _in_order(kinds: Kinds, frame: pd.DataFrame, filled: pd.DataFrame) -> pd.DataFrame:
+    """Where a minimum came out above its maximum, each of the two that is a gap takes the other."""
+    ordered = filled.copy()
+    for pair in _ranges(kinds, frame, filled):
+        values, gaps = filled[pair].to_numpy(float), frame.reindex(columns=pair).isna().to_numpy()
+        crossed = gaps & (values[:, :1] > values[:, 1:])
+        for trait, is_crossed, other in zip(pair, crossed.T, values.T[::-1], strict=True):
+            ordered[trait] = filled[trait].mask(is_crossed, other)
+    return ordered
+
+
+def _ranges(kinds: Kinds, frame: pd.DataFrame, filled: pd.DataFrame) -> Iterator[list[str]]:
+    """Pairs such as clutch_min and clutch_max, unless a measured row has them the other way."""
+    numbers = [name for name in filled.select_dtypes("number") if name in kinds]
+    for least in numbers:
+        greatest = _LEAST.sub(lambda found: _GREATEST[found[0]], least, count=1)
+        if greatest != least and greatest in numbers:
+            low, high = frame.reindex(columns=[least, greatest]).to_numpy(float).T
+            if not (low > high).any():
+                yield [least, greatest]
 
 
 def _compositions(
