@@ -50,3 +50,12 @@ def test_ancestors_are_the_dense_conditional_on_every_node_of_the_tree():
     mean, sd = model.ancestors()
     assert np.allclose(mean.y, gain @ y, atol=0.01)
     assert np.allclose(sd.y**2, np.diag(nodes - gain @ seen.T), rtol=0.01)
+
+
+def test_a_trait_without_signal_is_not_given_that_of_the_others():
+    rng = np.random.default_rng(0)
+    tree = phylo.pure_birth(80, rng)
+    inherited = phylo.brownian(tree, np.eye(3) + 1, rng) + rng.normal(0, 0.2, (80, 3))
+    table = pd.DataFrame(inherited, tree.tip_names).assign(noise=rng.normal(size=80))
+    shares = comparative.fit_mixed_model(table, tree).variance_shares()["phylogeny"]
+    assert shares["noise"] < 0.35 and shares[0] > 0.85

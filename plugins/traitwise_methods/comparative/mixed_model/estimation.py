@@ -103,7 +103,8 @@ def impute(
     """
     values, levels = np.nan_to_num(training.values), training.levels
     shrinkage = _SHRINKAGE_IN_DRAWS * settings.shrinkage
-    penalty = Penalty(design, values, shrinkage, small_samples=True, floor=settings.floor)
+    # With so little shrinkage, freeing the traits' scales too would double the draws' variance.
+    penalty = Penalty(design, values, shrinkage, True, settings.floor, own_scale=0)
     covariances = Covariances(design, values, penalty, fit.covariances)
     offsets = np.zeros_like(values)
     for number in itertools.count():

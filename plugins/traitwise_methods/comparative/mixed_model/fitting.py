@@ -58,7 +58,7 @@ class Covariances:
         """Take L-BFGS steps. What they learn of the curvature serves the next call too."""
         here = self._here(values)
         for _ in range(steps):
-            if np.abs(here.gradient).max() < _FLAT:
+            if np.linalg.norm(here.gradient) < _FLAT:
                 break
             step = _newton_step(here.gradient, self._history)
             for _ in range(_MOST_CUTS):

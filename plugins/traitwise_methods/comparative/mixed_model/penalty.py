@@ -10,6 +10,10 @@ from traitwise_methods.comparative.mixed_model.posterior import Design
 _RIDGE, _COMMON_SHAPE = 1 / 3, 1.5
 #: With this many traits, each counts once more in favour of one shape: the pairs grow faster.
 _TRAITS_PER_MORE = 8
+#: How far that shape ignores each trait's own variances, so that a trait without phylogenetic
+#: signal is not given that of the others; at 1, only correlations are compared. It goes half as far
+#: when some trait has only so many species, for which the others' signal is a fair guide.
+_OWN_SCALE, _ENOUGH_SPECIES = 0.8, 30
 #: A trait measured in about ten species or fewer is also drawn towards independence of the rest, by
 #: this many imaginary observations per pair of traits: of species, and of individuals. Slopes
 #: within species need more, since prediction stretches them over the distances between species.
@@ -38,6 +42,7 @@ class Penalty:
         shrinkage: float,
         small_samples: bool,
         floor: float = FLOOR,
+        own_scale: float = _OWN_SCALE,
     ) -> None:
         (rows, size), layout = values.shape, design.layout
         species, self._small_samples = layout.is_species.sum(), small_samples
@@ -50,6 +55,8 @@ class Penalty:
         apart[-1] = _APART_INDIVIDUALS if self.shown[1] else _APART_SPECIES
         apart *= shrinkage * small_samples * size**2
         self._apart = apart / (1 + (seen.sum(axis=0) / _FEW_SPECIES) ** 2)
+        fewest = max(seen.sum(axis=0).min(), 1)
+        self._power = small_samples * own_scale / (1 + (_ENOUGH_SPECIES / fewest) ** 2)
         self.counts = (counts + self._apart.max(axis=1))[:, None, None]
         is_level = _is_species_level(design, values) & self.shown[1]
         self._stand_ins = np.zeros((len(counts), size, size))
@@ -59,7 +66,7 @@ class Penalty:
 
     def __call__(self, covariances: Floats) -> tuple[float, Floats]:
         """Its value, and twice its gradient."""
-        value, slopes = log_prior(covariances + self._stand_ins, self._ridge, self._common)
+        value, slopes = self._of_shapes(covariances + self._stand_ins)
         precisions = np.linalg.inv(covariances)
         value -= np.einsum("cii,ci", precisions, self._floors) / 2
         slopes += precisions @ (self._floors[:, :, None] * precisions)
@@ -74,6 +81,16 @@ class Penalty:
             value += np.linalg.slogdet(between)[1] / 2
             slopes[:-1] += np.linalg.inv(between)
         return value, slopes
+
+    def _of_shapes(self, covariances: Floats) -> tuple[float, Floats]:
+        """`log_prior`, after dividing each variance by a power of itself."""
+        variances = np.einsum("cii->ci", covariances)
+        roots = variances ** (-self._power / 2)
+        scales = roots[:, :, None] * roots[:, None]
+        value, slopes = log_prior(covariances * scales, self._ridge, self._common)
+        slopes *= scales
+        through_scales = self._power * (slopes * covariances).sum(axis=2) / variances
+        return value, slopes - through_scales[:, :, None] * np.eye(variances.shape[1])
 
 
 def _is_species_level(design: Design, values: Floats) -> Bools:
