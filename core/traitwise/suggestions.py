@@ -80,6 +80,8 @@ def suggest(
 
     >>> [(s.name, s.use) for s in suggest(["Aus albus"], ["Aus_alba", "Aus_nigra"])]
     [('Aus albus', 'Aus_alba')]
+    >>> suggest(["Aus alba"], ["Aus_alba1", "Aus_alba2"])[0].others
+    ('Aus_alba1', 'Aus_alba2')
     """
     distinct = list(dict.fromkeys(names))
     places = match_names(distinct, known)
@@ -160,7 +162,8 @@ def _candidates(keys: Sequence[str], known: Sequence[str]) -> Iterator[list[tupl
 
 def _starts(key: str) -> list[str]:
     """A name without each of its suffixes. A genus alone is no species' name."""
-    starts = [key[: mark.start()] for mark in re.finditer(r"(?<=\w)\W", key[:200])]
+    marks = re.finditer(r"(?<=\w)\W|(?<=[a-z]{4})\d+$", key[:200])
+    starts = [key[: mark.start()] for mark in marks]
     return starts if _epithet(key) == "" and " " not in key else starts[bool(_epithet(key)) :]
 
 
