@@ -67,6 +67,16 @@ def test_ages_count_back_from_the_youngest_tip_and_bins_are_means_over_lineages(
     assert whole.bin_rates.rate[0] == pytest.approx(whole.regions.rate[0])
 
 
+def test_ages_stay_put_when_the_youngest_tips_have_no_characters():
+    is_fossil = np.arange(16) % 2 == 0
+    lengths = TREE.lengths + 10 * TREE.is_tip
+    lengths[TREE.tips[is_fossil]] -= 10
+    fossils = MATRIX.loc[np.array(TREE.tip_names)[is_fossil]]
+    result = phenome(fossils, TREE.with_lengths(lengths), bins="epochs", estimator="pnhpp")
+    assert result.branch_rates.age_end.min() == pytest.approx(10)
+    assert result.bin_rates.bin.iloc[-1] == "Miocene"
+
+
 @pytest.mark.parametrize("rank", ["periods", "epochs", "stages"])
 def test_the_timescale_has_no_gap_and_its_ranks_nest(rank):
     bins = markov.time_bins(rank)

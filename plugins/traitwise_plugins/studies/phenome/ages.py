@@ -20,6 +20,7 @@ class Ages:
     """The ages that a tree spans.
 
     Attributes:
+        youngest: That of the youngest tip that is analysed.
         dated: Whether they are millions of years before the present.
         bins: The bins of time for which rates are wanted.
     """
@@ -30,12 +31,17 @@ class Ages:
     bins: str | Sequence[float]
 
     @classmethod
-    def of(cls, options: PhenomeOptions, context: Context, tree: Tree) -> Self:
-        """Unless told otherwise, several tips that end together are taken to be living."""
-        youngest, bins = options.youngest or 0.0, _bins(options.bins)
-        in_ma = _LEAST_HEIGHT <= tree.height <= _MOST_HEIGHT
-        living = np.count_nonzero(tree.depths[tree.tips] > 0.999 * tree.height)
-        dated = options.youngest is not None or bool(in_ma and living >= max(3, tree.n_tips / 10))
+    def of(cls, options: PhenomeOptions, context: Context, tree: Tree, whole: Tree) -> Self:
+        """Unless told otherwise, several tips that end together are taken to be living.
+
+        Ages are read off the ``whole`` tree, whose youngest tips may have no characters.
+        """
+        before_latest = whole.height - whole.depths[whole.tips]
+        gap = float(before_latest[whole.locate(tree.tip_names)].min())
+        youngest = (options.youngest or 0.0) + gap * (gap > 1e-6 * whole.height)
+        bins, in_ma = _bins(options.bins), _LEAST_HEIGHT <= whole.height <= _MOST_HEIGHT
+        living = np.count_nonzero(before_latest < 0.001 * whole.height)
+        dated = options.youngest is not None or bool(in_ma and living >= max(3, whole.n_tips / 10))
         if not dated and isinstance(bins, str):
             raise InputError(
                 f"--bins {bins} needs the age of the youngest tip in millions of years; give it as "

@@ -23,12 +23,14 @@ class Matrix:
     """The characters on the tree of the species scored.
 
     Attributes:
-        other_trees: The rest of a sample, with the same tips.
+        whole_tree: That tree with the tips that are not scored.
+        other_trees: The rest of a sample, with the same tips as ``tree``.
         columns: The characters as they are modelled, in the order of the tips.
         kept: Which characters the matrix holds.
     """
 
     tree: Tree
+    whole_tree: Tree
     other_trees: Sequence[Tree]
     characters: Characters
     columns: Sequence[Column]
@@ -64,7 +66,8 @@ def read_matrix(options: PhenomeOptions, context: Context) -> Matrix:
     if dashes := int((characters.cells == Characters.INAPPLICABLE).sum()) * (not options.depends):
         context.note(f"{dashes:,} inapplicable cells count as missing; see --depends.")
     others = _with_tips_of(tree, others, options, context)
-    return Matrix(tree, others, characters, columns, _kept(options, context, whole, columns))
+    kept = _kept(options, context, whole, columns)
+    return Matrix(tree, matching.tree, others, characters, columns, kept)
 
 
 def _with_tips_of(

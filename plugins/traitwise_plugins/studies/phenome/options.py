@@ -37,7 +37,7 @@ class PhenomeOptions(Options):
     ] = ()
     youngest: Annotated[
         float | None,
-        option.Number("The age of the youngest tip in Ma, if it is a fossil.", 0, 4600, usual=True),
+        option.Number("The age in Ma of the tree's youngest tip, if fossil.", 0, 4600, usual=True),
     ] = None
     bins: Annotated[
         Sequence[str],

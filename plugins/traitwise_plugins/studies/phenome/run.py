@@ -38,7 +38,8 @@ def run(options: PhenomeOptions, context: Context) -> Result:
     by_name = {region.name: region for region in regions}
     shown = by_name[find_name(options.morphospace, by_name, "region")]
     drawn = places_to_draw(options.draw, names, places)
-    ages = Ages.of(options, context, data.tree)
+    whole_tree = data.tree if isinstance(data, Histories) else data.whole_tree
+    ages = Ages.of(options, context, data.tree, whole_tree)
     canvas = Canvas.of(options, context, data.tree, ages, regions, anatomy)
 
     if isinstance(data, Histories):

@@ -60,6 +60,9 @@ def lineages(timeline: Timeline, ages: Ages, rates: markov.RateTables) -> str:
 
 def by_bin(ages: Ages, bins: pd.DataFrame) -> str:
     """The mean rate in each bin of time, in its interval."""
+    # Other trees of a sample may reach bins that are older than the reference's root.
+    if (oldest := bins.age_end.max()) >= ages.root:
+        ages = attrs.evolve(ages, root=oldest + (oldest - ages.youngest) / 10)
     chart = _rate_chart(*panel(320), ages, bins.upper.max())
     spans = ages.flip(bins[["age_start", "age_end"]])
     for span, rate, lower, upper in zip(spans, bins.rate, bins.lower, bins.upper, strict=True):
