@@ -8,6 +8,7 @@ from scipy.signal import lfilter
 import traitwise
 from traitwise import phylo
 from traitwise.contracts import Timeline
+from traitwise_methods import markov
 from traitwise_methods.markov.adaptive import estimator
 from traitwise_methods.markov.adaptive.convergence import effective_draws
 from traitwise_methods.markov.adaptive.patterns import PatternSpace, accepts
@@ -25,17 +26,21 @@ def error(branches, truth):
     return rmse / np.average(truth, weights=weights)
 
 
-@pytest.mark.parametrize("jointly", [False, True])
+@pytest.mark.parametrize("jointly", [None, "on counts", "on its own rates"])
 def test_without_a_likelihood_the_moves_sample_the_prior(jointly):
     rng = np.random.default_rng(0)
     space = PatternSpace(Timeline.of(phylo.pure_birth(8, rng), 5), rng)
     # These counts steer the proposals, which must not change where the chain settles.
     counts, hazards = np.append(0.0, rng.poisson(0.1, 14)), np.full(15, 0.2)
 
+    def tallies(fit):
+        expected = fit.factor * fit.pattern.lengths * hazards
+        return counts if jointly == "on counts" else expected, expected
+
     def step(fit, number):
         if jointly:
             parts, odds = space.edit(fit.pattern.parts)
-            new, ratio = refit(space, fit, parts, 2.0, counts, hazards, rng)
+            new, ratio = refit(space, fit, parts, 2.0, tallies, rng)
             return new, odds + ratio + (np.log(fit.factor) ** 2 - np.log(new.factor) ** 2) / 2
         replace = partial(space.replace_shift, counts=counts, hazards=hazards, total=1, shape=2.0)
         pattern, ratio = [space.toggle, space.resize, replace][number % 3](fit.pattern)
@@ -70,6 +75,14 @@ def test_it_finds_the_variation_that_is_there(rates, part, most):
     assert ((branches.lower <= truth) & (truth <= branches.upper)).mean() > 0.8
     assert part is None or result.summary["regions"]["phenome"][part] > 0.9
     assert result.summary["changes_per_map"] == pytest.approx(changes.sum(), rel=0.2)
+
+
+def test_the_chain_mixes_where_change_deep_in_the_tree_is_saturated():
+    rates = 12 * 100 ** -(TREE.depths - TREE.lengths / 2)
+    changes = np.outer(rates * TREE.lengths, np.ones(5))
+    matrix = pd.DataFrame(equal_rates(TREE, changes, 2, np.random.default_rng(0)), TREE.tip_names)
+    found = markov.rates(markov.reconstruct(matrix, TREE, "er"), markov.Adaptive(1000, 0))
+    assert found.summary["effective_draws"] > 50
 
 
 @pytest.mark.parametrize("correlation", [0, 0.8])

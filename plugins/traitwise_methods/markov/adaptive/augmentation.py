@@ -9,8 +9,9 @@ import numpy as np
 from traitwise import Floats, Ints, Tree
 from traitwise.contracts import CharacterFit, Evidence, Kept
 from traitwise_methods.markov.adaptive.candidates import Candidates
-from traitwise_methods.markov.adaptive.noise import draw_noise
+from traitwise_methods.markov.adaptive.noise import NO_NOISE, draw_noise
 from traitwise_methods.markov.adaptive.patterns import Pattern, PatternSpace, accepts
+from traitwise_methods.markov.adaptive.regression import Fit, legible_shares, refit
 from traitwise_methods.markov.ascertainment import COPIES, copies_seen, shown_states
 
 #: The shape of Jeffreys's prior for a Poisson rate.
@@ -95,11 +96,10 @@ class FreshMaps:
         return moved
 
     def _place(self, tree: Tree) -> None:
-        self._tree, self._branches = tree, np.flatnonzero(tree.lengths)
+        self._tree = tree
         self._taper = 3 * float(tree.lengths[1:].mean())
         # A move without maps costs a pass over the matrix, so larger ones have fewer.
         self._unmapped = float(np.clip(1000 / (tree.n_nodes * len(self.forms)), 0.1, 0.4))
-        self._coverage = self._candidates.informed.mean(axis=0) + 1e-9
 
     def fits(self, forms: Ints, speeds: Floats) -> list[CharacterFit]:
         """From draws by characters: each in its likelier form, at its median speed in that form."""
@@ -146,7 +146,7 @@ class FreshMaps:
         if settled and len(self._with_rival):
             self._move_forms(lengths)
         scores = self._move_speeds(self._scores(self.level * self.relative, lengths), lengths)
-        for _ in range(2):
+        for _ in range(6):
             pattern, scores = self._move_pattern(scores, space, pattern, noise)
         for _ in range(4 * (shape < 16)):
             noise, scores = self._move_branch(scores, pattern, noise, shape)
@@ -206,18 +206,24 @@ class FreshMaps:
         pattern: Pattern,
         noise: Floats,
     ) -> tuple[Pattern, Floats]:
-        rng, choice = self._rng, self._rng.random()
-        move = space.resize if choice < 0.6 else space.toggle if choice < 0.75 else None
-        new, ratio = move(pattern) if move else (pattern, 0.0)
-        if new is pattern:
-            factor = math.exp(rng.normal() * math.exp(rng.uniform(-1, 1)) / len(scores) ** 0.5)
-        elif rng.random() < 0.5:
-            factor = float(pattern.lengths @ self._coverage / (new.lengths @ self._coverage))
-        else:
-            # The level follows, to hold the rate of one branch: the data pin some and not others.
-            anchor = self._branches[int(rng.random() * len(self._branches))]
-            factor = float(pattern.lengths[anchor] / new.lengths[anchor])
-        level = self.level * factor
+        """Step to a pattern that is about as far off as the tips can tell.
+
+        The regression is on the present rates themselves, each weighted by its legible changes. So
+        rates deep in the tree take long strides, while those near the tips stay put.
+        """
+        rng, tree, speeds = self._rng, self._tree, self.level * self.relative
+        # The weights are rough, so they are scaled at random.
+        hazards = speeds @ self._candidates.informed[self.forms] * math.exp(rng.uniform(-1, 0.5))
+        speed, old = float(speeds.mean()), Fit(pattern, 1.0, NO_NOISE)
+
+        def tallies(fit: Fit) -> tuple[Floats, Floats]:
+            lengths = fit.factor * fit.pattern.lengths * noise
+            legible = lengths * hazards * legible_shares(tree.parents, tree.is_tip, speed * lengths)
+            return legible, legible
+
+        parts, ratio = space.edit(pattern.parts) if rng.random() < 0.5 else (pattern.parts, 0.0)
+        (new, factor, _), odds = refit(space, old, parts, NO_NOISE, tallies, rng)
+        level, ratio = self.level * factor, ratio + odds
         ratio += self._log_prior(level, new) - self._log_prior(self.level, pattern)
         # A level far beyond the taper would be slow to map, and never accepted.
         if level * self._taper < 100:

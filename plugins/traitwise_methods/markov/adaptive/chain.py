@@ -133,13 +133,16 @@ class Chain:
             )
             return log_likelihood(counts, pattern.lengths * hazards * factor, shape) + prior
 
+        def tallies(fit: Fit) -> tuple[Floats, Floats]:
+            return counts, fit.factor * fit.pattern.lengths * hazards
+
         score = score_of(fit)
         for _ in range(2 * self._rounds):
             parts, odds = self.space.edit(fit.pattern.parts)
             shape = (
                 list(shapes)[int(rng.random() * len(shapes))] if rng.random() < 0.3 else fit.shape
             )
-            new, ratio = refit(self.space, fit, parts, shape, counts, hazards, rng)
+            new, ratio = refit(self.space, fit, parts, shape, tallies, rng)
             if accepts((found := score_of(new)) - score + odds + ratio, rng):
                 fit, score = new, found
         return fit

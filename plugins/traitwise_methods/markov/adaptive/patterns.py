@@ -5,6 +5,7 @@ shifts in clades. Each part may be absent. Every proposal comes with the log of 
 times its Hastings ratio, so the caller adds only the log-likelihood ratio.
 """
 
+import functools
 import math
 from typing import NamedTuple
 
@@ -106,6 +107,10 @@ class PatternSpace:
         shares /= np.bincount(timeline.nodes, shares)[timeline.nodes]
         self._shares = np.zeros((tree.n_nodes, len(self._times)))
         self._shares[timeline.nodes, timeline.slices], self._shares[0, 0] = shares, 1
+        self._slope_column = self._shares.dot(self._times)
+        self._step_column = functools.lru_cache(16)(
+            functools.partial(_step_column, self._shares, self._times)
+        )
         nodes = np.arange(1, tree.n_nodes)
         inner = nodes[~tree.is_tip[1:]]
         self.starts, self.crowns = np.append(nodes, inner + 1), np.append(nodes, inner)
@@ -157,9 +162,9 @@ class PatternSpace:
         )
         columns[0], deviations[0] = 1, 10
         if slope:
-            columns[1], deviations[1] = self._shares.dot(self._times), _SLOPE_SD
+            columns[1], deviations[1] = self._slope_column, _SLOPE_SD
         for row, (_, time, width) in enumerate(steps, 1 + bool(slope)):
-            columns[row] = self._shares.dot(np.tanh((self._times - time) / (2 * width))) / 2
+            columns[row] = self._step_column(time, width)
         for row, (_, clade) in enumerate(shifts, len(sizes) - len(shifts)):
             columns[row, self.starts[clade] : self._stops[clade]] = 1
         return Design(columns, deviations, np.array(sizes))
@@ -298,6 +303,11 @@ class PatternSpace:
             return bare, -weight(old)
         new = CladeShift(self._rng.logistic(sizes[clade], 0.6 * math.sqrt(variances[clade])), clade)
         return self._pattern(pattern.trend, (*others, new)), weight(new) - weight(old)
+
+
+def _step_column(shares: Floats, times: Floats, time: float, width: float) -> Floats:
+    """The mean along each branch of a step of size 1."""
+    return np.asarray(shares.dot(np.tanh((times - time) / (2 * width))) / 2)
 
 
 @kernel

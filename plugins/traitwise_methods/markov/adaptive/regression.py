@@ -8,11 +8,12 @@ as the proposal (Gamerman 1997).
 """
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from traitwise import Floats, kernel
+from traitwise import Bools, Floats, Ints, kernel
 from traitwise_methods.markov.adaptive.patterns import Design, Parts, Pattern, PatternSpace
 
 
@@ -29,16 +30,17 @@ def refit(
     old: Fit,
     parts: Parts,
     shape: float,
-    counts: Floats,
-    hazards: Floats,
+    tallies: Callable[[Fit], tuple[Floats, Floats]],
     rng: np.random.Generator,
 ) -> tuple[Fit, float]:
-    """Draw sizes for some parts. Also gives the log of the sizes' prior and Hastings ratios."""
+    """Draw sizes for some parts. Also gives the log of the sizes' prior and Hastings ratios.
+
+    ``tallies`` gives each branch's count, and the count that a fit expects.
+    """
 
     def log_weight(start: Fit, design: Design, shape: float, normals: Floats) -> float:
-        expected = start.factor * start.pattern.lengths * hazards
         logs = np.log(start.factor * start.pattern.by_node * start.pattern.trend.means)
-        return _log_weight(*design, logs, counts, expected, shape, normals)
+        return _log_weight(*design, logs, *tallies(start), shape, normals)
 
     design = space.design(parts)
     sizes = design.sizes
@@ -50,6 +52,23 @@ def refit(
     design = space.design(old.pattern.parts)
     design.sizes[0] = math.log(old.factor * old.pattern.by_node[0])
     return new, forward - log_weight(new, design, old.shape, np.zeros(0))
+
+
+@kernel
+def legible_shares(parents: Ints, is_tip: Bools, changes: Floats) -> Floats:
+    """Roughly how much of what its changes would say about each branch's rate the tips do say.
+
+    Between two tips that a character's x expected ``changes`` separate, the share is
+    4x / (exp(4x) − 1) for two states, or about (1 + x)⁻³. Here x is the way to the nearest tips.
+    """
+    to_tip, shares = np.empty(len(parents)), np.zeros(len(parents))
+    for node in range(len(parents)):
+        to_tip[node] = 0.0 if is_tip[node] else np.inf
+    for node in range(len(parents) - 1, 0, -1):
+        to_tip[parents[node]] = min(to_tip[parents[node]], to_tip[node] + changes[node])
+    for node in range(1, len(parents)):
+        shares[node] = 1 / (1 + to_tip[node] + changes[node] + to_tip[parents[node]]) ** 3
+    return shares
 
 
 @kernel
