@@ -85,7 +85,7 @@ def whole_sites(rng):
         (predictors_missing_too, "ridge", 1.0),
         (predictors_missing_too, "phylo-mixed", 0.65),
         (a_stale_ratio_beside_the_gaps, "phylo-mixed", 0.3),
-        (trials, "extra-trees(n_estimators=20)", 0.6),
+        (trials, "extra-trees(n_estimators=20)", 0.75),
         (single_trials_at_several_temperatures, "phylo-mixed", 0.1),
         (species_off_the_tree, "phylo-mixed", 0.3),
         (no_tree, "phylo-mixed", 0.32),

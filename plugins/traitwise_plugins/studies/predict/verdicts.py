@@ -44,7 +44,7 @@ def _expected(cells: pd.DataFrame, spreads: pd.Series | None, kind: Kind) -> dic
     errors = (cells["predicted"] - cells["observed"]).to_numpy()
     # The model's spread does not know how far a composition's total settles a gap.
     if spreads is not None and not offers(kind, "reconcile"):
-        errors = errors / cells["spread"].to_numpy() * np.mean(spreads**2) ** 0.5
+        errors = errors * (np.mean(spreads**2) / mean(cells["spread"] ** 2)) ** 0.5
     # A training mean can be far off under a buffer, so the score against it alone would flatter.
     variance, naive = (
         mean((cells["observed"] - c) ** 2) for c in (mean(cells["observed"]), cells["baseline"])
