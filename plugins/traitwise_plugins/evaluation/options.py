@@ -5,10 +5,10 @@ from typing import Annotated, Any
 
 import attrs
 
-from traitwise import TableOptions, option
+from traitwise import MatchingOptions, TableOptions, option
 
 
-@attrs.frozen
+@attrs.frozen(slots=False)
 class PredictionOptions(TableOptions):
     """A table, a tree, and which columns predict which."""
 
@@ -39,9 +39,5 @@ class PredictionOptions(TableOptions):
 
 
 @attrs.frozen(kw_only=True)
-class ValidationOptions(PredictionOptions):
-    """A prediction problem that is only scored."""
-
-    drop_unmatched: Annotated[
-        bool, option.Flag("Leave out the species that the tree lacks, and do not place them.")
-    ] = False
+class ValidationOptions(PredictionOptions, MatchingOptions):
+    """A prediction problem that is only scored, and stops at a species off the tree."""

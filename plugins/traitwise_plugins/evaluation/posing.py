@@ -9,6 +9,7 @@ from traitwise import (
     Individuals,
     InputError,
     Kinds,
+    Policy,
     TraitTable,
     Tree,
     find_individuals,
@@ -26,7 +27,7 @@ def pose(
     options: PredictionOptions,
     context: Context,
     tree: Tree | None,
-    drop_unmatched: bool = False,
+    policy: Policy = "place",
     with_states: bool = False,
 ) -> Task:
     """Read the table; choose its targets, predictors and scales; find individuals and relatives.
@@ -43,13 +44,12 @@ def pose(
     data, targets, kinds = choose_columns(table, options, context, with_states)
     errors = _known_errors(table, data, kinds)
     copies = attrs.evolve(Copies.of(data, targets, individuals.codes), errors=errors)
-    if tree is not None and drop_unmatched:
-        matching = match_tree(data.index, tree, "drop")
+    taxonomy = taxonomy_of(table.frame, table.species) if table.species else {}
+    if tree is not None and policy != "place":
+        matching = match_tree(data.index, tree, policy, taxonomy)
         context.note(*matching.findings)
         return Task(table, copies.take(matching.rows), kinds, Placement(tree, None, tree))
-    placement = Placement.of(
-        data.index, tree, taxonomy_of(table.frame, table.species) if table.species else {}
-    )
+    placement = Placement.of(data.index, tree, taxonomy)
     context.note(*placement.findings)
     return Task(table, copies, kinds, placement)
 

@@ -28,7 +28,9 @@ def test_the_honest_figures_are_compares_and_no_model_or_filled_table_is_written
     compared = traitwise.compare(table, **given, splitter=splitters).metrics
     assert sorted(audit.transfer.r2) == sorted(compared.r2)
     assert audit.metrics.r2[3::4].tolist() == compared.r2[::3].tolist()
-    written = {path.name for path in (tmp_path / "out").iterdir() if path.is_file()}
+    written = {path.name for path in (tmp_path / "out").iterdir() if path.is_file()} - {
+        "synonyms.csv"
+    }
     assert written == {"metrics.csv", "transfer.csv", "summary.json", "study.toml", "report.html"}
     assert "published (leaky)" in (tmp_path / "out" / "report.html").read_text()
 

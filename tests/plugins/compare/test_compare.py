@@ -184,10 +184,12 @@ def test_a_failing_component_is_recorded_and_the_rest_finish(tmp_path):
         individuals(model="ridge(alpha=-1)")
 
 
-def test_a_species_off_the_tree_is_scored_as_such_unless_dropped():
+def test_a_species_off_the_tree_stops_the_study_unless_placed_or_dropped():
     table, tree = mixed_table()
     table = table.rename(index={"species_01": "species_01x"}).reset_index()
-    kept = compare(table, tree=tree, targets="y", splitter="species")
+    with pytest.raises(InputError, match="--drop-unmatched"):
+        compare(table, tree=tree, targets="y")
+    kept = compare(table, tree=tree, targets="y", splitter="species", place_unmatched=True)
     assert set(kept.held_out.query("species == 'species_01x'").case) == {"species off the tree"}
     assert "species_01x (nearest: species_01)" in " ".join(kept.summary["findings"])
     result = compare(table, tree=tree, targets="y", drop_unmatched=True)

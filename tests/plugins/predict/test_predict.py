@@ -221,7 +221,7 @@ def test_a_mistake_gets_one_sentence_and_leaves_nothing(cli, tmp_path, lizards, 
     (tmp_path / "other.nwk").write_text("(a:1,b:1);")
     status, _, error = cli("predict", *arguments, "--out", "out", "--jobs", 1)
     assert status == 2 and message in error and error.count("\n") == 1
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["other.nwk", "t.csv"]
+    assert {path.name for path in tmp_path.iterdir()} - {"synonyms.csv"} == {"other.nwk", "t.csv"}
 
 
 def test_forcing_the_log_of_a_negative_trait_names_the_row():

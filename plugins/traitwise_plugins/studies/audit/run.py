@@ -32,7 +32,7 @@ PROTOCOLS = {
 def run(options: AuditOptions, context: Context) -> Result:
     model = choose_pipeline(context, options.model, options.imputer)
     tree = None if options.tree is None else context.tree(options.tree)
-    task = pose(options, context, tree, options.drop_unmatched)
+    task = pose(options, context, tree, options.policy)
     supplies: dict[str, Any] = {"tree": task.tree, "random_state": options.seed}
     if not offers(model.regressor(**supplies).estimator, "fit_bases"):
         raise InputError(

@@ -66,7 +66,7 @@ def _pipeline(spec: Any, context: Context) -> Pipeline:
 def _pose(options: TaskOptions, context: Context) -> tuple[Task, Sequence[Scheme]]:
     reading = Context(options, context.registry, used=context.used)
     tree = None if options.tree is None else reading.tree(options.tree)
-    task = pose(options, reading, tree, options.drop_unmatched)
+    task = pose(options, reading, tree, options.policy)
     return task, plan(task, options.splitter or usual_splitters(task), reading)
 
 

@@ -25,7 +25,7 @@ def run(options: CompareOptions, context: Context) -> Result:
     for spec in options.model:
         context.registry.choose("model", spec)
     tree = None if options.tree is None else context.tree(options.tree)
-    task = pose(options, context, tree, options.drop_unmatched, with_states=True)
+    task = pose(options, context, tree, options.policy, with_states=True)
     numbers, categories = task.split()
     nothing = Result(
         {}, {"targets": [], "failed": []}, [], lambda: Report("Model comparison", [], "")

@@ -48,7 +48,13 @@ _MOST_SPOKEN = 20
 def apply(saved: SavedModel, options: "ApplyOptions", context: Context) -> Result:
     recipe, calibrator = unpack(saved, context.registry)
     units = {name: recipe.units.get(name, "") for name in calibrator.training}
-    table = _read(options, recipe, calibrator, context).in_units(units)
+    table = _read(options, recipe, calibrator, context)
+    # Columns keep the user's spelling, unless their headings change with their units.
+    given_names = list(table.frame)
+    places = zip(units, match_names(units, given_names), strict=True)
+    table = table.in_units(
+        {given_names[at] if at >= 0 else name: units[name] for name, at in places}
+    )
     context.note(*table.findings)
     rows, spellings = _as_in_training(table, recipe, calibrator, context)
     given = calibrator.placement.given
