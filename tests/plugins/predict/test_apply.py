@@ -114,4 +114,5 @@ def test_a_new_species_is_placed_beside_its_genus(tmp_path):
     table = pd.DataFrame({"species": names, "y": rng.normal(np.repeat([-9, -3, 3, 9], 8), 0.5)})
     traitwise.predict(table, targets="y", jobs=1, out=tmp_path / "out")
     new = traitwise.apply(tmp_path / "out", pd.DataFrame({"species": ["Aus nova", "Dus nova"]}))
-    assert new.predictions.estimate.tolist() == pytest.approx([-9, 9], abs=1)
+    # A genus and a species have branches of one length, so eight congeners get 8/9 of the weight.
+    assert new.predictions.estimate.tolist() == pytest.approx([-8, 8], abs=0.5)

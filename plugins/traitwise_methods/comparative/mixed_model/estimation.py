@@ -22,8 +22,6 @@ from traitwise_methods.comparative.mixed_model.training import Training
 
 #: Draws that are thrown away while the chain leaves the posterior's peak.
 _BURN_IN = 2
-#: Shrinkage that helps a prediction would bias a later analysis, so draws keep this share of it.
-_SHRINKAGE_IN_DRAWS = 0.3
 
 
 @attrs.frozen
@@ -102,9 +100,7 @@ def impute(
     Slips are left in: a later analysis sees them, so the drawn values must vary as much.
     """
     values, levels = np.nan_to_num(training.values), training.levels
-    shrinkage = _SHRINKAGE_IN_DRAWS * settings.shrinkage
-    # With so little shrinkage, freeing the traits' scales too would double the draws' variance.
-    penalty = Penalty(design, values, shrinkage, True, settings.floor, own_scale=0)
+    penalty = Penalty(design, values, settings.shrinkage, True, settings.floor, for_draws=True)
     covariances = Covariances(design, values, penalty, fit.covariances)
     offsets = np.zeros_like(values)
     for number in itertools.count():

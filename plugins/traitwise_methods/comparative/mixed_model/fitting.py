@@ -51,7 +51,11 @@ class Covariances:
         for _ in range(steps):
             shown = self.current[self._shown]
             step = shown @ self._objective(self.posterior, shown, values)[1] @ shown
-            self.current = self._padded(shown + (step + step.mT) / 2 / self._penalty.counts)
+            step = (step + step.mT) / 2 / self._penalty.counts
+            # The penalty's part of a step is only a slope, and can overshoot zero.
+            while np.linalg.eigvalsh(shown + step).min() < 1e-9 < np.abs(step).max():
+                step /= 2
+            self.current = self._padded(shown + step)
             self.posterior = Posterior(self._design, self.current)
 
     def climb(self, values: Floats, steps: int) -> None:
@@ -62,7 +66,7 @@ class Covariances:
                 break
             step = _newton_step(here.gradient, self._history)
             for _ in range(_MOST_CUTS):
-                there = self._at(here.place + step, values)
+                there = self._try(here, step, values)
                 if there.height > here.height:
                     break
                 step = step / 3
@@ -84,7 +88,7 @@ class Covariances:
             there, momentum = here, (first := (first + first.mT) / 2)
             for _ in range(min(int(length / stride), _MOST_STRIDES)):
                 momentum = momentum + stride / 2 * there.gradient
-                there = self._at(there.place + stride * momentum, values)
+                there = self._try(there, stride * momentum, values)
                 momentum = momentum + stride / 2 * there.gradient
                 gain = there.height - here.height + np.sum(first**2 - momentum**2) / 2
                 if not gain > -50:
@@ -117,6 +121,14 @@ class Covariances:
             self._roots = np.asarray(np.linalg.cholesky(self.current[self._shown]), np.float64)
             self._place = np.zeros_like(self._roots)
         return self._at(self._place, values, self.posterior)
+
+    def _try(self, start: _Point, step: Floats, values: Floats) -> _Point:
+        """The point after a step; infinitely low if its covariances are numerically singular."""
+        try:
+            with np.errstate(invalid="raise", divide="raise"):
+                return self._at(start.place + step, values)
+        except (np.linalg.LinAlgError, FloatingPointError):
+            return start._replace(height=-np.inf)
 
     def _at(self, place: Floats, values: Floats, known: Posterior | None = None) -> _Point:
         scale = self._penalty.counts**-0.5

@@ -18,6 +18,8 @@ _OWN_SCALE, _ENOUGH_SPECIES = 0.8, 30
 #: this many imaginary observations per pair of traits: of species, and of individuals. Slopes
 #: within species need more, since prediction stretches them over the distances between species.
 _FEW_SPECIES, _APART_SPECIES, _APART_INDIVIDUALS = 10, 1 / 160, 1 / 8
+#: Shrinkage that helps a prediction would bias a later analysis, so draws keep this share of it.
+_SHARE_IN_DRAWS = 0.3
 #: A sum of squares added to every standardised trait, which keeps collinear ones invertible.
 FLOOR = 3e-3
 #: A trait with less variance than this within species, such as their climate, belongs to the
@@ -42,13 +44,16 @@ class Penalty:
         shrinkage: float,
         small_samples: bool,
         floor: float = FLOOR,
-        own_scale: float = _OWN_SCALE,
+        for_draws: bool = False,
     ) -> None:
         (rows, size), layout = values.shape, design.layout
         species, self._small_samples = layout.is_species.sum(), small_samples
         self.shown = np.array([layout.lengths.any(), 1 < species < rows, True])
+        # Without replicates, one shape keeps a thinly measured trait's W from adding noise to tips.
+        of_shape = shrinkage * (_SHARE_IN_DRAWS if for_draws and self.shown[1] else 1)
+        shrinkage *= _SHARE_IN_DRAWS if for_draws else 1
         self._ridge = shrinkage * size * _RIDGE
-        self._common = shrinkage * size * (_COMMON_SHAPE + small_samples * size / _TRAITS_PER_MORE)
+        self._common = of_shape * size * (_COMMON_SHAPE + small_samples * size / _TRAITS_PER_MORE)
         counts = np.array([species, species, rows])[self.shown] + self._ridge + self._common
         seen = (design.rows_at @ design.measured > 0) if species else design.measured
         apart = np.full((len(counts), size), _APART_SPECIES)
@@ -56,7 +61,10 @@ class Penalty:
         apart *= shrinkage * small_samples * size**2
         self._apart = apart / (1 + (seen.sum(axis=0) / _FEW_SPECIES) ** 2)
         fewest = max(seen.sum(axis=0).min(), 1)
-        self._power = small_samples * own_scale / (1 + (_ENOUGH_SPECIES / fewest) ** 2)
+        # In draws, freeing the traits' scales would double the variance from one to the next.
+        self._power = (
+            (small_samples and not for_draws) * _OWN_SCALE / (1 + (_ENOUGH_SPECIES / fewest) ** 2)
+        )
         self.counts = (counts + self._apart.max(axis=1))[:, None, None]
         is_level = _is_species_level(design, values) & self.shown[1]
         self._stand_ins = np.zeros((len(counts), size, size))
