@@ -1,6 +1,7 @@
 """The covariances, the categories' effects and the slips, each in turn given the others."""
 
 import itertools
+import zlib
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -22,6 +23,8 @@ from traitwise_methods.comparative.mixed_model.training import Training
 
 #: Draws that are thrown away while the chain leaves the posterior's peak.
 _BURN_IN = 2
+#: The fit's floor would put false noise on the tips, which short branches magnify in an analysis.
+_FLOOR_IN_DRAWS = 1e-5
 
 
 @attrs.frozen
@@ -100,7 +103,11 @@ def impute(
     Slips are left in: a later analysis sees them, so the drawn values must vary as much.
     """
     values, levels = np.nan_to_num(training.values), training.levels
-    penalty = Penalty(design, values, settings.shrinkage, True, settings.floor, for_draws=True)
+    # Under one seed, many tables would otherwise share their luck, and it would never average out.
+    digest = zlib.crc32((values.round(4) + 0.0).tobytes())
+    rng = np.random.default_rng([int(rng.integers(2**63)), digest])
+    floor = min(settings.floor, _FLOOR_IN_DRAWS)
+    penalty = Penalty(design, values, settings.shrinkage, True, floor, for_draws=True)
     covariances = Covariances(design, values, penalty, fit.covariances)
     offsets = np.zeros_like(values)
     for number in itertools.count():
