@@ -96,11 +96,20 @@ def test_users_text_stays_text(client):
     assert "&lt;img src=x&gt;" in client.get("/secret/files").text
 
 
-def test_a_killed_run_leaves_the_app_working(client, tmp_path):
+def child_with(argument):
+    """A process that has just started, or has ended, shows no arguments."""
     psutil = pytest.importorskip("psutil")
+
+    def found():
+        children = (p.as_dict(["pid", "cmdline"]) for p in psutil.Process().children())
+        return [each["pid"] for each in children if argument in (each["cmdline"] or ())]
+
+    return psutil.Process(*wait_for(found))
+
+
+def test_a_killed_run_leaves_the_app_working(client, tmp_path):
     address = client.post("/secret/studies/predict/demo").json["go"]
-    [job] = (p for p in psutil.Process().children() if "traitwise_app.job" in p.cmdline())
-    job.kill()
+    child_with("traitwise_app.job").kill()
     wait_for(lambda: "go" in client.get(f"{address}/progress").json)
     assert "stopped before it finished" in client.get(address).text
     [request] = tmp_path.glob("app/runs/*/request.json")
@@ -112,7 +121,7 @@ def test_it_prints_its_address_and_listens_on_loopback_alone(tmp_path):
     with running_app("--folder", tmp_path / "app") as address:
         with urllib.request.urlopen(address) as page:
             assert b"Add your files" in page.read()
-        [app] = (p for p in psutil.Process().children() if "--no-browser" in p.cmdline())
+        app = child_with("--no-browser")
         listening = {c.laddr for c in app.net_connections() if c.status == psutil.CONN_LISTEN}
     assert listening == {("127.0.0.1", urlsplit(address).port)}
     assert (tmp_path / "app").stat().st_mode & 0o077 == 0
