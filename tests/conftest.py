@@ -20,7 +20,7 @@ settings.load_profile("quick")
 
 
 def pytest_runtest_setup(item):
-    if "catboost" in item.name:
+    if "catboost" in item.name.lower():
         pytest.importorskip("catboost", reason="CatBoost has no wheel for this Python")
 
 

@@ -23,7 +23,7 @@ def places_of(values: Any, labels: Sequence[str] | None, axis: int = 0) -> Ints 
         raise InputError(f"Nothing is given for {listing(absent)}; every input needs each label.")
     if len(set(own)) < len(own):
         raise InputError("Labels that repeat cannot be matched; give the inputs in one order.")
-    return places
+    return np.array(places)
 
 
 def in_order(values: Any, labels: Sequence[str] | None, axis: int = 0) -> Any:

@@ -141,7 +141,7 @@ class Count(Positive):
         if not column.is_whole or column.unit:
             return 0
         if column.words & _COUNTED:
-            return 0.7 * (column.values[~self._strays(column)].min() >= 0)
+            return 0.7 * bool(column.values[~self._strays(column)].min() >= 0)
         return 0.3 * (column.values.min() >= 0 and column.words.isdisjoint(MEASURED))
 
     def _strays(self, column: Column) -> Bools:

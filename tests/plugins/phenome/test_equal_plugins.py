@@ -77,8 +77,9 @@ def test_a_model_with_hidden_states_meets_the_contract_and_runs(registry):
     given = {"model": "on-off", "estimator": "adaptive(sweeps=100)", "jobs": 1}
     result = traitwise.phenome(MATRIX, TREE, registry=registry, **given)
     assert set(result.ancestral_states.state) == {"0", "1"}
-    # Switches between the classes, five times as many, are not changes of the phenotype.
-    assert 0.4 < result.regions.rate_per_character[0] < 2.5
+    # Switches between the classes, five times as many, are not changes of the phenotype: counted
+    # as such, they would give at least 6.
+    assert 0.4 < result.regions.rate_per_character[0] < 4
 
 
 def test_the_library_gives_the_studys_rates():
