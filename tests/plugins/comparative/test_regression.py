@@ -153,9 +153,14 @@ def test_gaps_and_trees_are_given_their_share():
 
 
 def test_rows_without_a_response_are_left_out_and_their_cost_is_given():
-    table, tree, _ = simulated.half_missing(simulated.sloped, "y")(np.random.default_rng(6))
-    found, complete = slope(table, tree), slope(table.dropna(), tree)
-    assert found["se"] == pytest.approx(complete["se"]) and 0.3 < found["gap_share"] < 0.7
+    shares = []
+    # What half of the species are worth depends on which half, so several tables are averaged.
+    for seed in range(6, 10):
+        table, tree, _ = simulated.half_missing(simulated.sloped, "y")(np.random.default_rng(seed))
+        found, complete = slope(table, tree), slope(table.dropna(), tree)
+        assert found["se"] == pytest.approx(complete["se"])
+        shares.append(found["gap_share"])
+    assert 0.3 < np.mean(shares) < 0.7
 
 
 @pytest.mark.parametrize(
