@@ -4,11 +4,9 @@ import itertools
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-import attrs
-
 from traitwise import Context, InputError, Result, listing
 from traitwise.report import Report
-from traitwise_plugins.evaluation.pipeline import Pipeline, choose_pipeline
+from traitwise_plugins.evaluation.pipeline import Pipeline, choose_pipeline, distinct
 from traitwise_plugins.evaluation.posing import pose
 from traitwise_plugins.evaluation.schemes import Scheme, control_of, plan, usual_splitters
 from traitwise_plugins.evaluation.task import Task
@@ -72,15 +70,7 @@ def _models(options: CompareOptions, context: Context) -> list[Pipeline]:
             f"--model, --imputer and --transform make {count:,} combinations; give from 1 to "
             f"{MOST_MODELS}."
         )
-    models: dict[str, Pipeline] = {}
-    for recipe in itertools.product(*factors):
-        model = choose_pipeline(context, *recipe)
-        twin = models.get(model.label)
-        if twin is not None and twin.choices != model.choices:
-            # Two instances from Python can print alike.
-            model = attrs.evolve(model, label=f"{model.label} #{len(models) + 1}")
-        models.setdefault(model.label, model)
-    return list(models.values())
+    return distinct(choose_pipeline(context, *recipe) for recipe in itertools.product(*factors))
 
 
 def _is_none(spec: object) -> bool:
