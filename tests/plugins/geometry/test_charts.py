@@ -10,7 +10,8 @@ from numpy.testing import assert_allclose
 
 from traitwise import phylo
 from traitwise.report import GREY
-from traitwise_plugins.studies.drawing.charts import Chart, ColourScale, named_corners, panel
+from traitwise_plugins.studies.drawing.charts import Chart, named_corners, panel
+from traitwise_plugins.studies.drawing.colours import ColourScale
 from traitwise_plugins.studies.drawing.sketch import Axis, Sketch
 from traitwise_plugins.studies.drawing.trees import TreeDrawing
 
@@ -25,7 +26,7 @@ def test_an_axis_has_marks_that_lie_on_it_and_read_differently(power, spread, lo
     low = 10**power
     axis = Axis.around([low, low * (1 + 10**spread)], 0, length, log)
     marks = axis.marks()
-    assert len({text for _, text in marks}) == len(marks) > 0
+    assert len({text for _, text in marks}) == len(marks) > 1
     assert all(axis.low <= value <= axis.high for value, _ in marks)
 
 
@@ -70,7 +71,7 @@ def test_a_fan_puts_living_tips_on_a_circle_and_names_them_all():
 
 
 def test_the_quick_studies_load_neither_matplotlib_nor_scikit_learn():
-    studies = ("ancestors", "assign", "integrate", "regress", "shape")
+    studies = ("ancestors", "assign", "compare", "integrate", "phenome", "regress", "shape")
     modules = (f"traitwise_plugins.studies.{s}.{m}" for s in studies for m in ("run", "report"))
     script = (
         f"import sys, {', '.join(modules)}; print({{'matplotlib', 'sklearn'}} & {{*sys.modules}})"

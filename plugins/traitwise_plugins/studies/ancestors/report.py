@@ -7,7 +7,6 @@ import pandas as pd
 
 from traitwise.report import (
     COLOURS,
-    GREY,
     INK,
     Block,
     Plot,
@@ -16,10 +15,8 @@ from traitwise.report import (
     Table,
 )
 from traitwise_plugins.studies.ancestors.reconstruction import NumericHistory, StateHistory
-from traitwise_plugins.studies.drawing.charts import (
-    ColourScale,
-    panel,
-)
+from traitwise_plugins.studies.drawing.charts import panel
+from traitwise_plugins.studies.drawing.colours import ColourScale, state_colours
 from traitwise_plugins.studies.drawing.sketch import (
     Axis,
     shortened,
@@ -29,7 +26,6 @@ from traitwise_plugins.studies.drawing.trees import DOTS, TreeDrawing, tree_thro
 _MOST_DRAWN = 8
 #: In pixels: the room for a phenogram's names, and for each.
 _NAMES, _LINE = 170, 13
-_STATE_COLOURS = (*COLOURS, "#f0e442", "#8c510a", "#b2df8a", GREY)
 
 
 def make_report(
@@ -101,7 +97,7 @@ def _phenogram(history: NumericHistory, number: int) -> Plot:
 
 def _pies(history: StateHistory, number: int) -> Plot:
     tree, states = history.fit.tree, history.fit.states
-    drawing, colours = TreeDrawing.alone(tree, DOTS), _STATE_COLOURS[: len(states)]
+    drawing, colours = TreeDrawing.alone(tree, DOTS), state_colours(len(states))
     likeliest = np.take(colours, history.probabilities[tree.tips].argmax(axis=1))
     drawing.branches()
     drawing.dots(np.where(history.scored, likeliest, "none"))

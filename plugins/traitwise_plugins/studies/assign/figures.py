@@ -9,12 +9,8 @@ from traitwise import Floats, listing
 from traitwise.report import COLOURS, GREY, INK
 from traitwise_plugins.studies.assign.protocol import ReferenceCollection
 from traitwise_plugins.studies.assign.references import References
-from traitwise_plugins.studies.drawing.charts import (
-    BAR,
-    Chart,
-    named_rows,
-    panel,
-)
+from traitwise_plugins.studies.drawing.charts import Chart, panel
+from traitwise_plugins.studies.drawing.rows import BAR, named_rows
 from traitwise_plugins.studies.drawing.sketch import (
     MARKERS,
     Axis,
@@ -119,7 +115,7 @@ def trait_figure(
     means = means[[names.index(name) for name in colours]]
     order = np.argsort(-means.std(axis=0))[:_MOST_TRAITS]
     sketch, box = panel(max(60 + BAR * len(order), 190))
-    box = sketch.key(box, {name: (colour, "circle") for name, colour in colours.items()})
+    box = sketch.key(box, colours)
     label = "Group mean, in standard deviations of all the references"
     chart = named_rows(sketch, box, [traits[at] for at in order], means[:, order], label)
     rows = chart.y(np.arange(len(order)))

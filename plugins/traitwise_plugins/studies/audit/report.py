@@ -3,8 +3,10 @@
 import pandas as pd
 
 from traitwise import listing
-from traitwise.report import COLOURS, GREY, Plot, Report, Section, Table, panels, themed
+from traitwise.report import COLOURS, Plot, Report, Section, Table
 from traitwise_plugins.evaluation.pipeline import Pipeline
+from traitwise_plugins.studies.drawing.rows import bars, row_panels, rows_in
+from traitwise_plugins.studies.drawing.sketch import Sketch
 
 _MOST_PANELS = 24
 _NAMES = {"r2": "R²", "rmse": "RMSE", "mae": "MAE"}
@@ -25,12 +27,10 @@ def make_report(
     labelled = metrics.assign(
         protocol=metrics.protocol.where(metrics.leaks == "", metrics.protocol + " (leaky)")
     )
-    with themed():
-        ladder = _ladder(labelled)
     table = Table(
         _shown(labelled, "protocol"), "The measured rows are in the same folds throughout."
     )
-    sections = [Section("What each shortcut invents", [_STEPS, ladder, table])]
+    sections = [Section("What each shortcut invents", [_STEPS, _ladder(labelled), table])]
     if transfer.splitter.nunique() > 1:
         explained = (
             "Random folds ask how well gaps are filled among species that were measured. Holding "
@@ -54,17 +54,14 @@ def _shown(scores: pd.DataFrame, by: str) -> pd.DataFrame:
 
 
 def _ladder(metrics: pd.DataFrame) -> Plot:
-    traits = metrics.trait.unique()[:_MOST_PANELS]
-    figure, axes = panels(len(traits), columns=2, height=2.0)
-    for place, (panel, trait) in enumerate(zip(axes, traits, strict=True)):
-        rows = metrics[metrics.trait == trait]
-        colours = [COLOURS[1] if leaks else COLOURS[0] for leaks in rows.leaks]
-        panel.barh(range(len(rows)), rows.r, 0.65, color=colours)
-        for at, r in enumerate(rows.r.fillna(0)):
-            panel.text(max(r, 0) + 0.02, at, f"{r:.2f}", va="center")
-        panel.axvline(0, color=GREY, lw=0.8)
-        panel.set_yticks(range(len(rows)), [""] * len(rows) if place % 2 else rows.protocol)
-        limits = min(0, metrics.r.min()) - 0.05, 1.15
-        panel.set(title=trait, xlabel="r", xlim=limits, ylim=(len(rows) - 0.5, -0.5))
+    sketch, traits = Sketch(), metrics.trait.unique()[:_MOST_PANELS]
+    boxes = row_panels(sketch, [[trait] for trait in traits], list(metrics.protocol.unique()), 2)
+    for box, trait in zip(boxes, traits, strict=True):
+        own = metrics[metrics.trait == trait]
+        chart = rows_in(sketch, box, len(own), [0, metrics.r.min(), 1.1], "r")
+        bars(chart, own.r, [COLOURS[1] if leaks else COLOURS[0] for leaks in own.leaks])
+        for row, r in enumerate(own.r.fillna(0)):
+            x, y = chart.pixels([max(r, 0), row])
+            sketch.text(x + 5, y + 4, f"{r:z.2f}".replace("-", "−"))
     caption = "Correlation of predicted with observed values. Only the blue bars can be trusted."
-    return Plot("audit", figure, caption)
+    return Plot("audit", sketch.svg(), caption)

@@ -1,7 +1,8 @@
 """The audit study: from the published protocol down to the honest figure."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import Any
 
 import attrs
 import pandas as pd
@@ -13,9 +14,7 @@ from traitwise_plugins.evaluation.schemes import plan, usual_splitters
 from traitwise_plugins.evaluation.validation import HeldOut, validate
 from traitwise_plugins.studies.audit.leaks import leaky_scores
 from traitwise_plugins.studies.audit.options import AuditOptions
-
-if TYPE_CHECKING:
-    from traitwise.report import Report
+from traitwise_plugins.studies.audit.report import make_report
 
 _LEAKS = (
     "residuals in the meta layer",
@@ -59,14 +58,10 @@ def run(options: AuditOptions, context: Context) -> Result:
     )
     transfer = pd.DataFrame(names(each) | each.scores(0) for each in held_out)
 
-    def make_report() -> "Report":
-        from traitwise_plugins.studies.audit.report import make_report
-
-        return make_report(metrics, transfer, model, options.folds)
-
     summary = {"targets": task.targets, "model": model.label, "protocols": PROTOCOLS}
     tables = {"metrics": metrics, "transfer": transfer}
-    return Result(tables, summary, list(_verdicts(metrics)), make_report)
+    report = partial(make_report, metrics, transfer, model, options.folds)
+    return Result(tables, summary, list(_verdicts(metrics)), report)
 
 
 def _verdicts(metrics: pd.DataFrame) -> Iterator[str]:

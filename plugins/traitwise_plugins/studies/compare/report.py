@@ -2,20 +2,14 @@
 
 from collections.abc import Mapping
 
-import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 
 from traitwise import listing
-from traitwise.report import COLOURS, GREY, Block, Plot, Report, Section, Table, panels, themed
+from traitwise.report import Block, Report, Section, Table
 from traitwise_plugins.evaluation.resampling import RESAMPLES
-from traitwise_plugins.studies.compare.verdicts import clear_leaders
+from traitwise_plugins.studies.compare import figures
+from traitwise_plugins.studies.compare.verdicts import best_first
 
-_MOST_PANELS, _MOST_DRAWN = 24, 30
-#: Worse scores are drawn at this edge, so that they do not squeeze the rest.
-_FLOOR = -1.0
 _KEY = ["trait", "splitter", "model"]
 
 
@@ -25,12 +19,11 @@ def make_report(tables: Mapping[str, pd.DataFrame]) -> Report:
     metrics, splits = tables["metrics"], tables["splits"]
     scored = metrics.query("status == 'ok'").merge(tables["timings"], on=_KEY)
     buffered = scored.merge(splits.dropna(subset="threshold"), on=_KEY[:2])
-    with themed():
-        sections = [Section("Leaderboard", _leaderboard(scored, tables["differences"]))]
-        blocks: list[Block] = _controls(buffered.dropna(subset="control_r2"))
-        if (buffered.groupby("trait").threshold.nunique() > 1).any():
-            blocks.append(_curves(buffered))
-        sections += [Section("Does it carry to distant species?", blocks)] * bool(blocks)
+    sections = [Section("Leaderboard", _leaderboard(scored, tables["differences"]))]
+    blocks: list[Block] = _controls(buffered.dropna(subset="control_r2"))
+    if (buffered.groupby("trait").threshold.nunique() > 1).any():
+        blocks.append(figures.transferability(buffered))
+    sections += [Section("Does it carry to distant species?", blocks)] * bool(blocks)
     sections.append(Section("All scores", [_all_scores(scored)]))
     if len(tables["differences"]):
         sections.append(Section("Paired differences", [_differences(tables["differences"])]))
@@ -47,51 +40,12 @@ def _shortened(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _leaderboard(scored: pd.DataFrame, differences: pd.DataFrame) -> list[Block]:
-    caption = (
-        f"Pooled predictive R² with its 95% interval, cut off at {_FLOOR:g}. Each panel has its "
-        "own scale. A model is orange only if it is clearly ahead of every other. Where clades "
-        "are held out, each is one test, so a few large ones give wide intervals."
-    )
-    if scored.model.nunique() > _MOST_DRAWN:
-        caption += f" Only the best {_MOST_DRAWN} models are drawn."
-    blocks: list[Block] = [
-        Plot("leaderboard", _intervals(scored, clear_leaders(differences)), caption)
-    ]
+    blocks: list[Block] = [figures.leaderboard("leaderboard", scored, differences, "r2")]
     for (trait, scale), rows in scored.groupby(["trait", "scale"], sort=False):
         wide = rows.pivot(index="model", columns="splitter", values="r2")
-        wide = wide.loc[_best_first(rows), rows.splitter.unique()].rename_axis(columns=None)
+        wide = wide.loc[best_first(rows, "r2"), rows.splitter.unique()].rename_axis(columns=None)
         blocks.append(Table(wide.round(3).reset_index(), f"R² of {trait}, on the {scale} scale."))
     return blocks
-
-
-def _best_first(rows: pd.DataFrame) -> list[str]:
-    """The models, by their mean rank over the splitters."""
-    ranks = rows.groupby(_KEY[:2]).rmse.rank().groupby(rows.model, sort=False).mean()
-    return list(ranks.sort_values(kind="stable").index)
-
-
-def _intervals(scored: pd.DataFrame, leaders: Mapping[tuple[str, str], str]) -> Figure:
-    models = _best_first(scored)[:_MOST_DRAWN]
-    groups = list(scored[scored.model.isin(models)].groupby(_KEY[:2], sort=False))[:_MOST_PANELS]
-    columns = 3 if scored.splitter.nunique() % 3 == 0 else 2
-    figure, axes = panels(len(groups), columns=columns, height=1 + 0.2 * len(models))
-    for place, (panel, (names, rows)) in enumerate(zip(axes, groups, strict=True)):
-        y = rows.model.map(models.index)
-        colours = [COLOURS[leads] for leads in (rows.model == leaders.get(names)).tolist()]
-        panel.hlines(y, rows.r2_lower.clip(_FLOOR), rows.r2_upper.clip(_FLOOR), colours, lw=1)
-        panel.scatter(rows.r2.clip(_FLOOR), y, 16, colours)
-        if rows.r2_lower.min() < 0:
-            panel.axvline(0, color=GREY, lw=0.8, zorder=0)
-        labels = ["" if place % columns else _clipped(model) for model in models]
-        panel.set_yticks(range(len(models)), labels)
-        title = "\n".join(_clipped(str(name), 28) for name in names)
-        panel.set(title=title, xlabel="Held-out R²", ylim=(len(models) - 0.5, -0.5))
-    return figure
-
-
-def _clipped(label: str, most: int = 44) -> str:
-    """Labels differ at either end, so a long one loses its middle."""
-    return label if len(label) <= most else f"{label[: most // 2]}…{label[1 - most // 2 :]}"
 
 
 def _all_scores(scored: pd.DataFrame) -> Table:
@@ -119,48 +73,6 @@ def _controls(buffered: pd.DataFrame) -> list[Block]:
     table = buffered[[*_KEY, *columns]].rename(columns=columns)
     table["owed to relatives"] = buffered.control_r2 - buffered.r2
     return [explained, Table(table.round(3))] if len(table) else []
-
-
-def _curves(buffered: pd.DataFrame) -> Plot:
-    traits, colours = buffered.trait.unique()[:_MOST_PANELS], _colours(buffered)
-    figure, axes = panels(len(traits), columns=2, height=3.4)
-    for panel, trait in zip(axes, traits, strict=True):
-        _curve(panel, buffered[buffered.trait == trait].sort_values("threshold"), colours)
-        panel.set(title=trait, xlabel="Buffer distance", ylabel="Held-out R²")
-    control = [Line2D([], [], color=GREY, ls="--", label="random exclusion")]
-    _legend(figure, colours, *control * int(buffered.control_r2.notna().any()))
-    caption = (
-        "Each species is predicted from those farther than the buffer distance. Dashed lines leave "
-        "out as many species at random, so the drop from dashed to solid is what relatives gave. "
-        f"Scores are cut off at {_FLOOR:g}."
-    )
-    return Plot("transferability", figure, caption)
-
-
-def _curve(panel: Axes, rows: pd.DataFrame, colours: Mapping[str, str]) -> None:
-    for at, (model, colour) in enumerate(colours.items()):
-        own = rows[rows.model == model]
-        control = np.where(own.threshold > 0, own.control_r2, own.r2).clip(_FLOOR)
-        panel.plot(own.threshold, control, f"{_marker(at)}--", c=colour, ms=4, lw=1, mfc="white")
-        panel.plot(own.threshold, own.r2.clip(_FLOOR), f"{_marker(at)}-", c=colour, ms=4)
-    panel.axhline(0, color=GREY, lw=0.8, zorder=0)
-
-
-def _colours(scored: pd.DataFrame) -> dict[str, str]:
-    return {model: COLOURS[at % len(COLOURS)] for at, model in enumerate(scored.model.unique())}
-
-
-def _marker(place: int) -> str:
-    return "osD^v"[place // len(COLOURS) % 5]
-
-
-def _legend(figure: Figure, colours: Mapping[str, str], *others: Line2D) -> None:
-    marks = [
-        Line2D([], [], color=colour, marker=_marker(at), ms=4, label=_clipped(model))
-        for at, (model, colour) in enumerate(colours.items())
-    ]
-    columns = max(1, min(5, 110 // (max(map(len, colours)) + 6)))
-    figure.legend(handles=[*marks, *others], loc="outside lower center", ncols=columns)
 
 
 def _differences(differences: pd.DataFrame) -> Table:

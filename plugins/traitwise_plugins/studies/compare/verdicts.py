@@ -7,19 +7,25 @@ import pandas as pd
 from traitwise import listing
 
 
-def clear_leaders(differences: pd.DataFrame) -> dict[tuple[str, str], str]:
+def best_first(scored: pd.DataFrame, score: str) -> list[str]:
+    """The models, by their mean rank over the traits and splitters."""
+    ranks = scored.groupby(["trait", "splitter"])[score].rank(ascending=False)
+    return list(ranks.groupby(scored.model, sort=False).mean().sort_values(kind="stable").index)
+
+
+def clear_leaders(differences: pd.DataFrame, score: str) -> dict[tuple[str, str], str]:
     """By trait and splitter, the model whose lead over every other has an interval above zero."""
     leaders = {}
     for key, pairs in differences.groupby(["trait", "splitter"], sort=False):
         best = pairs.model.iloc[0]
-        if (pairs.r2_lower[pairs.model == best] > 0).all():
+        if (pairs[f"{score}_lower"][pairs.model == best] > 0).all():
             leaders[key] = best
     return leaders
 
 
 def verdicts(tables: Mapping[str, pd.DataFrame]) -> Iterator[str]:
     """A sentence for each trait and splitter, and for each failure."""
-    metrics, leaders = tables["metrics"], clear_leaders(tables["differences"])
+    metrics, leaders = tables["metrics"], clear_leaders(tables["differences"], "r2")
     for key, rows in metrics.query("status == 'ok'").groupby(["trait", "splitter"], sort=False):
         yield "{} under {}: {}.".format(*key, _outcome(rows.sort_values("rmse"), key in leaders))
     failed = metrics.query("status == 'failed'")

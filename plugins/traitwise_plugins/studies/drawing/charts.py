@@ -5,13 +5,12 @@ from typing import Self
 
 import attrs
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from traitwise import Floats
-from traitwise.report import GREY, INK
+from traitwise.report import GREY
 from traitwise_plugins.studies.drawing.sketch import (
     LETTER,
-    WIDTH,
     Axis,
     Box,
     Colours,
@@ -19,13 +18,11 @@ from traitwise_plugins.studies.drawing.sketch import (
     shortened,
 )
 
-#: Points along van der Walt and Smith's viridis, from dark blue to yellow.
-_VIRIDIS = "440154 472d7b 3b528b 2c728e 21918c 28ae80 5ec962 addc30 f1e51d"
-_SHADES, _MOST_NAMES, _LONGEST_NAME = 64, 30, 40
+_MOST_NAMES, _LONGEST_NAME = 30, 40
 #: In pixels: a name's type and line, and the gap between it and its point.
 _TYPE, _LINE, _GAP = 9.5, 13, 5
-#: In pixels: the room for a y axis, and for each of some bars.
-MARGIN, BAR = 66, 22
+#: In pixels: the room for a y axis.
+MARGIN = 66
 
 
 @attrs.frozen
@@ -83,6 +80,13 @@ class Chart:
         """A line through some points, or through each of several rows of them."""
         self.sketch.curves(np.array(self.pixels(points), ndmin=3), colour, width, **style)
 
+    def rule(self, x: float = np.nan, y: float = np.nan, colour: str = GREY) -> None:
+        """A line right across the chart at some x or y, if that is in view."""
+        if self.x.low <= x <= self.x.high:
+            self.lines([(x, self.y.low), (x, self.y.high)], colour, 0.8)
+        if self.y.low <= y <= self.y.high:
+            self.lines([(self.x.low, y), (self.x.high, y)], colour, 0.8)
+
     def area(self, outline: ArrayLike, colour: str, opacity: float = 1) -> None:
         self.sketch.areas(self.pixels(outline)[None], colour, opacity=opacity)
 
@@ -129,58 +133,3 @@ def panel(height: float) -> tuple[Sketch, Box]:
     """A sketch of one panel."""
     sketch = Sketch()
     return sketch, sketch.panels([""], height, MARGIN, columns=1)[0]
-
-
-def named_rows(
-    sketch: Sketch, box: Box, names: Sequence[str], values: ArrayLike, label: str
-) -> Chart:
-    """A chart for some values across, whose y counts named rows from the top."""
-    names = [shortened(name, min(_LONGEST_NAME, int(box.right - box.left) // 13)) for name in names]
-    left = box.left - MARGIN + max(MARGIN, 14 + 11 * LETTER * max(map(len, names)))
-    x, y = Axis.around(values, left, box.right), Axis(-0.6, len(names) - 0.4, box.top, box.bottom)
-    for name, row in zip(names, y(np.arange(len(names))), strict=True):
-        sketch.text(left - 6, row + 4, name, "end")
-    sketch.x_axis(x, box.bottom, label)
-    return Chart(sketch, x, y)
-
-
-def bars(chart: Chart, values: ArrayLike, colour: Colours) -> None:
-    """A bar across from zero in each of `named_rows`."""
-    rows = chart.y(np.arange(np.size(values)))
-    chart.sketch.lines(chart.x(0), rows, chart.x(values), rows, colour, 0.7 * BAR)
-    chart.sketch.lines(chart.x(0), chart.y.start, chart.x(0), chart.y.stop, INK, 0.8)
-
-
-def _viridis() -> list[str]:
-    anchors = np.frombuffer(bytes.fromhex(_VIRIDIS), np.uint8).reshape(-1, 3)
-    places = np.linspace(0, len(anchors) - 1, _SHADES)
-    shades = np.column_stack([np.interp(places, range(len(anchors)), part) for part in anchors.T])
-    return [f"#{shade.tobytes().hex()}" for shade in shades.round().astype(np.uint8)]
-
-
-@attrs.frozen
-class ColourScale:
-    """Gives values from ``low`` to ``high`` their shades, and NaN grey."""
-
-    low: float
-    high: float
-    log: bool = False
-    shades: Sequence[str] = attrs.Factory(_viridis)
-
-    @classmethod
-    def around(cls, values: Floats, log: bool = False) -> Self:
-        axis = Axis.around(values, 0, 1, log)
-        return cls(axis.low, axis.high, log)
-
-    def __call__(self, values: ArrayLike) -> NDArray[np.str_]:
-        places = Axis(self.low, self.high, 0, len(self.shades) - 1, self.log)(values).round()
-        return np.array([*self.shades, GREY]).take(np.nan_to_num(places, nan=-1).astype(np.int64))
-
-    def key(self, sketch: Sketch, label: str) -> None:
-        """Add the key to the foot of a sketch."""
-        axis, y = Axis(self.low, self.high, 0.3 * WIDTH, 0.7 * WIDTH, self.log), sketch.height + 18
-        starts = np.linspace(axis.start, axis.stop, len(self.shades), endpoint=False)
-        # Each shade runs on to the end, under the next, so that no seams show.
-        sketch.lines(starts, y - 6, axis.stop, y - 6, self.shades, 12)
-        sketch.x_axis(axis, y, label)
-        sketch.height = y + 40

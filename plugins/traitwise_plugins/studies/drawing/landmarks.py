@@ -17,12 +17,12 @@ from traitwise_methods.morphometrics.superimposition import (
     rotations,
     unit_sized,
 )
-from traitwise_plugins.studies.drawing.charts import (
-    Chart,
-)
+from traitwise_plugins.studies.drawing.charts import Chart
 from traitwise_plugins.studies.drawing.sketch import (
+    FAINT,
     WIDTH,
     Axis,
+    Box,
     Sketch,
 )
 
@@ -30,7 +30,6 @@ from traitwise_plugins.studies.drawing.sketch import (
 _VIEWS = {"top": (0, 1), "side": (0, 2), "end": (1, 2)}
 #: In pixels: the tallest panel, the room for its title, and the gap between panels.
 _TALLEST, _TITLE, _GAP = 320, 26, 10
-_FAINT = "#ccd2d7"
 _GRID_CELLS = 14
 _MOST_NUMBERED = 30
 #: The change, relative to a shape's size, that is easy to see.
@@ -81,8 +80,8 @@ class ShapeSketch:
         extent = np.vstack([mean, *shapes, *(grid.reshape(-1, 2) for grid in grids)])
         sketch, panels = _panels(list(changes), extent)
         for grid, views in zip(grids, panels, strict=False):
-            views[0, 1].lines(grid[::4], _FAINT, 0.7)
-            views[0, 1].lines(grid.swapaxes(0, 1)[::4], _FAINT, 0.7)
+            views[0, 1].lines(grid[::4], FAINT, 0.7)
+            views[0, 1].lines(grid.swapaxes(0, 1)[::4], FAINT, 0.7)
         for shape, views in zip(shapes, panels, strict=True):
             for plane, chart in views.items():
                 if len(views) > 1 or len(self.links):
@@ -157,14 +156,7 @@ def _panels(titles: list[str], points: Floats) -> tuple[Sketch, list[dict[tuple[
             up = Axis(middle - height / 2, middle + height / 2, top + scale * height, top)
             charts[x, y] = Chart(sketch, Axis(low[x], high[x], left, right), up)
             if view:
-                corners = [
-                    (left, top),
-                    (right, top),
-                    (right, up.start),
-                    (left, up.start),
-                    (left, top),
-                ]
-                sketch.curves(np.array([corners]), _FAINT, 0.7)
+                sketch.frame(Box(left, top, right, up.start))
             first = title if view in ("", "top") else ""
             sketch.text(
                 left, top - 8, ": ".join(filter(None, [first, view and f"{view} view"])), size=12

@@ -1,7 +1,7 @@
 """Dots, lines and text, placed in pixels and written straight to SVG.
 
 matplotlib takes longer to import than a small study takes to run, and a tenth of a second for each
-panel. The reports of quick studies use this instead.
+panel. The built-in studies use this instead.
 """
 
 import html
@@ -13,10 +13,12 @@ import attrs
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from traitwise import Floats
+from traitwise import Floats, Ints
 from traitwise.report import GREY, INK
 
 WIDTH = 840
+#: The colour of grids and frames.
+FAINT = "#ccd2d7"
 #: A letter's mean width, in sizes of its type. The browser sets the text, so widths are estimates.
 LETTER = 0.55
 #: The markers with corners: how many, the angle of the first, and how far every other one reaches.
@@ -33,6 +35,8 @@ _POLYGONS = {
 MARKERS = ("circle", *_POLYGONS)
 #: One colour, or one for each thing drawn.
 Colours = str | Sequence[str] | NDArray[np.str_]
+#: A colour, and one of the `MARKERS`.
+Look = tuple[str, str]
 #: Places along an axis, and what is written at each.
 Marks = Sequence[tuple[float, str]]
 
@@ -67,7 +71,7 @@ class Axis:
     def ticks(self) -> Floats:
         """A few round values, as many as there is room for."""
         length = abs(self.stop - self.start)
-        most = min(max(2, length // 42), 5 if length < 400 else 9)
+        most = min(max(2, length // 42), 6 if length < 400 else 9)
         options: list[Floats]
         if self.log and self.high > 8 * self.low:
             powers = 10.0 ** np.arange(math.floor(math.log10(self.low)), math.log10(self.high))
@@ -77,8 +81,14 @@ class Axis:
             unit = 10.0 ** math.floor(math.log10((self.high - self.low) / most))
             steps = unit * np.array([1, 2, 5, 10, 20])
             options = [step * (math.ceil(self.low / step) + np.arange(most + 1)) for step in steps]
-        within = (ticks[(self.low <= ticks) & (ticks <= self.high)] for ticks in options)
-        return next(ticks for ticks in within if len(ticks) <= most)
+        finer = options[0][:0]
+        for option in options:
+            ticks = option[(self.low <= option) & (option <= self.high)]
+            if len(ticks) <= most:
+                break
+            finer = ticks
+        # One tick alone gives no scale.
+        return finer[[0, -1]] if len(ticks) < 2 <= len(finer) else ticks
 
     def marks(self, unit: str = "", whole: bool = False) -> Marks:
         """The ticks, or those that are whole numbers, with their text."""
@@ -103,42 +113,50 @@ class Sketch:
         self._parts: list[str] = []
 
     def panels(
-        self, titles: Sequence[str], height: float, margin: float = 52, columns: int | None = None
+        self,
+        titles: Sequence[str],
+        height: float,
+        margin: float = 52,
+        columns: int | None = None,
+        foot: float = 38,
     ) -> list[Box]:
-        """A grid of titled panels, each with a margin for labels on its left."""
+        """A grid of titled panels, each with room for labels on its left and at its foot."""
         columns = columns or min(max(len(titles), 2), 3)
         width, boxes = WIDTH / columns, []
         for place, title in enumerate(titles):
             left, top = place % columns * width, self.height + place // columns * height
             head = 26 if any(titles) else 10
-            boxes.append(Box(left + margin, top + head, left + width - 14, top + height - 38))
+            boxes.append(Box(left + margin, top + head, left + width - 14, top + height - foot))
             self.text(left + margin, top + 16, shortened(title, int(width - margin) // 6), size=13)
         self.height += math.ceil(len(titles) / columns) * height
         return boxes
 
-    def legend(self, colours: Mapping[str, str]) -> None:
-        """Lines of dots and what they stand for."""
+    def legend(self, entries: Mapping[str, str | Look]) -> None:
+        """Lines of labels, each after a dot of its colour or after its marker."""
         x, self.height = 12.0, self.height + 24
-        for label, colour in colours.items():
+        for label, look in entries.items():
             if x + 9 + 6.2 * len(label) > WIDTH:
                 x, self.height = 12.0, self.height + 18
-            self.dots(x, self.height - 12, colour, 8)
-            self.text(x + 9, self.height - 8, label)
+            self._entry(x, self.height - 12, label, look)
             x += 34 + 6.2 * len(label)
 
-    def key(self, box: Box, entries: Mapping[str, tuple[str, str]], title: str = "") -> Box:
-        """Each label's colour and marker, down the right of a panel; returns the rest of it."""
+    def key(self, box: Box, entries: Mapping[str, str | Look], title: str = "") -> Box:
+        """As `legend`, but down the right of a panel; returns the rest of the panel."""
         if not entries:
             return box
         rows = int(box.bottom - box.top) // 16 - 1
         width = 24 + 11 * LETTER * max(len(shortened(label, 32)) for label in [title, *entries])
         left = box.right - width * math.ceil(len(entries) / rows)
         self.text(left, box.top + 8, shortened(title, 32))
-        for place, (label, (colour, marker)) in enumerate(entries.items()):
+        for place, (label, look) in enumerate(entries.items()):
             x, y = left + 5 + place // rows * width, box.top + 4 + 16 * (place % rows + bool(title))
-            self.markers(x, y, colour, 8, marker, stroke=INK if colour == "white" else "none")
-            self.text(x + 10, y + 4, shortened(label, 32))
+            self._entry(x, y, shortened(label, 32), look)
         return attrs.evolve(box, right=left - 14)
+
+    def frame(self, box: Box) -> None:
+        """A faint line around a panel."""
+        x, y = [box.left, box.right, box.right, box.left], [box.top] * 2 + [box.bottom] * 2
+        self.lines(x, y, np.roll(x, 1), np.roll(y, 1), FAINT, 0.7)
 
     def x_axis(
         self, axis: Axis, y: float, label: str = "", unit: str = "", marks: Marks | None = None
@@ -238,6 +256,11 @@ class Sketch:
             ]
         )
 
+    def _entry(self, x: float, y: float, label: str, look: str | Look) -> None:
+        colour, marker = (look, "circle") if isinstance(look, str) else look
+        self.markers(x, y, colour, 8, marker, stroke=INK if colour == "white" else "none")
+        self.text(x + 10, y + 4, label)
+
     def _add(self, tag: str, content: str, **attributes: object) -> None:
         pairs = " ".join(
             f'{name.replace("_", "-")}="{value}"' for name, value in attributes.items()
@@ -249,6 +272,11 @@ def shortened(text: str, most: int = 26) -> str:
     """A long name without its middle. Cut at the end, it could pass for another specimen's."""
     kept = max(most // 2, 1)
     return text if len(text) <= most else f"{text[: max(most - kept - 1, 1)]}…{text[-kept:]}"
+
+
+def uncovered(pixels: Floats) -> Ints:
+    """The first of the points or lines that fall on the same pixels; the rest would not show."""
+    return np.sort(np.unique(pixels.round(), axis=0, return_index=True)[1])
 
 
 def _columns(*values: ArrayLike) -> Floats:

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from traitwise import Floats, Ints, Tree
 from traitwise.report import COLOURS, GREY, INK
-from traitwise_plugins.studies.drawing.charts import ColourScale
+from traitwise_plugins.studies.drawing.colours import ColourScale
 from traitwise_plugins.studies.drawing.sketch import WIDTH, Axis, Box, Colours, Sketch, shortened
 
 #: Larger trees are drawn as a fan, and then lose their names.
@@ -62,8 +62,7 @@ class TreeDrawing:
     @cached_property
     def depths(self) -> Axis:
         """Pixels by distance from the root. Names keep their size, and the tree takes the rest."""
-        letters = min(max(map(len, self.tree.tip_names)), _LONGEST_NAME)
-        names = min(0.5 * self._type * letters, 0.45 * self._span)
+        names = 0.5 * self._type * self._letters
         start, reach = 0 if self.fan else self.box.left, (1.03 + self.beside) * self.tree.height
         return Axis(0, reach or 1, start, start + self._span - names)
 
@@ -152,6 +151,12 @@ class TreeDrawing:
         size = round(min(11, 0.95 * self.spacing), 1)
         return size * (self.named and size >= _SMALLEST_TYPE and self.tree.n_tips <= _MOST_NAMES)
 
+    @cached_property
+    def _letters(self) -> int:
+        """The length of the longest name as written. Names take at most half of the room."""
+        longest = min(max(map(len, self.tree.tip_names)), _LONGEST_NAME)
+        return min(longest, int(self._span / (self._type or 1)))
+
     def _width(self, widest: float) -> float:
         return float(np.clip(0.14 * widest * self.spacing, 0.4, widest))
 
@@ -174,7 +179,7 @@ class TreeDrawing:
         ):
             is_left = 90 < angle < 270
             self.sketch.text(
-                x, y + 0.35 * self._type, shortened(name.replace("_", " "), _LONGEST_NAME),
+                x, y + 0.35 * self._type, shortened(name.replace("_", " "), self._letters),
                 "end" if is_left else "start", self._type, font_style="italic",
                 transform=f"rotate({180 * is_left - angle:z.1f} {x:.1f} {y:.1f})",
             )  # fmt: skip

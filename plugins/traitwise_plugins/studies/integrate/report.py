@@ -17,14 +17,9 @@ from traitwise.report import (
     Table,
 )
 from traitwise_methods.comparative.branch_rates import branch_scores
-from traitwise_plugins.studies.drawing.charts import (
-    BAR,
-    MARGIN,
-    Chart,
-    ColourScale,
-    bars,
-    named_rows,
-)
+from traitwise_plugins.studies.drawing.charts import MARGIN, Chart
+from traitwise_plugins.studies.drawing.colours import ColourScale
+from traitwise_plugins.studies.drawing.rows import BAR, bars, named_rows
 from traitwise_plugins.studies.drawing.sketch import (
     Axis,
     Box,

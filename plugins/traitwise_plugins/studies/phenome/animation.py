@@ -6,15 +6,15 @@ import jinja2
 import numpy as np
 import pandas as pd
 from markupsafe import Markup
-from matplotlib.colors import to_hex
 from PIL import Image, ImageDraw, ImageFont
 
 from traitwise import Floats
+from traitwise.report import INK
+from traitwise_plugins.studies.drawing.colours import VIRIDIS
 from traitwise_plugins.studies.phenome.ages import Ages
-from traitwise_plugins.studies.phenome.colours import TIMES
 
 _WIDTH, _HEIGHT, _MARGIN, _FRAMES = 720, 480, 34, 40
-_WHITE, _LINE, _INK = range(TIMES.N, TIMES.N + 3)
+_WHITE, _LINE, _INK = range(len(VIRIDIS), len(VIRIDIS) + 3)
 
 
 def _pixels(points: pd.DataFrame) -> Floats:
@@ -40,7 +40,7 @@ def slider(points: pd.DataFrame, ages: Ages) -> Markup:
         "y": y,
         "time": (points.time / height).round(4).tolist(),
         "previous": (points.previous - 1).tolist(),
-        "colours": [to_hex(TIMES(at)) for at in range(TIMES.N)],
+        "colours": VIRIDIS,
         "radius": _radius(points),
         "height": height,
         "rootAge": ages.root,
@@ -52,9 +52,8 @@ def write_gif(points: pd.DataFrame, ages: Ages, path: Path) -> None:
     """A looping film in which each phenotype appears at its time."""
     places, height, radius = _pixels(points), points.time.max(), _radius(points)
     shares, previous = points.time.to_numpy() / height, points.previous.to_numpy() - 1
-    palette = TIMES(np.arange(TIMES.N), bytes=True)[:, :3].ravel().tolist()
     image = Image.new("P", (_WIDTH, _HEIGHT), _WHITE)
-    image.putpalette([*palette, 255, 255, 255, 200, 205, 210, 34, 40, 46])
+    image.putpalette(bytes.fromhex("".join([*VIRIDIS, "#ffffff", "#c8cdd2", INK]).replace("#", "")))
     pen, font, frames = ImageDraw.Draw(image), ImageFont.load_default(15), []
     due = np.ceil(shares * _FRAMES)
     for frame in range(_FRAMES + 1):
@@ -63,7 +62,7 @@ def write_gif(points: pd.DataFrame, ages: Ages, path: Path) -> None:
             pen.line([*places[previous[at]], *places[at]], _LINE)
         for at in new:
             box = [*(places[at] - radius), *(places[at] + radius)]
-            pen.ellipse(box, int(shares[at] * (TIMES.N - 1)))
+            pen.ellipse(box, int(shares[at] * (len(VIRIDIS) - 1)))
         frames.append(image.copy())
         caption = ages.in_words(ages.youngest + height * (1 - frame / _FRAMES))
         ImageDraw.Draw(frames[-1]).text((10, 6), caption, _INK, font)

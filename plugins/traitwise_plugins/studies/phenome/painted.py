@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from lxml import etree
-from matplotlib.colors import Normalize, to_hex
 
 from traitwise.report import INK, Plot
 from traitwise_plugins.readers.characters.drawing import SHAPES, SVG
+from traitwise_plugins.studies.drawing.colours import PLASMA, ColourScale
 from traitwise_plugins.studies.phenome.canvas import Canvas
-from traitwise_plugins.studies.phenome.colours import RATES, rate_scale
+from traitwise_plugins.studies.phenome.colours import rate_colours
 
 _UNPAINTED = "#e4e7ea"
 _WIDTH, _HEIGHT, _KEY, _LINE, _TITLE = 820, 480, 540, 20, 32
@@ -24,7 +24,9 @@ def paintings(canvas: Canvas, tables: Mapping[str, pd.DataFrame]) -> list[Plot]:
     """A painting for each branch and time asked for, all on one scale."""
     views = canvas.values(tables)
     values = np.array([value for view in views.values() for value in view.values()])
-    scale = rate_scale(values) if canvas.own is None else Normalize(values.min(), values.max())
+    scale = (
+        rate_colours(values) if canvas.own is None else ColourScale.around(values, False, PLASMA)
+    )
     return [
         Plot(
             "anatomy" if len(views) == 1 else f"anatomy_{number}",
@@ -35,10 +37,10 @@ def paintings(canvas: Canvas, tables: Mapping[str, pd.DataFrame]) -> list[Plot]:
     ]
 
 
-def _paint(canvas: Canvas, title: str, values: Mapping[str, float], scale: Normalize) -> str:
+def _paint(canvas: Canvas, title: str, values: Mapping[str, float], scale: ColourScale) -> str:
     drawing = copy.deepcopy(canvas.drawing)
     elements, filled = list(drawing.iter()), _filled_shapes(drawing)
-    colours = {name: to_hex(RATES(float(scale(value)))) for name, value in values.items()}
+    colours = dict(zip(values, scale(list(values.values())).tolist(), strict=True))
     fills = dict.fromkeys(filled, _UNPAINTED)
     for name, colour in colours.items():
         for part in (elements[at] for at in canvas.parts[name]):

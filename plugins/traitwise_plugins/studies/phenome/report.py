@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from traitwise.contracts import Timeline
-from traitwise.report import Block, Plot, Report, Section, Table, Widget, themed
+from traitwise.report import Block, Plot, Report, Section, Table, Widget
 from traitwise_methods import markov
 from traitwise_plugins.studies.phenome import figures, time_figures
 from traitwise_plugins.studies.phenome.ages import Ages
@@ -30,15 +30,14 @@ def report(
 ) -> Report:
     """Rates, anatomy, morphospace and characters."""
     timeline = reconstruction.timeline
-    with themed():
-        sections: dict[str, Sequence[Block]] = {
-            "Rates of the whole phenome": _phenome(timeline, ages, found[0].rates),
-            "Anatomy": paintings(canvas, tables) if canvas else [],
-            "Regions": _regions(timeline, ages, found[1:], tables["regions"]) if found[1:] else [],
-            "What the estimator found": _estimator(found),
-            "Morphospace": _morphospace(tables["morphospace"], ages),
-            "Characters": _characters(reconstruction, ages, drawn, tables),
-        }
+    sections: dict[str, Sequence[Block]] = {
+        "Rates of the whole phenome": _phenome(timeline, ages, found[0].rates),
+        "Anatomy": paintings(canvas, tables) if canvas else [],
+        "Regions": _regions(timeline, ages, found[1:], tables["regions"]) if found[1:] else [],
+        "What the estimator found": _estimator(found),
+        "Morphospace": _morphospace(tables["morphospace"], ages),
+        "Characters": _characters(reconstruction, ages, drawn, tables),
+    }
     filled = [Section(title, blocks) for title, blocks in sections.items() if blocks]
     return Report("Phenome evolution", filled, methods)
 

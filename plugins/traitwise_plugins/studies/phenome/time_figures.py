@@ -14,16 +14,18 @@ from traitwise_plugins.studies.drawing.charts import (
     Chart,
     panel,
 )
+from traitwise_plugins.studies.drawing.colours import state_colours
 from traitwise_plugins.studies.drawing.sketch import (
     Axis,
     Box,
     Colours,
     Sketch,
     shortened,
+    uncovered,
 )
 from traitwise_plugins.studies.drawing.trees import TreeDrawing
 from traitwise_plugins.studies.phenome.ages import Ages
-from traitwise_plugins.studies.phenome.colours import rate_colours, state_colours
+from traitwise_plugins.studies.phenome.colours import rate_colours
 from traitwise_plugins.studies.phenome.rates import RegionRates
 
 _MOST_NAMES = 130
@@ -158,8 +160,7 @@ def _draw_lineages(
     is_first = timeline.nodes[before] != nodes
     before[is_first] = timeline.firsts[tree.parents[nodes[is_first]] + 1] - 1
     steps = np.stack([points[before], points[kept]], axis=1)[before >= 0]
-    # Of the steps that fall on the same pixels, one is enough.
-    shown = np.unique(steps.round(), axis=0, return_index=True)[1]
+    shown = uncovered(steps)
     colours = rate_colours(rates)(rates[kept[before >= 0][shown]])
     sketch.curves(steps[shown], colours, 1.1, stroke_linecap="round")
     chart.lines(np.column_stack([times, mean.rate]), INK, 2, stroke_dasharray="7 3")

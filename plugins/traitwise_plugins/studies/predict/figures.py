@@ -5,10 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from traitwise import Floats, Tree
+from traitwise import Floats
 from traitwise.report import COLOURS
 from traitwise_plugins.evaluation.task import Task
 from traitwise_plugins.studies.drawing.sketch import WIDTH, Axis, Box, Sketch, shortened
+from traitwise_plugins.studies.drawing.trees import TreeDrawing
 
 _MOST_POINTS, _MOST_TIPS, _MOST_NAMES, _MOST_COLUMNS, _MOST_BARS = 1500, 1000, 90, 70, 6
 _MEASURED, _FILLED = COLOURS[:2]
@@ -25,8 +26,8 @@ def beside_the_tree(task: Task, traits: Sequence[str], predictions: pd.DataFrame
     top, bottom = 46, 46 + (11 * len(tips) if named else 700)
     sketch, rows = Sketch(), Axis(-0.5, len(tips) - 0.5, top, bottom)
     sketch.legend({"measured": _MEASURED, "filled, with its interval": _FILLED})
-    left, size = (250, 5) if named else (170, float(np.clip(700 / len(tips), 2.2, 4)))
-    _tree(sketch, tree, Axis(0, tree.height or 1, 4, 110 if named else 160), rows, named)
+    left, size = (280, 5) if named else (170, float(np.clip(700 / len(tips), 2.2, 4)))
+    TreeDrawing(sketch, Box(4, top, left, bottom), tree, False, named=named).branches(widest=1)
     y, width = rows(np.arange(len(tips))), (WIDTH - left) / len(traits)
     for place, trait in enumerate(traits):
         measured = task.table.frame[trait].groupby(tip_of_row).median().reindex(tips)
@@ -45,16 +46,6 @@ def beside_the_tree(task: Task, traits: Sequence[str], predictions: pd.DataFrame
         sketch.x_axis(x, bottom + 2, task.table.units.get(trait, ""))
     sketch.height = bottom + 38
     return sketch.svg()
-
-
-def _tree(sketch: Sketch, tree: Tree, depths: Axis, rows: Axis, named: bool) -> None:
-    x, y, parents = depths(tree.depths), rows(tree.tip_ranges.mean(axis=1) - 0.5), tree.parents[1:]
-    width = 1 if named else 0.5
-    sketch.lines(x[parents], y[parents], x[parents], y[1:], width=width)
-    sketch.lines(x[parents], y[1:], x[1:], y[1:], width=width)
-    for name, row in zip(tree.tip_names if named else (), y[tree.tips], strict=False):
-        label = shortened(name.replace("_", " "), 30)
-        sketch.text(depths.stop + 4, row + 3, label, size=9, font_style="italic")
 
 
 def _by_splitter(

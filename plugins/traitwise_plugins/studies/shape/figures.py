@@ -10,22 +10,12 @@ from traitwise.report import COLOURS, GREY, INK
 from traitwise_methods import comparative
 from traitwise_methods.morphometrics import Morphospace
 from traitwise_methods.morphometrics.shape_rows import ShapeRows
-from traitwise_plugins.studies.drawing import charts
-from traitwise_plugins.studies.drawing.charts import (
-    BAR,
-    Chart,
-    named_rows,
-    panel,
-)
-from traitwise_plugins.studies.drawing.sketch import (
-    MARKERS,
-    Axis,
-    Box,
-    Sketch,
-)
+from traitwise_plugins.studies.drawing.charts import Chart, panel
+from traitwise_plugins.studies.drawing.colours import LOOKS, look
+from traitwise_plugins.studies.drawing.rows import BAR, bars, named_rows
+from traitwise_plugins.studies.drawing.sketch import Axis, Box, Look, Sketch
 from traitwise_plugins.studies.drawing.trees import tree_through
 
-_MARKERS = MARKERS[:5]
 _CROWD = 1000
 _MOST_COMPONENTS = 15
 
@@ -37,20 +27,20 @@ class Palette:
         names = [] if groups is None else sorted(groups.dropna().unique())
         self.places = {name: at for at, name in enumerate(names)}
 
-    def colour(self, group: object) -> str:
+    def look(self, group: object) -> Look:
         if group not in self.places:
-            return GREY if self.places else COLOURS[0]
-        return COLOURS[self.places[group] % len(COLOURS)]
+            return GREY if self.places else COLOURS[0], "circle"
+        return look(self.places[group])
 
-    def marker(self, group: object) -> str:
-        return _MARKERS[self.places.get(group, 0) // len(COLOURS) % len(_MARKERS)]
+    def colour(self, group: object) -> str:
+        return self.look(group)[0]
 
     def key(self, sketch: Sketch, box: Box, groups: pd.Series | None) -> Box:
         """Draw the key beside a panel, and return the rest of it."""
-        if groups is None or groups.nunique(dropna=False) > len(COLOURS) * len(_MARKERS):
+        if groups is None or groups.nunique(dropna=False) > LOOKS:
             return box
         names = sorted(set(groups.fillna("")))
-        entries = {name or "not given": (self.colour(name), self.marker(name)) for name in names}
+        entries = {name or "not given": self.look(name) for name in names}
         return sketch.key(box, entries, str(groups.name))
 
     def scatter(self, chart: Chart, points: Floats, groups: pd.Series | None) -> None:
@@ -58,8 +48,10 @@ class Palette:
         labels = np.full(len(points), "") if groups is None else groups.fillna("").to_numpy()
         size, edge = (3, 0) if len(points) > _CROWD else (7, 0.5)
         for group in sorted(set(labels)):
-            look = self.colour(group), size, self.marker(group)
-            chart.dots(points[labels == group], *look, stroke="white", stroke_width=edge)
+            colour, marker = self.look(group)
+            chart.dots(
+                points[labels == group], colour, size, marker, stroke="white", stroke_width=edge
+            )
 
 
 def morphospace(
@@ -116,13 +108,13 @@ def regression(
     return sketch.svg()
 
 
-def bars(table: pd.DataFrame, column: str, label: str, palette: Palette) -> str:
+def by_group(table: pd.DataFrame, column: str, label: str, palette: Palette) -> str:
     """A value for each group or block, with a mark for any that is expected."""
     names, expected = table.iloc[:, 0], np.asarray(table.get("expected", []))
     counts = table["n"].map(" ({:,})".format) if "n" in table else ""
     sketch, box = panel(56 + BAR * len(table))
     chart = named_rows(sketch, box, list(names + counts), [0, *table[column], *expected], label)
-    charts.bars(chart, table[column], list(map(palette.colour, names)))
+    bars(chart, table[column], list(map(palette.colour, names)))
     x, y = chart.x(expected), chart.y(np.arange(len(expected)))
     # A white edge keeps the mark in sight on a dark bar.
     for colour, width in (("white", 4), (INK, 2)):

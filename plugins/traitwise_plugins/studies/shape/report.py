@@ -138,7 +138,7 @@ def _comparisons(tables: Tables, palette: Palette) -> Iterator[Block]:
         if is_expected := "expected" in tables[stem]:
             caption += " The mark is what one process on this tree would give."
         colours = Palette(None) if stem == "block_rates" else palette
-        figure = figures.bars(tables[stem], COMPARED[stem][0], label, colours)
+        figure = figures.by_group(tables[stem], COMPARED[stem][0], label, colours)
         yield Plot(stem.replace("_", "-"), figure, caption)
         if len(pairs := tables[f"{stem}_pairwise"]):
             yield _pairs(
