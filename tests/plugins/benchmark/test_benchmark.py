@@ -1,3 +1,5 @@
+from hashlib import sha256
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -80,9 +82,85 @@ def test_a_single_task_has_a_winner_but_no_interval(suite):
     assert result.verdicts[0].endswith("(1.00), but is not clearly ahead of mean.")
 
 
-def test_a_classifier_is_refused(suite):
-    with pytest.raises(InputError, match="lda predicts categories"):
+def test_a_suite_that_no_model_can_predict_is_refused(suite):
+    with pytest.raises(InputError, match="No model predicts the suite's numbers"):
         traitwise.benchmark(suite, model="lda", jobs=1)
+
+
+def test_categories_are_scored_as_compare_does_and_ranked_apart(suite, tmp_path):
+    suite.write_text(SUITE.replace('["y"]', '["y", "sex"]'))
+    result = traitwise.benchmark(suite, model=["ridge", "lda"], tasks="without", jobs=1)
+    table = suite.with_name("data") / "traits.csv"
+    alone = traitwise.compare(
+        table, targets="y,sex", model="lda", splitter="species(folds=3)", jobs=1
+    )
+    [skill] = alone.metrics.query("trait == 'sex' and model == 'lda'")["skill"]
+    assert_allclose(result.metrics.query("trait == 'sex'")["relative_error"], [1 - skill])
+    ranked = result.ranks[["predicts", "model"]].to_numpy().tolist()
+    assert ranked == [["numbers", "ridge"], ["categories", "lda"]]
+    assert any("for categories" in note and "ridge" in note for note in result.summary["findings"])
+    result.save(tmp_path / "out")
+    assert len(list((tmp_path / "out" / "figures").glob("*.svg"))) == 4
+
+
+def hiding(table, tree, **keys):
+    return {"table": table.reset_index(), "tree": tree, "hide": "species", "hide_seed": 3} | keys
+
+
+def benchmark_of(tasks, **options):
+    class Plugin:
+        @hookimpl
+        def traitwise_suites(self):
+            return [Component("mine", "Some tasks.", lambda: {"task": tasks})]
+
+    registry = Registry.installed()
+    registry.add(Plugin())
+    return traitwise.benchmark("mine", registry=registry, jobs=1, **options)
+
+
+def test_hidden_cells_score_as_predict_fills_them():
+    table, tree = mixed_table(tips=40, rows=120)
+    table["y"], table["z"] = np.exp(table["y"]), (table["z"] > 0) * 1.0
+    result = benchmark_of([hiding(table, tree, targets=["y", "z"], log=["y"])], model="auto")
+    is_hidden = np.array([sha256(f"3:{name}".encode()).digest()[0] < 64 for name in table.index])
+    shown = table.reset_index()
+    shown.loc[is_hidden, ["y", "z"]] = np.nan
+    alone = traitwise.predict(shown, tree=tree, targets="y,z", log="y", jobs=1)
+    truth = table.reset_index()[is_hidden]
+    assert result.hidden.query("trait == 'y'")["row"].tolist() == list(
+        truth["y"].dropna().index + 1
+    )
+    misses = np.log(alone.filled["y"].astype(float) / truth["y"]).dropna()
+    chances = alone.probabilities.query("state == '1'").set_index("row")["probability"]
+    brier = np.square(chances[truth.index + 1].to_numpy() - truth["z"]).mean()
+    expected = [
+        np.sqrt(np.square(misses).mean()) / np.log(truth["y"]).std(),
+        brier / np.square(shown["z"].mean() - truth["z"]).mean(),
+    ]
+    assert_allclose(result.metrics["relative_error"], expected, rtol=1e-3)
+
+
+def test_the_copies_of_a_hidden_row_do_not_give_it_away():
+    table, _ = mixed_table(tips=40, rows=120, gaps=0)
+    table["y"] = np.random.default_rng(0).normal(size=120)
+    twice = pd.concat([table, table])
+    result = benchmark_of([hiding(twice, None, hide="rows", targets=["y"])], model="ridge")
+    assert result.metrics["relative_error"].item() > 0.9
+
+
+def test_recorded_errors_are_ranked_only_if_every_task_has_them(tmp_path):
+    table, tree = mixed_table(tips=40, rows=120)
+    tasks = [
+        hiding(table, tree, targets=["y"], recorded={"poor": 5, "partial": 0.01}),
+        hiding(table, tree, targets=["z"], recorded={"poor": 4}),
+    ]
+    result = benchmark_of(tasks, model="ols", out=tmp_path / "out")
+    assert result.ranks["model"].tolist() == ["ols", "poor"]
+    ratios = result.ratios.query("model == 'ols'").set_index("other")
+    assert ratios[["tasks", "wins"]].to_numpy().tolist() == [[2, 2], [1, 0]]
+    assert_allclose(ratios["ratio"]["poor"], np.sqrt(result.metrics["relative_error"].prod() / 20))
+    assert "not clearly ahead of partial" in result.verdicts[0]
+    assert "could not be drawn" not in (tmp_path / "out" / "report.html").read_text()
 
 
 def test_the_last_tasks_mistake_is_found_before_any_fit(suite, monkeypatch):
@@ -126,6 +204,8 @@ def test_a_plugin_registers_a_suite_and_equal_models_tie(suite):
         ('["y"]', '["why not"]', "with a tree.*no column"),
         ('"tree.nwk"', '"data\\tree.nwk"', "with a tree.*write the path"),
         ('data = "data"', 'simulated = "false"', "without quotes"),
+        ("targets", "recorded = {other = 1}\ntargets", "give hide too"),
+        ("targets", 'hide = "rows"\nrecorded = {other = "low"}\ntargets', "recorded"),
         (SUITE, "task = 3", "no tasks"),
         ("targets", 'plugin = "code.py"\ntargets', "no option of a task named 'plugin'"),
     ],

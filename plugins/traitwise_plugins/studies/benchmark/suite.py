@@ -21,6 +21,29 @@ class TaskOptions(ValidationOptions):
     splitter: Annotated[
         Sequence[option.ComponentSpec], option.Component("What to hold out.", "splitter", many=True)
     ] = ()
+    hide: Annotated[
+        str | None, option.OneOf("Score a fixed quarter, in place of folds.", ("rows", "species"))
+    ] = None
+    hide_seed: Annotated[int, option.Integer("Which quarter is hidden.", 0, 2**32 - 1)] = 0
+    recorded: Annotated[
+        Any, option.Assignments("Other programs' relative errors on the hidden cells.")
+    ] = ()
+
+    def __attrs_post_init__(self) -> None:
+        super().__attrs_post_init__()
+        if self.recorded_errors and not self.hide:
+            raise InputError("recorded errors are only fair on the same cells; give hide too.")
+        if self.hide and self.drop_unmatched:
+            raise InputError(
+                "with hide, species off the tree are placed; leave out drop_unmatched."
+            )
+
+    @property
+    def recorded_errors(self) -> dict[str, float]:
+        try:
+            return {name: option.Number("", 0).one(v) for name, v in dict(self.recorded).items()}
+        except InputError as error:
+            raise InputError(f"recorded: {error}") from None
 
 
 @attrs.frozen
@@ -67,7 +90,9 @@ def read_suite(options: BenchmarkOptions, context: Context) -> Suite:
 
 def as_keys(message: str) -> str:
     """A message about a task, which names options as a suite's keys and not as flags."""
-    return re.sub(r"(?<![\w-])--([a-z][a-z-]*)", lambda flag: flag[1].replace("-", "_"), message)
+    return re.sub(
+        r"(?<![\w-])--([a-z][a-z-]*)", lambda flag: f"“{flag[1].replace('-', '_')}”", message
+    )
 
 
 def _path(text: str) -> Path:
