@@ -51,6 +51,7 @@ from .individuals import Individuals as Individuals
 from .individuals import find_individuals as find_individuals
 from .individuals import names_individuals as names_individuals
 from .jit import kernel as kernel
+from .jit import light_kernel as light_kernel
 from .kinds import Kinds as Kinds
 from .matching import Matching as Matching
 from .matching import Policy as Policy

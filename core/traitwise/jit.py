@@ -1,24 +1,96 @@
-"""How every inner loop is compiled."""
+"""How every inner loop is run: compiled by numba, which is not loaded until a loop needs it."""
 
+import functools
+import sys
 from collections.abc import Callable
-from functools import partial
-from typing import Any, TypeVar, cast
-
-import numba
+from typing import Any, ClassVar, TypeVar, cast
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+#: Python walks this many array cells in about 20 ms, a tenth of what compiling one loop takes.
+_CELLS_BEFORE_COMPILING = 50_000
+#: Loading numba takes half a second, in which Python could do all the work on a small tree.
+_CELLS_BEFORE_LOADING, _CELLS_OF_A_SMALL_CALL = 600_000, 2_500
+
 
 def kernel(function: F) -> F:
-    """Compile a function with numba, cached on disk and releasing the GIL.
+    """Compile a function with numba on its first call, cached on disk and releasing the GIL.
 
     Write plain loops over arrays: array expressions and ``np.linalg`` take seconds to compile.
     Sums may be reordered so that they vectorise; NaN and infinity keep their meaning.
     """
-    compiler = partial(
-        numba.njit, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"}
-    )
-    try:
-        return cast(F, compiler(cache=True)(function))
-    except RuntimeError:  # Neither the installation nor the home folder can be written.
-        return cast(F, compiler(cache=False)(function))
+    return cast(F, Kernel(function))
+
+
+def light_kernel(function: F) -> F:
+    """A `kernel` that runs as plain Python until it has had enough work to repay compiling.
+
+    Its work must be proportional to the size of its arguments. It may use only arithmetic and
+    square roots, on 64-bit numbers, so that both forms give the same digits.
+    """
+    return cast(F, LightKernel(function))
+
+
+class Kernel:
+    """A function, and its ``compiled`` form."""
+
+    fastmath: ClassVar[set[str]] = {"reassoc", "contract"}
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.function = function
+        functools.update_wrapper(self, function)
+
+    def __call__(self, *arguments: Any, **named: Any) -> Any:
+        return self.compiled(*arguments, **named)
+
+    @functools.cached_property
+    def compiled(self) -> Callable[..., Any]:
+        compiler = functools.partial(_compiler(), fastmath=self.fastmath)
+        try:
+            return cast(Callable[..., Any], compiler(self.function, cache=True))
+        except RuntimeError:  # Neither the installation nor the home folder can be written.
+            return cast(Callable[..., Any], compiler(self.function))
+
+    @functools.cached_property
+    def inner(self) -> Callable[..., Any]:
+        """The form that other kernels call, and cache as part of themselves."""
+        compiler = functools.partial(_compiler(), fastmath=self.fastmath)
+        return cast(Callable[..., Any], compiler(self.function, no_cpython_wrapper=True))
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return type(self), (self.function,)
+
+
+class LightKernel(Kernel):
+    """See `light_kernel`.
+
+    Attributes:
+        one_study: Whether the process ends after one study, and so may never need numba at all.
+    """
+
+    fastmath: ClassVar[set[str]] = set()
+    one_study: ClassVar[bool] = False
+    _cells = 0
+
+    def __call__(self, *arguments: Any, **named: Any) -> Any:
+        if "compiled" not in vars(self):
+            import numpy as np
+
+            self._cells += (cells := sum(map(np.size, arguments)))
+            is_small = self.one_study and cells < _CELLS_OF_A_SMALL_CALL
+            may_avoid_numba = is_small and "numba" not in sys.modules
+            most = _CELLS_BEFORE_LOADING if may_avoid_numba else _CELLS_BEFORE_COMPILING
+            if self._cells < most:
+                with np.errstate(all="ignore"):
+                    return self.function(*arguments, **named)
+        return self.compiled(*arguments, **named)
+
+
+@functools.cache
+def _compiler() -> Callable[..., Any]:
+    import numba
+    from numba.extending import typeof_impl
+
+    # So that one kernel can call another.
+    typeof_impl.register(Kernel)(lambda called, _: numba.typeof(called.inner))
+    return functools.partial(numba.njit, nogil=True, error_model="numpy", no_cfunc_wrapper=True)

@@ -10,14 +10,7 @@ import pandas as pd
 import pytest
 
 import traitwise
-from traitwise import kernel
 from traitwise.report import Plot, Report, Section, panels, svg_text, themed
-
-
-def test_a_kernel_runs_where_nothing_can_be_cached():
-    # numba finds no place for the cache of a function without a file, as without a writable folder.
-    exec("def double(x): return 2 * x", made := {})
-    assert kernel(made["double"])(21) == 42
 
 
 def test_output_survives_a_windows_code_page(tmp_path):

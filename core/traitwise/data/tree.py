@@ -4,7 +4,7 @@ import hashlib
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache, cached_property, lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, ClassVar, Self
 
 import attrs
@@ -16,21 +16,6 @@ from traitwise.errors import InputError
 from traitwise.names import listing, match_names, name_key
 
 _PLAIN_LABEL = re.compile(r"[^\s()\[\]{}:;,'\"]+")
-#: The nodes from which loading compiled code pays.
-_WORTH_COMPILING = 2_000
-
-
-def _summed_down(parents: Any, values: Any) -> Any:
-    for node in range(1, len(parents)):
-        values[node] += values[parents[node]]
-    return values
-
-
-@cache
-def _compiled(function: Any) -> Any:
-    from traitwise.jit import kernel
-
-    return kernel(function)
 
 
 def _indices(values: ArrayLike) -> Ints:
@@ -112,9 +97,9 @@ class Tree:
     @cached_property
     def depths(self) -> Floats:
         """Each node's distance from the root."""
-        if self.n_nodes < _WORTH_COMPILING:
-            return frozen_array(_summed_down(self.parents.tolist(), self.lengths.tolist()))
-        return frozen_array(_compiled(_summed_down)(self.parents, self.lengths.copy()))
+        from traitwise.phylo import sum_down
+
+        return frozen_array(sum_down(self, self.lengths))
 
     @cached_property
     def ends(self) -> Ints:

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from traitwise.data.arrays import Floats, Ints
 from traitwise.data.tree import Tree
 from traitwise.errors import InputError
-from traitwise.jit import kernel
+from traitwise.jit import light_kernel
 from traitwise.names import listing
 
 if TYPE_CHECKING:
@@ -67,9 +67,9 @@ def contrasts(tree: Tree, values: ArrayLike, lengths: Floats | None = None) -> C
     zero-length branches; use `Tree.resolved` first where the single contrasts, and not only their
     cross-products, must not depend on child order.
     """
-    tips = np.ascontiguousarray(tip_values(tree, values))
-    means = np.empty((tree.n_nodes, tips.shape[1]))
-    _scatter(tips, tree.tips, means)
+    tips = tip_values(tree, values)
+    # An inner node starts as any tip, as its first child replaces that.
+    means = tips.take(tree.is_tip.cumsum() - 1, axis=0)
     spreads = tree.is_tip.astype(np.float64) - 1
     count = len(tips) - 1
     found, variances = np.empty((count, tips.shape[1])), np.empty(count)
@@ -84,15 +84,7 @@ def contrasts(tree: Tree, values: ArrayLike, lengths: Floats | None = None) -> C
     return Contrasts(found, variances, nodes, means[0].copy(), float(spreads[0]))
 
 
-@kernel
-def _scatter(rows: Floats, places: Ints, into: Floats) -> None:
-    """``into[places] = rows``, which numpy does slowly for short rows."""
-    for row in range(len(places)):
-        for column in range(rows.shape[1]):
-            into[places[row], column] = rows[row, column]
-
-
-@kernel
+@light_kernel
 def _prune(
     parents: Ints,
     lengths: Floats,

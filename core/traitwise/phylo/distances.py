@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 
 from traitwise.data.arrays import Floats, Ints
 from traitwise.data.tree import Tree
-from traitwise.jit import kernel
+from traitwise.jit import light_kernel
 
 
 def nearest_marked(tree: Tree, marked: ArrayLike) -> Floats:
@@ -21,7 +21,7 @@ def distances_from(tree: Tree, tip: int) -> Floats:
     return nearest_marked(tree, [tip])
 
 
-@kernel
+@light_kernel
 def _spread(parents: Ints, lengths: Floats, distances: Floats) -> None:
     for node in range(len(parents) - 1, 0, -1):
         distances[parents[node]] = min(distances[parents[node]], distances[node] + lengths[node])

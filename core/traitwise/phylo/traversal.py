@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 
 from traitwise.data.arrays import Floats, Ints
 from traitwise.data.tree import Tree
-from traitwise.jit import kernel
+from traitwise.jit import light_kernel
 
 
 def sum_down(tree: Tree, values: ArrayLike) -> Floats:
@@ -22,7 +22,7 @@ def sum_up(tree: Tree, values: ArrayLike) -> Floats:
     return sums
 
 
-@kernel
+@light_kernel
 def accumulate_down(parents: Ints, sums: Floats) -> None:
     """`sum_down` in place, on any hierarchy in which parents precede their children."""
     for node in range(1, len(parents)):
@@ -30,7 +30,7 @@ def accumulate_down(parents: Ints, sums: Floats) -> None:
             sums[node, column] += sums[parents[node], column]
 
 
-@kernel
+@light_kernel
 def _accumulate_up(parents: Ints, sums: Floats) -> None:
     for node in range(len(parents) - 1, 0, -1):
         for column in range(sums.shape[1]):

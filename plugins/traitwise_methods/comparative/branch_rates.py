@@ -6,7 +6,7 @@ integration. Lengthening that branch puts the burst back into one contrast.
 
 import numpy as np
 
-from traitwise import Floats, Ints, Tree, kernel, phylo
+from traitwise import Floats, Ints, Tree, light_kernel, phylo
 
 _LOG_RATES = np.linspace(-4, 4, 17)
 #: Standard deviations of the log rate; the first stands for one rate everywhere.
@@ -91,7 +91,7 @@ def _dimensions(contrasts: Floats) -> float:
     return float(1 / max(alike, 1 / contrasts.shape[1]))
 
 
-@kernel
+@light_kernel
 def _up_and_down(
     parents: Ints,
     lengths: Floats,

@@ -5,7 +5,7 @@ import math
 import attrs
 import numpy as np
 
-from traitwise import Floats, InputError, Tree, kernel, phylo
+from traitwise import Floats, InputError, Tree, phylo
 from traitwise.contracts import Rescaling
 from traitwise_methods.search import maximise
 
@@ -98,38 +98,17 @@ class LinearLikelihood:
     def _at(self, model: Rescaling, rate: float) -> float:
         try:
             rows, determinant = self.covariance(model, rate).whiten(self.columns)
-        except InputError:
+            basis, residuals = rows[:, : self.width], rows[:, self.width :]
+            information, crossed = basis.T @ basis, basis.T @ residuals
+            explained = np.vdot(crossed, np.linalg.solve(information, crossed))
+        except (InputError, np.linalg.LinAlgError):
             return -math.inf
-        squares, information = _eliminate(rows, np.zeros((self.width, rows.shape[1])))
+        squares = np.vdot(residuals, residuals) - explained
         if not squares > 0:
             return -math.inf
         squares /= self.responses
         if self.noise is None:
             squares = self.count * (1 + math.log(squares / self.count))
-        determinant += (information + self.basis_term) * self.reml
+        if self.reml:
+            determinant += np.linalg.slogdet(information)[1] + self.basis_term
         return -0.5 * float(self.count * math.log(2 * math.pi) + determinant + squares)
-
-
-@kernel
-def _eliminate(rows: Floats, products: Floats) -> tuple[float, float]:
-    """The residual sum of squares of the later columns on the first few, and their log |XᵀX|.
-
-    ``products`` is zeroed work space, with a row for each of those first columns.
-    """
-    width, size = products.shape
-    squares, information = 0.0, 0.0
-    for row in range(len(rows)):
-        for i in range(width):
-            for j in range(i, size):
-                products[i, j] += rows[row, i] * rows[row, j]
-        for j in range(width, size):
-            squares += rows[row, j] * rows[row, j]
-    for i in range(width):
-        information += np.log(products[i, i])
-        for k in range(i + 1, width):
-            factor = products[i, k] / products[i, i]
-            for j in range(k, size):
-                products[k, j] -= factor * products[i, j]
-        for j in range(width, size):
-            squares -= products[i, j] * products[i, j] / products[i, i]
-    return squares, information

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from traitwise import Floats, Ints, Tree, kernel
+from traitwise import Floats, Ints, Tree, light_kernel
 
 
 def smooth(tree: Tree, lengths: Floats, values: Floats, noise: Floats) -> tuple[Floats, Floats]:
@@ -16,7 +16,7 @@ def smooth(tree: Tree, lengths: Floats, values: Floats, noise: Floats) -> tuple[
     return means, variances
 
 
-@kernel
+@light_kernel
 def _up_and_down(parents: Ints, lengths: Floats, means: Floats, variances: Floats) -> None:
     """Estimate each node from the tips below it, then move it towards its parent's final state."""
     for node in range(len(parents) - 1, 0, -1):
