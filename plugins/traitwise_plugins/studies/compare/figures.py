@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from traitwise.report import COLOURS, Plot
-from traitwise_plugins.studies.compare.verdicts import best_first, clear_leaders
+from traitwise_plugins.studies.compare.verdicts import SCORES, best_first, clear_leaders
 from traitwise_plugins.studies.drawing.charts import MARGIN, Chart
 from traitwise_plugins.studies.drawing.colours import look
 from traitwise_plugins.studies.drawing.rows import intervals, row_panels, rows_in
@@ -13,7 +13,6 @@ from traitwise_plugins.studies.drawing.sketch import Look, Sketch, shortened
 _MOST_PANELS, _MOST_MODELS = 24, 30
 #: Worse scores are drawn at this edge, so that they do not squeeze the rest.
 _FLOOR = -1.0
-_NAMES = {"r2": "R²", "skill": "Brier skill"}
 
 
 def leaderboard(name: str, scored: pd.DataFrame, differences: pd.DataFrame, score: str) -> Plot:
@@ -25,11 +24,11 @@ def leaderboard(name: str, scored: pd.DataFrame, differences: pd.DataFrame, scor
     for box, (titles, rows) in zip(boxes, groups, strict=True):
         ranges = rows.set_index("model")[[score, f"{score}_lower", f"{score}_upper"]]
         ranges = ranges.reindex(models).clip(_FLOOR)
-        chart = rows_in(sketch, box, len(models), ranges, f"Held-out {_NAMES[score]}")
+        chart = rows_in(sketch, box, len(models), ranges, f"Held-out {SCORES[score]}")
         chart.rule(x=0)
         intervals(chart, ranges, [COLOURS[model == leaders.get(titles)] for model in models])
     caption = (
-        f"Pooled predictive {_NAMES[score]} with its 95% interval, cut off at {_FLOOR:g}. Each "
+        f"Pooled predictive {SCORES[score]} with its 95% interval, cut off at {_FLOOR:g}. Each "
         "panel has its own scale. A model is orange only if it is clearly ahead of every other. "
         "Where clades are held out, each is one test, so a few large ones give wide intervals."
     )

@@ -1,37 +1,74 @@
-"""The leaderboard and the transferability curve."""
+"""The report of ``compare``."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 import pandas as pd
 
 from traitwise import listing
 from traitwise.report import Block, Report, Section, Table
 from traitwise_plugins.evaluation.resampling import RESAMPLES
+from traitwise_plugins.evaluation.states import BASELINE
 from traitwise_plugins.studies.compare import figures
 from traitwise_plugins.studies.compare.verdicts import best_first
 
+Tables = Mapping[str, pd.DataFrame]
 _KEY = ["trait", "splitter", "model"]
 
 
-def make_report(tables: Mapping[str, pd.DataFrame]) -> Report:
-    methods = _methods(tables["metrics"].query("status == 'ok'"))
-    tables = {name: _shortened(table) for name, table in tables.items() if name != "held_out"}
-    metrics, splits = tables["metrics"], tables["splits"]
-    scored = metrics.query("status == 'ok'").merge(tables["timings"], on=_KEY)
+def make_report(numbers: Tables, states: Tables, failed: pd.DataFrame) -> Report:
+    """From the tables of the numbers and of the categories, either of which may be none."""
+    sections, methods = [], []
+    if numbers:
+        sections += _number_sections(numbers)
+        methods.append(_number_methods(numbers["metrics"].query("status == 'ok'")))
+    if states:
+        scored = states["metrics"].query("status == 'ok'")
+        sections.append(_state_section(_shortened(scored), _shortened(states["differences"])))
+        methods.append(_state_methods(scored))
+    if len(failed):
+        sections.append(Section("Failures", [Table(failed[[*_KEY, "error"]])]))
+    return Report("Model comparison", sections, " ".join(methods))
+
+
+def _number_sections(tables: Tables) -> Iterator[Section]:
+    metrics, timings, differences, splits = (
+        _shortened(tables[name]) for name in ("metrics", "timings", "differences", "splits")
+    )
+    scored = metrics.query("status == 'ok'").merge(timings, on=_KEY)
+    yield Section("Leaderboard", _leaderboard(scored, differences))
     buffered = scored.merge(splits.dropna(subset="threshold"), on=_KEY[:2])
-    sections = [Section("Leaderboard", _leaderboard(scored, tables["differences"]))]
-    blocks: list[Block] = _controls(buffered.dropna(subset="control_r2"))
+    blocks = _controls(buffered.dropna(subset="control_r2"))
     if (buffered.groupby("trait").threshold.nunique() > 1).any():
         blocks.append(figures.transferability(buffered))
-    sections += [Section("Does it carry to distant species?", blocks)] * bool(blocks)
-    sections.append(Section("All scores", [_all_scores(scored)]))
-    if len(tables["differences"]):
-        sections.append(Section("Paired differences", [_differences(tables["differences"])]))
-    if len(failed := metrics.query("status == 'failed'")):
-        sections.append(Section("Failures", [Table(failed[[*_KEY, "error"]])]))
+    if blocks:
+        yield Section("Does it carry to distant species?", blocks)
+    yield Section("All scores", [_all_scores(scored)])
+    if len(differences):
+        yield Section("Paired differences", [_differences(differences)])
     folds = splits.set_index("trait").reset_index().rename(columns=lambda c: c.replace("_", " "))
-    sections.append(Section("Folds", [Table(folds, "Only measured species are counted.")]))
-    return Report("Model comparison", sections, methods)
+    yield Section("Folds", [Table(folds, "Only measured species are counted.")])
+
+
+def _state_section(scored: pd.DataFrame, differences: pd.DataFrame) -> Section:
+    scores = ["skill", "skill_lower", "skill_upper", "log_loss", "accuracy", "balanced_accuracy"]
+    table = Table(
+        _ranked(scored, "brier")[_KEY + scores]
+        .round(3)
+        .rename(columns=lambda c: c.replace("_", " ")),
+        f"Brier skill is 0 for the states' shares ({BASELINE}) and 1 for perfect probabilities; "
+        "its limits are a 95% interval. Where a species has one state, holding out rows only tests "
+        "looking it up. differences.csv has every pair of models.",
+    )
+    models = scored[scored.model != BASELINE]
+    return Section(
+        "Categories", [figures.leaderboard("categories", models, differences, "skill"), table]
+    )
+
+
+def _ranked(scored: pd.DataFrame, error: str) -> pd.DataFrame:
+    """The best first, within each trait and splitter."""
+    order = scored.groupby(_KEY[:2], sort=False).ngroup()
+    return scored.assign(order=order).sort_values(["order", error], kind="stable")
 
 
 def _shortened(table: pd.DataFrame) -> pd.DataFrame:
@@ -49,8 +86,7 @@ def _leaderboard(scored: pd.DataFrame, differences: pd.DataFrame) -> list[Block]
 
 
 def _all_scores(scored: pd.DataFrame) -> Table:
-    order = scored.groupby(_KEY[:2], sort=False).ngroup()
-    ranked = scored.assign(order=order).sort_values(["order", "rmse"], kind="stable")
+    ranked = _ranked(scored, "rmse")
     names = {"r2": "R²", "control_r2": "control R²", "rmse": "RMSE", "mae": "MAE"}
     columns = [*_KEY, "r2", "control_r2", "skill", "r", "rmse", "mae", "seconds"]
     ranked = ranked[columns].round({"r2": 3, "control_r2": 3, "skill": 3, "r": 3, "seconds": 2})
@@ -88,7 +124,7 @@ def _differences(differences: pd.DataFrame) -> Table:
     )
 
 
-def _methods(scored: pd.DataFrame) -> str:
+def _number_methods(scored: pd.DataFrame) -> str:
     logged = scored.trait[scored.scale == "log"].unique()
     sentences = [
         f"We compared {listing(scored.model.unique(), 200)} at predicting "
@@ -106,3 +142,13 @@ def _methods(scored: pd.DataFrame) -> str:
         "clades.",
     ]
     return " ".join(filter(None, sentences))
+
+
+def _state_methods(scored: pd.DataFrame) -> str:
+    models = scored.model[scored.model != BASELINE].unique()
+    return (
+        f"We compared {listing(models, 200)} at predicting "
+        f"the states of {listing(scored.trait.unique(), 50)}, on identical folds from "
+        f"{listing(scored.splitter.unique(), 50)}, by the Brier skill of their probabilities. Its "
+        "intervals treat the held-out species or clades as independent units."
+    )

@@ -2,20 +2,25 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
+import pandas as pd
+
 from traitwise import Context, InputError, Result, listing
-from traitwise.report import Report
 from traitwise_plugins.evaluation.pipeline import Pipeline, choose_pipeline, distinct
 from traitwise_plugins.evaluation.posing import pose
 from traitwise_plugins.evaluation.schemes import Scheme, control_of, plan, usual_splitters
+from traitwise_plugins.evaluation.states import StatePipeline
 from traitwise_plugins.evaluation.task import Task
-from traitwise_plugins.evaluation.validation import validate
+from traitwise_plugins.evaluation.validation import HeldOut, validate
+from traitwise_plugins.studies.compare.number_tables import number_tables
 from traitwise_plugins.studies.compare.options import CompareOptions
-from traitwise_plugins.studies.compare.states import add_states
-from traitwise_plugins.studies.compare.tables import make_tables
-from traitwise_plugins.studies.compare.verdicts import verdicts
+from traitwise_plugins.studies.compare.report import make_report
+from traitwise_plugins.studies.compare.state_tables import state_tables
+from traitwise_plugins.studies.compare.verdicts import failures, verdicts
 
+Tables = dict[str, pd.DataFrame]
 MOST_MODELS = 200
 
 
@@ -24,15 +29,25 @@ def run(options: CompareOptions, context: Context) -> Result:
         context.registry.choose("model", spec)
     tree = None if options.tree is None else context.tree(options.tree)
     task = pose(options, context, tree, options.policy, with_states=True)
-    numbers, categories = task.split()
-    nothing = Result(
-        {}, {"targets": [], "failed": []}, [], lambda: Report("Model comparison", [], "")
-    )
-    result = _compare_numbers(options, context, numbers) if numbers.targets else nothing
-    return add_states(result, options, context, categories) if categories.targets else result
+    of_numbers, of_states = task.split()
+    numbers = _compare_numbers(options, context, of_numbers) if of_numbers.targets else {}
+    states = _compare_states(options, context, of_states) if of_states.targets else {}
+    tables = numbers | states
+    for name in numbers.keys() & states.keys():
+        tables[name] = pd.concat([numbers[name], states[name]], ignore_index=True)
+    failed = tables["metrics"].query("status == 'failed'")[["splitter", "model", "trait", "error"]]
+    summary = {
+        "targets": task.targets,
+        "models": list(numbers["metrics"].model.unique()) if numbers else [],
+        "state_models": list(states["metrics"].model.unique()) if states else [],
+        "splitters": list(tables["metrics"].splitter.unique()),
+        "failed": failed.to_dict("records"),
+    }
+    said = [*verdicts(numbers, "r2"), *verdicts(states, "skill"), *failures(failed)]
+    return Result(tables, summary, said, partial(make_report, numbers, states, failed))
 
 
-def _compare_numbers(options: CompareOptions, context: Context, task: Task) -> Result:
+def _compare_numbers(options: CompareOptions, context: Context, task: Task) -> Tables:
     models = _models(options, context)
     for choice in (choice for model in models for choice in model.choices):
         if task.tree is None and any("tree" in part.needs for part in choice.components()):
@@ -42,23 +57,25 @@ def _compare_numbers(options: CompareOptions, context: Context, task: Task) -> R
     controls = [control for s in schemes if options.control and (control := control_of(task, s))]
     done = validate(context, task, models, [*schemes, *controls]).held_out
     held_out, controlled = ([h for h in done if h.scheme in kind] for kind in (schemes, controls))
+    _require_scores(held_out, models)
+    return number_tables(held_out, controlled, models, options.seed)
+
+
+def _compare_states(options: CompareOptions, context: Context, task: Task) -> Tables:
+    states = {target: task.kinds[target].states for target in task.targets}
+    specs = [(None, each) for each in options.classifier] or [
+        (each, None) for each in options.model
+    ]
+    models = distinct(StatePipeline.choose(context, *spec, task.data, states) for spec in specs)
+    schemes = plan(task, options.splitter or usual_splitters(task), context)
+    held_out = validate(context, task, models, schemes).held_out
+    _require_scores(held_out, models)
+    return state_tables(held_out, models)
+
+
+def _require_scores(held_out: Sequence[HeldOut], models: Sequence[Pipeline]) -> None:
     if not any(each.answers for each in held_out):
         raise InputError(f"Nothing could be scored. {models[0].label}: {held_out[0].errors[0]}")
-    tables = make_tables(held_out, controlled, models, options.seed)
-    failed = tables["metrics"].query("status == 'failed'")
-
-    def make_report() -> Report:
-        from traitwise_plugins.studies.compare.report import make_report
-
-        return make_report(tables)
-
-    summary = {
-        "targets": task.targets,
-        "models": [model.label for model in models],
-        "splitters": list(dict.fromkeys(scheme.label for scheme in schemes)),
-        "failed": failed[["splitter", "model", "trait", "error"]].to_dict("records"),
-    }
-    return Result(tables, summary, list(verdicts(tables)), make_report)
 
 
 def _models(options: CompareOptions, context: Context) -> list[Pipeline]:

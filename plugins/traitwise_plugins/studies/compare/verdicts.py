@@ -5,6 +5,11 @@ from collections.abc import Iterator, Mapping
 import pandas as pd
 
 from traitwise import listing
+from traitwise_plugins.evaluation.states import BASELINE
+
+#: The columns by which numbers and categories are ranked, and what they are called.
+SCORES = {"r2": "R²", "skill": "Brier skill"}
+_GUESSES = {"r2": "the training mean", "skill": "the states' shares"}
 
 
 def best_first(scored: pd.DataFrame, score: str) -> list[str]:
@@ -23,25 +28,33 @@ def clear_leaders(differences: pd.DataFrame, score: str) -> dict[tuple[str, str]
     return leaders
 
 
-def verdicts(tables: Mapping[str, pd.DataFrame]) -> Iterator[str]:
-    """A sentence for each trait and splitter, and for each failure."""
-    metrics, leaders = tables["metrics"], clear_leaders(tables["differences"], "r2")
-    for key, rows in metrics.query("status == 'ok'").groupby(["trait", "splitter"], sort=False):
-        yield "{} under {}: {}.".format(*key, _outcome(rows.sort_values("rmse"), key in leaders))
-    failed = metrics.query("status == 'failed'")
+def verdicts(tables: Mapping[str, pd.DataFrame], score: str) -> Iterator[str]:
+    """A sentence for each trait and splitter of the tables, which may be none."""
+    if not tables:
+        return
+    leaders = clear_leaders(tables["differences"], score)
+    scored = tables["metrics"].query("status == 'ok'")
+    for key, rows in scored[scored.model != BASELINE].groupby(["trait", "splitter"], sort=False):
+        ranked = rows.sort_values(score, ascending=False, kind="stable")
+        yield "{} under {}: {}.".format(*key, _outcome(ranked, score, key in leaders))
+
+
+def failures(failed: pd.DataFrame) -> Iterator[str]:
+    """A sentence for each way in which a model failed."""
     for (model, error), rows in failed.groupby(["model", "error"], sort=False):
         yield f"{model} failed under {listing(rows.splitter.unique())}: {error}"
 
 
-def _outcome(ranked: pd.DataFrame, is_clear: bool) -> str:
-    best, worst = ranked.iloc[0], ranked.iloc[-1]
-    score = f"R² {best.r2:z.2f}, 95% interval {best.r2_lower:z.2f} to {best.r2_upper:z.2f}"
+def _outcome(ranked: pd.DataFrame, score: str, is_clear: bool) -> str:
+    best, name = ranked.iloc[0], SCORES[score]
+    value, lower, upper = best[[score, f"{score}_lower", f"{score}_upper"]]
+    stated = f"{name} {value:z.2f}, 95% interval {lower:z.2f} to {upper:z.2f}"
     if not best.skill > 0:
-        return f"no model does better than the training mean (at most R² {best.r2:z.2f})"
+        return f"no model does better than {_GUESSES[score]} (at most {name} {value:z.2f})"
     if len(ranked) == 1:
-        return f"{best.model} has {score}"
-    if is_clear and best.r2_lower > 0:
-        return f"{best.model} is best ({score})"
-    if best.r2_lower > 0:
-        return f"no model is clearly ahead (R² {worst.r2:z.2f} to {best.r2:z.2f})"
-    return f"too uncertain to rank the models (the highest has {score})"
+        return f"{best.model} has {stated}"
+    if is_clear and lower > 0:
+        return f"{best.model} is best ({stated})"
+    if lower > 0:
+        return f"no model is clearly ahead ({name} {ranked[score].min():z.2f} to {value:z.2f})"
+    return f"too uncertain to rank the models (the highest has {stated})"

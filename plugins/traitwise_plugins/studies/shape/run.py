@@ -1,21 +1,20 @@
 """The shape study: align, map, test on each tree, and gather the result."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
 from traitwise import Context, InputError, Result, Shapes
+from traitwise.report import Report
 from traitwise_methods import morphometrics
 from traitwise_plugins.studies.landmarks.sketching import sketcher
 from traitwise_plugins.studies.shape.options import ShapeOptions
 from traitwise_plugins.studies.shape.outputs import coordinates, specimen_tables
 from traitwise_plugins.studies.shape.pooling import pooled_tables
 from traitwise_plugins.studies.shape.questions import Questions, read_formula
+from traitwise_plugins.studies.shape.report import sections
 from traitwise_plugins.studies.shape.sample import Sample, read_sample
 from traitwise_plugins.studies.shape.wording import methods, verdicts
-
-if TYPE_CHECKING:
-    from traitwise.report import Report
 
 
 def run(options: ShapeOptions, context: Context) -> Result:
@@ -40,10 +39,7 @@ def run(options: ShapeOptions, context: Context) -> Result:
         residuals = aligned.mean + model.residuals.reshape(-1, *aligned.mean.shape)
         tables["residuals"] = coordinates(residuals, questions.explained.aligned.ids)
 
-    def make_report() -> "Report":
-        from traitwise.report import Report
-        from traitwise_plugins.studies.shape.report import sections
-
+    def make_report() -> Report:
         found = sections(sample, space, questions, model, tables, sketch_of(aligned.mean))
         return Report("Shape", found, methods(options, sample, questions, model, tables))
 

@@ -1,4 +1,4 @@
-"""The tables of a comparison."""
+"""The tables of a comparison of numbers."""
 
 import itertools
 from collections.abc import Sequence
@@ -22,7 +22,7 @@ _DIFFERENCES = (
 )
 
 
-def make_tables(
+def number_tables(
     held_out: Sequence[HeldOut], controls: Sequence[HeldOut], models: Sequence[Pipeline], seed: int
 ) -> dict[str, pd.DataFrame]:
     """Every output table."""
