@@ -31,6 +31,7 @@ def main() -> None:
         _write(state="refused", error=str(error), option=error.option)
     except Exception as error:
         _write(state="failed", error=repr(error), details=traceback.format_exc())
+    gc.freeze()
 
 
 def _end_with_the_app(lifeline: int) -> None:

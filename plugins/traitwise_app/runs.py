@@ -116,6 +116,12 @@ class Runs:
             next((event for event in reversed(events) if "done" in event), None),
         )
 
+    def wait(self, id: str, seconds: float) -> None:
+        """Return when a run ends, or else after some seconds."""
+        if id in self._processes:
+            with suppress(subprocess.TimeoutExpired):
+                self._processes[id].wait(seconds)
+
     def cancel(self, run: Run) -> None:
         if self._is_running(run.id):
             self._processes[run.id].kill()

@@ -7,6 +7,7 @@ from typing import Any
 from flask import (
     Blueprint,
     abort,
+    make_response,
     render_template,
     request,
     send_file,
@@ -22,6 +23,8 @@ from traitwise_app.runs import Run, Runs
 from traitwise_app.uploads import Uploads
 
 _MOST_NAMES_SHOWN = 200
+#: In seconds. The app waits and not the page, so that a run's end is shown at once.
+_BETWEEN_UPDATES = 0.4
 
 
 def pages(registry: Registry, uploads: Uploads, runs: Runs) -> Blueprint:
@@ -124,6 +127,7 @@ def pages(registry: Registry, uploads: Uploads, runs: Runs) -> Blueprint:
 
     @pages.get("/runs/<id>/progress")
     def progress(id: str) -> Reply:
+        runs.wait(id, _BETWEEN_UPDATES)
         run = run_of(id)
         if run.state == "running":
             return {"progress": render_template("progress.html", run=run)}
@@ -143,9 +147,13 @@ def pages(registry: Registry, uploads: Uploads, runs: Runs) -> Blueprint:
 
     @pages.get("/runs/<id>/results/<name>")
     def result(id: str, name: str) -> Reply:
-        response = send_from_directory(
-            run_of(id).results, name, as_attachment=name != "report.html"
-        )
+        results = run_of(id).results
+        if name == "report.html" and (results / name).is_file():
+            response = make_response(
+                wording.page_without_flags((results / name).read_text("utf-8"))
+            )
+        else:
+            response = send_from_directory(results, name, as_attachment=True)
         response.headers["Content-Security-Policy"] = guards.RESULTS
         return response
 

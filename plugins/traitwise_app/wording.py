@@ -5,6 +5,8 @@ from collections.abc import Collection
 
 _FLAG = re.compile(r"(?<![\w-])--([a-z]+(?:-[a-z]+)*)")
 _POINTER_TO_HELP = re.compile(r"; see traitwise [\w-]+ --help")
+#: In a report all text is escaped, so a sentence runs from its tag to the next "<".
+_SENTENCE = re.compile(r"<(?:p|li|figcaption)>[^<]+")
 
 
 def label(option: str) -> str:
@@ -15,6 +17,11 @@ def label(option: str) -> str:
 def without_flags(message: str) -> str:
     """A message that names options as the form does."""
     return _FLAG.sub(lambda flag: f"“{label(flag[1])}”", _POINTER_TO_HELP.sub("", message))
+
+
+def page_without_flags(page: str) -> str:
+    """The same for the sentences of a report. Its tables, which hold the user's text, are kept."""
+    return _SENTENCE.sub(lambda sentence: without_flags(sentence[0]), page)
 
 
 def beside(message: str, option: str | None) -> str:

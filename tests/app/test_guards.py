@@ -91,6 +91,15 @@ def test_mistakes_name_no_flag_and_the_command_is_the_forms(client):
     assert reply["command"].startswith("traitwise predict traits.csv --targets mass,length --")
 
 
+def test_a_report_names_options_as_the_form_does(client):
+    add(client, "twice.csv", TABLE + b"Aus s8,11,64\nAus s9,,81\n")
+    form = {"table": "twice.csv", "individual": "species", "model": "mean", "targets": "mass"}
+    address = client.post("/secret/studies/predict", data=form).json["go"]
+    wait_for(lambda: "go" in client.get(f"{address}/progress").json)
+    page = client.get(f"{address}/results/report.html").text
+    assert ("“Individual” names" in page, "--individual" in page) == (True, False)
+
+
 def test_users_text_stays_text(client):
     add(client, "odd.csv", TABLE.replace(b"mass", b"<img src=x>"))
     assert "&lt;img src=x&gt;" in client.get("/secret/files").text

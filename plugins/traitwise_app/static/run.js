@@ -7,7 +7,7 @@ async function follow() {
   if (reply?.go) location.replace(reply.go);
   if (!reply?.progress) return;
   progress.innerHTML = reply.progress;
-  setTimeout(follow, 400);
+  follow();
 }
 
 if (progress) follow();

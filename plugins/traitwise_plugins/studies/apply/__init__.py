@@ -11,5 +11,6 @@ def traitwise_studies() -> list[Study]:
             "Predict or assign new specimens with a saved model.",
             f"{__name__}.run:run",
             options=f"{__name__}.options:ApplyOptions",
+            demo=f"{__name__}.demo:write_inputs",
         )
     ]

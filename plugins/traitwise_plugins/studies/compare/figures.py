@@ -77,6 +77,5 @@ def _curves(chart: Chart, rows: pd.DataFrame, own: Look) -> None:
 
 
 def _left_out(scored: pd.DataFrame) -> str:
-    return f" Only the best {_MOST_MODELS} models are drawn." * (
-        scored.model.nunique() > _MOST_MODELS
-    )
+    are_many = len(set(scored.model)) > _MOST_MODELS
+    return f" Only the best {_MOST_MODELS} models are drawn." * are_many

@@ -17,7 +17,7 @@ _KEY = ["trait", "splitter", "model"]
 
 def make_report(numbers: Tables, states: Tables, failed: pd.DataFrame) -> Report:
     """From the tables of the numbers and of the categories, either of which may be none."""
-    sections, methods = [], []
+    sections, methods = list[Section](), []
     if numbers:
         sections += _number_sections(numbers)
         methods.append(_number_methods(numbers["metrics"].query("status == 'ok'")))
