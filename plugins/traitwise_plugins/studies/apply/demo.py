@@ -22,9 +22,8 @@ def write_inputs(folder: Path, seed: int) -> dict[str, object]:
             "bite_force_N": 8 * np.exp(2 * size + head + strength / 2),
         }
     ).round(2)
-    new = table.iloc[::50]
-    traitwise.predict(
-        table.drop(new.index), tree=tree, targets=["bite_force_N"], jobs=1, out=folder / "fitted"
-    )
+    new, model = table.iloc[::50], folder / "model.traitwise"
+    fitted = traitwise.predict(table.drop(new.index), tree=tree, targets=["bite_force_N"], jobs=1)
+    fitted.files[model.name](model)
     new.drop(columns="bite_force_N").to_csv(folder / "new_lizards.csv", index=False)
-    return {"model": folder / "fitted" / "model.traitwise", "table": folder / "new_lizards.csv"}
+    return {"model": model, "table": folder / "new_lizards.csv"}
