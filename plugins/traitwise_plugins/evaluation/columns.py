@@ -5,8 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from traitwise import Context, Floats, InputError, Kinds, TraitTable, listing, match_names, offers
-from traitwise.contracts import Kind
+from traitwise import Context, InputError, Kinds, TraitTable, listing, match_names, offers
 from traitwise_plugins.evaluation.derived import derived_columns
 from traitwise_plugins.evaluation.options import PredictionOptions
 
@@ -51,11 +50,6 @@ def choose_columns(
     targets = [name for name in targets if name not in derived]
     used = [name for name in (*predictors, *targets) if name not in derived]
     return data[used], targets, Kinds({name: kinds.choices[name] for name in used})
-
-
-def slope(kind: Kind, values: Floats) -> Floats:
-    """How many of the trait's units one unit of the modelling scale is worth, near some values."""
-    return np.asarray((kind.decode(values + 1e-4) - kind.decode(values - 1e-4)) / 2e-4)
 
 
 def about_strays(cells: pd.Series, encoded: pd.Series) -> str:

@@ -13,25 +13,13 @@ import numpy as np
 import pandas as pd
 
 from traitwise import Floats, Ints, Tree, offers, species_codes
+from traitwise_methods.imputation import Completion
 from traitwise_plugins.evaluation.features import Features, Filling
 from traitwise_plugins.evaluation.steps import Answer as Answer
 from traitwise_plugins.evaluation.steps import Step
 from traitwise_plugins.splitters.clade import CladeFolds
 
 _INNER_CLADES = 5
-
-
-@attrs.frozen(eq=False)
-class Completion:
-    """Rows by targets, on the modelling scale.
-
-    Attributes:
-        spreads: The model's own standard deviations, or 1 where it has none. Only their ratios
-            count: held-out errors set the scale.
-    """
-
-    estimates: Floats
-    spreads: Floats
 
 
 class Completer:

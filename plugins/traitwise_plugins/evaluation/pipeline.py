@@ -8,6 +8,7 @@ import attrs
 
 from traitwise import Choice, Context, Registry, Tree, offers, option
 from traitwise.contracts import ProbabilisticImputer
+from traitwise_methods.imputation import Training
 from traitwise_plugins.evaluation.completers import (
     ByDistribution,
     ByImputation,
@@ -89,6 +90,11 @@ class Pipeline:
             return ByDistribution(imputer.estimator)
         features = self.features(**supplies) if self.transforms else None
         return ByImputation(features, Filling(imputer), targets)
+
+    def fit(self, training: Training, seed: int) -> Completer:
+        """A completer that is fitted to a whole table."""
+        completer = self.build(tree=training.tree, targets=training.targets, random_state=seed)
+        return completer.fit(training.data, training.copies.merged_errors)
 
     def features(self, **supplies: object) -> Features:
         """The unfitted steps that come before the predictor."""

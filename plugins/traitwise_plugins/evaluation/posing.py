@@ -16,10 +16,10 @@ from traitwise import (
     match_tree,
     taxonomy_of,
 )
-from traitwise_plugins.evaluation.columns import choose_columns, slope
-from traitwise_plugins.evaluation.copies import Copies
+from traitwise_methods.imputation import Copies, Placement
+from traitwise_methods.imputation.possible import slope
+from traitwise_plugins.evaluation.columns import choose_columns
 from traitwise_plugins.evaluation.options import PredictionOptions
-from traitwise_plugins.evaluation.placement import Placement
 from traitwise_plugins.evaluation.task import Task
 
 
@@ -47,11 +47,12 @@ def pose(
     taxonomy = taxonomy_of(table.frame, table.species) if table.species else {}
     if tree is not None and policy != "place":
         matching = match_tree(data.index, tree, policy, taxonomy)
-        context.note(*matching.findings)
-        return Task(table, copies.take(matching.rows), kinds, Placement(tree, None, tree))
-    placement = Placement.of(data.index, tree, taxonomy)
+        copies = copies.take(matching.rows)
+        placement = Placement(tree, None, tree, findings=matching.findings)
+    else:
+        placement = Placement.of(data.index, tree, taxonomy)
     context.note(*placement.findings)
-    return Task(table, copies, kinds, placement)
+    return Task(copies, kinds, placement, table=table)
 
 
 def individuals_of(table: TraitTable, column: str | None) -> Individuals:

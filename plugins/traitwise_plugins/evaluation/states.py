@@ -10,6 +10,7 @@ import pandas as pd
 
 from traitwise import Choice, Context, Floats, Ints, Tree, load, name_key, offers, option
 from traitwise_methods import categories
+from traitwise_methods.imputation import Training
 from traitwise_plugins.evaluation.completers import Answer, Completer
 from traitwise_plugins.evaluation.pipeline import DEFAULT_MODEL, Pipeline
 from traitwise_plugins.evaluation.steps import Step
@@ -54,6 +55,10 @@ class StatePipeline(Pipeline):
 
     def build(self, *, tree: Tree | None, random_state: int, **unused: Any) -> "ByStates":
         return ByStates(self, tree, random_state)
+
+    def fit(self, training: Training, seed: int) -> "ByStates":
+        """It is given every copy, and told whose each is when it predicts."""
+        return ByStates(self, training.tree, seed).fit(training.copies.table)
 
 
 def offers_states(choice: Choice) -> bool:

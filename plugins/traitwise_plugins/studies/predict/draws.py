@@ -1,95 +1,71 @@
-"""Joint draws of the gaps."""
+"""Complete tables for multiple imputation, dealt evenly over the trees."""
 
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from itertools import chain
 
 import numpy as np
 import pandas as pd
 
-from traitwise import Floats, Tree
-from traitwise_plugins.evaluation.completers import Completer, Completion
-from traitwise_plugins.evaluation.pipeline import Pipeline
-from traitwise_plugins.evaluation.placement import Placement
-from traitwise_plugins.evaluation.task import MEASURED_INDIVIDUAL, species_of
-from traitwise_plugins.studies.predict.estimates import Calibrator, rounded
-from traitwise_plugins.studies.predict.possible import reconciled
+from traitwise import Context, InputError, Ints, Tree, Trees, listing
+from traitwise_plugins.evaluation.task import Task
+from traitwise_plugins.studies.predict.part import Fit, Part, Tables
+
+_MOST_CELLS = 200_000_000
 
 
-def draw(
-    calibrator: Calibrator, fitted: Completer, completion: Completion, rng: np.random.Generator
-) -> Iterator[Floats]:
-    """Endless tables of the individuals' targets, on the modelling scale.
-
-    The model says how errors are correlated; the held-out errors give their size and tails.
-    """
-    data, targets = calibrator.training, calibrator.targets
-    cases = calibrator.cases(data)
-    kinds = [
-        (rows, column, learnt)
-        for column, trait in enumerate(targets)
-        for case, learnt in calibrator.calibrations[trait].items()
-        if case != MEASURED_INDIVIDUAL and len(rows := np.flatnonzero(cases[:, column] == case))
-    ]
-    species, errors = species_of(data), fitted.errors(targets, rng)
-    while True:
-        table, joint = completion.estimates.copy(), next(errors) if errors else None
-        for rows, column, learnt in kinds:
-            spreads = completion.spreads[rows, column]
-            if joint is not None:
-                scores = joint[rows, column] / spreads
-            else:
-                scores = learnt.shared**0.5 * rng.standard_normal(species.max() + 1)[species[rows]]
-                scores += (1 - learnt.shared) ** 0.5 * rng.standard_normal(len(rows))
-            table[rows, column] += learnt.calibration.error(scores) * spreads
-        yield table
-
-
-def proper_draws(
-    calibrator: Calibrator, fitted: Completer, completion: Completion, count: int, seed: list[int]
-) -> list[Floats]:
-    """The model's own draws, whose parameters differ from one to the next, if it offers them."""
-    rng = np.random.default_rng(seed)
-    own = fitted.draws(calibrator.targets, rng) if count else None
-    return list(islice(own or draw(calibrator, fitted, completion, rng), count))
-
-
-def draw_on_tree(
-    model: Pipeline, calibrator: Calibrator, seed: int, task: tuple[Tree, int, int]
-) -> list[Floats]:
-    """Refit on another tree and draw some tables."""
-    given, count, number = task
-    tree = Placement.of(calibrator.training.index, given, calibrator.placement.taxonomy).tree
-    fitted = model.build(tree=tree, targets=calibrator.targets, random_state=seed)
-    fitted.fit(calibrator.training, calibrator.copies.merged_errors)
-    completion = fitted.complete(None, calibrator.targets)
-    return proper_draws(calibrator, fitted, completion, count, [seed, number])
-
-
-def drawn_table(
-    calibrator: Calibrator, frame: pd.DataFrame, values: Floats, rng: np.random.Generator
-) -> pd.DataFrame:
-    """The input's table with one draw of the individuals in its gaps."""
-    table, copies = frame.copy(), calibrator.copies
-    for column, trait in enumerate(calibrator.targets):
-        drawn = values[copies.individuals, column]
-        if copies.repeated:
-            drawn = (
-                drawn + calibrator.offsets(copies, trait) + _among_copies(calibrator, trait, rng)
+def check(count: int, task: Task, trees: Trees | None, context: Context) -> None:
+    """Refuse at once the draws that could not be made after the folds."""
+    if count * task.table.frame.size > _MOST_CELLS:
+        raise InputError(f"--draws would write over {_MOST_CELLS:,} cells; ask for fewer.")
+    if trees is None or len(trees) == 1:
+        return
+    context.note(
+        f"The file holds {len(trees):,} trees: estimates and scores use the reference tree, and "
+        "any --draws are spread over them all."
+    )
+    names = task.data.index[~task.off_tree].unique()
+    for at in np.unique(_deal(count, trees))[1:].tolist():
+        if len(lost := names[trees[at].locate(names) < 0]):
+            raise InputError(
+                f"Tree {at + 1:,} lacks species that the reference tree has ({listing(lost)}); "
+                "give trees of the same species."
             )
-        kind = calibrator.kinds[trait]
-        drawn = rounded(kind.possible(kind.decode(drawn)))
-        table[trait] = np.where(frame[trait].isna(), drawn, frame[trait])
-    return reconciled(calibrator.kinds, frame, table)
 
 
-def _among_copies(calibrator: Calibrator, trait: str, rng: np.random.Generator) -> Floats:
-    """The scatter of trials about the mean of their individual's measured ones, or else of all."""
-    copies, learnt = calibrator.copies, calibrator.calibrations[trait][MEASURED_INDIVIDUAL]
-    noise = learnt.calibration.error(rng.standard_normal(len(copies.rows))) * learnt.validated
-    averaged = (
-        copies.table[trait].notna().to_numpy() | (copies.counts(trait) == 0)[copies.individuals]
-    )
-    means = np.bincount(copies.individuals, noise * averaged) / np.bincount(
-        copies.individuals, averaged
-    )
-    return noise - means[copies.individuals]
+def tables(
+    count: int, task: Task, trees: Trees | None, parts: Sequence[Part], context: Context
+) -> Tables:
+    """The draws, and which tree each is from."""
+    if not count:
+        return {}
+    dealt, table, seed = _deal(count, trees), task.table.as_written(), context.options.seed
+    counts, found = np.bincount(dealt).tolist(), {}
+    drawn = _draw([part.fit for part in parts], [table] * counts[0], [seed, 0])
+    if trees is not None:
+        found["draw_trees"] = pd.DataFrame({"draw": np.arange(count), "tree": dealt}) + 1
+        others = [(at, trees[at], counts[at]) for at in np.unique(dealt)[1:].tolist()]
+        work = partial(_draw_on_tree, [part.refitting() for part in parts], table, seed)
+        drawn += chain(*context.run_folds(work, others, "Trees"))
+    return found | {f"draws/draw_{number:03}": each for number, each in enumerate(drawn, 1)}
+
+
+def _deal(count: int, trees: Trees | None) -> Ints:
+    """Each draw's tree."""
+    return np.arange(count) * (len(trees) if trees else 1) // max(count, 1)
+
+
+def _draw(fits: Iterable[Fit], tables: list[pd.DataFrame], seed: list[int]) -> list[pd.DataFrame]:
+    for fit in fits:
+        tables = fit.draw(tables, seed)
+    return tables
+
+
+def _draw_on_tree(
+    refits: Sequence[Callable[[Tree], Fit]],
+    table: pd.DataFrame,
+    seed: int,
+    job: tuple[int, Tree, int],
+) -> list[pd.DataFrame]:
+    number, tree, count = job
+    return _draw((refit(tree) for refit in refits), [table] * count, [seed, number])

@@ -13,6 +13,9 @@ from traitwise_plugins.studies.drawing.trees import TreeDrawing
 
 _MOST_POINTS, _MOST_TIPS, _MOST_NAMES, _MOST_COLUMNS, _MOST_BARS = 1500, 1000, 90, 70, 6
 _MEASURED, _FILLED = COLOURS[:2]
+#: In `variances`, in pixels: a trait's line, and where the bars start and stop.
+_LINE, _LEFT, _RIGHT = 19, 180, 360
+_POSITIVE, _NEGATIVE = "#b2182b", "#2166ac"
 
 
 def beside_the_tree(task: Task, traits: Sequence[str], predictions: pd.DataFrame) -> str:
@@ -139,4 +142,32 @@ def importance(traits: Sequence[str], increases: pd.DataFrame) -> str:
         for name, y in zip(top["predictor"], rows, strict=True):
             sketch.text(box.left - 5, y + 4, shortened(name, 19), "end")
         sketch.x_axis(x, box.bottom, unit="%")
+    return sketch.svg()
+
+
+def variances(shares: pd.DataFrame, pairs: pd.DataFrame | None) -> str:
+    """A bar of each trait's variance by source, beside a grid of the correlations."""
+    sketch, traits = Sketch(), list(shares.index)
+    colours = dict(zip(shares, COLOURS, strict=False))
+    sketch.legend(colours)
+    y, x = sketch.height + 28 + _LINE * np.arange(len(traits)), Axis(0, 100, _LEFT, _RIGHT)
+    for number, trait in enumerate(traits):
+        label = shortened(trait, 22) + f" ({number + 1})" * (pairs is not None)
+        sketch.text(_LEFT - 8, y[number] + 4, label, "end")
+    for part, ends in (100 * shares.fillna(0).cumsum(axis=1)).items():
+        sketch.lines(x(ends - 100 * shares[part]), y, x(ends), y, colours[part], _LINE - 5)
+    sketch.x_axis(x, y[-1] + _LINE * 0.7, "share of variance", "%")
+    sketch.height = y[-1] + _LINE + 34
+    if pairs is not None:
+        step = min(40, (WIDTH - _RIGHT - 30) / len(traits))
+        across = _RIGHT + 24 + step * (np.arange(len(traits)) + 0.5)
+        sketch.lines(across[0], y, across[-1], y, "#e6e9ec")
+        sketch.lines(across, y[0], across, y[-1], "#e6e9ec")
+        for number, place in enumerate(across):
+            sketch.text(place, y[0] - 14, str(number + 1), "middle")
+        for *names, value in pairs.itertuples(index=False):
+            if set(names) <= set(traits):
+                at, size = list(map(traits.index, names)), (_LINE - 2) * abs(value) ** 0.5
+                colour = _POSITIVE if value > 0 else _NEGATIVE
+                sketch.dots(across[at], y[at[::-1]], colour, size, round(0.3 + 0.7 * abs(value), 2))
     return sketch.svg()

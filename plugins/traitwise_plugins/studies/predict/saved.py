@@ -12,11 +12,10 @@ import pandas as pd
 from attrs.validators import deep_iterable, ge, instance_of, optional
 
 from traitwise import Input, InputError, Kinds, Registry, SavedModel, Tree, read_trees
-from traitwise_plugins.evaluation.copies import Copies
-from traitwise_plugins.evaluation.placement import Placement
-from traitwise_plugins.evaluation.task import CASES, Task
-from traitwise_plugins.studies.predict.calibration import GapCalibration
-from traitwise_plugins.studies.predict.estimates import Calibrator
+from traitwise_methods.imputation import Copies, GapCalibration, Placement, Training
+from traitwise_methods.imputation.calibration import Calibrations
+from traitwise_methods.imputation.training import CASES
+from traitwise_plugins.evaluation.task import Task
 from traitwise_plugins.studies.predict.options import PredictOptions
 
 _TEXT = instance_of(str)
@@ -37,8 +36,19 @@ class Recipe:
     categorical_targets: Sequence[str] = ()
 
 
-def pack(options: PredictOptions, calibrator: Calibrator, task: Task) -> SavedModel:
-    stated = {name: task.table.units.get(name, "") for name in calibrator.training}
+@attrs.frozen(eq=False)
+class Unpacked:
+    """A model file's content, checked. The ``level`` is that of its intervals."""
+
+    recipe: Recipe
+    training: Training
+    calibrations: Calibrations
+    level: float
+
+
+def pack(options: PredictOptions, task: Task, calibrations: Calibrations) -> SavedModel:
+    numbers, categories = task.split()
+    stated = {name: task.table.units.get(name, "") for name in task.data}
     imputer = None if options.imputer is None else str(options.imputer)
     transforms = list(map(str, options.transform))
     recipe = Recipe(
@@ -50,9 +60,9 @@ def pack(options: PredictOptions, calibrator: Calibrator, task: Task) -> SavedMo
         options.individual,
         stated,
         None if options.classifier is None else str(options.classifier),
-        [target for target in task.targets if target not in calibrator.targets],
+        categories.targets,
     )
-    copies, placement = calibrator.copies, calibrator.placement
+    copies, placement = task.copies, task.placement
     tables = {"training": copies.table.reset_index(drop=True)}
     if copies.table.index.name == "species":
         tables["species"] = copies.table.index.to_frame(index=False)
@@ -60,15 +70,15 @@ def pack(options: PredictOptions, calibrator: Calibrator, task: Task) -> SavedMo
         tables["errors"] = copies.errors.reset_index(drop=True)
     facts = {
         "fit": attrs.asdict(recipe),
-        "targets": calibrator.targets,
-        "kinds": calibrator.kinds.to_dict(),
+        "targets": numbers.targets,
+        "kinds": task.kinds.to_dict(),
         "individuals": copies.individuals if copies.repeated else None,
         "tree": placement.given and placement.given.newick(),
         "taxonomy": placement.taxonomy,
-        "level": calibrator.level,
+        "level": options.level,
         "calibrations": {
             trait: {case: attrs.asdict(learnt) for case, learnt in by_case.items()}
-            for trait, by_case in calibrator.calibrations.items()
+            for trait, by_case in calibrations.items()
         },
     }
     return SavedModel(
@@ -79,7 +89,7 @@ def pack(options: PredictOptions, calibrator: Calibrator, task: Task) -> SavedMo
     )
 
 
-def unpack(saved: SavedModel, registry: Registry) -> tuple[Recipe, Calibrator]:
+def unpack(saved: SavedModel, registry: Registry) -> Unpacked:
     try:
         training = saved.tables["training"]
         facts = _from_format_1(saved.recipe, training) if saved.format == 1 else saved.recipe
@@ -99,9 +109,9 @@ def unpack(saved: SavedModel, registry: Registry) -> tuple[Recipe, Calibrator]:
         )
         tree = _tree(facts["tree"]) if facts["tree"] else None
         placement = Placement(tree, facts["taxonomy"], tree)
-        copies, level = Copies.of(training, targets, individuals), float(facts["level"])
+        recipe, level = Recipe(**facts["fit"]), float(facts["level"])
+        copies = Copies.of(training, [*targets, *recipe.categorical_targets], individuals)
         copies = attrs.evolve(copies, errors=saved.tables.get("errors"))
-        recipe = Recipe(**facts["fit"])
         if not (
             0 < level < 1
             and isinstance(placement.taxonomy, Mapping | None)
@@ -109,7 +119,7 @@ def unpack(saved: SavedModel, registry: Registry) -> tuple[Recipe, Calibrator]:
             and not any(kinds[target].states for target in targets)
         ):
             raise ValueError
-        return recipe, Calibrator(copies, kinds, placement, calibrations, level)
+        return Unpacked(recipe, Training(copies, kinds, placement), calibrations, level)
     except InputError:
         raise
     except (LookupError, TypeError, ValueError):
@@ -118,15 +128,15 @@ def unpack(saved: SavedModel, registry: Registry) -> tuple[Recipe, Calibrator]:
 
 def inputs(saved: SavedModel) -> list[Input]:
     """The species and the predictors, each with its choices or its 1st and 99th percentiles."""
-    recipe, calibrator = unpack(saved, Registry.installed())
-    training, asked = calibrator.training, []
-    if training.index.name == "species":
-        asked.append(Input("species", choices=sorted(filter(None, training.index.unique()))))
-    for name in training.columns.drop([*calibrator.targets, *recipe.categorical_targets]):
-        known = training[name].dropna()
+    model, asked = unpack(saved, Registry.installed()), []
+    training = model.training
+    if training.has_species:
+        asked.append(Input("species", choices=sorted(filter(None, training.data.index.unique()))))
+    for name in training.predictors:
+        known = training.data[name].dropna()
         if known.dtype.kind == "f" and len(known):
-            low, high = calibrator.kinds[name].decode(np.quantile(known, [0.01, 0.99])).tolist()
-            asked.append(Input(name, recipe.units.get(name, ""), (low, high)))
+            low, high = training.kinds[name].decode(np.quantile(known, [0.01, 0.99])).tolist()
+            asked.append(Input(name, model.recipe.units.get(name, ""), (low, high)))
         else:
             asked.append(Input(name, choices=sorted(map(str, known.unique()))))
     return asked

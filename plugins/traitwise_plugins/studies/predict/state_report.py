@@ -2,18 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 
-import attrs
 import numpy as np
 import pandas as pd
 
 from traitwise import listing
-from traitwise.report import COLOURS, Block, Plot, Report, Section, Table
+from traitwise.report import COLOURS, Block, Plot, Section, Table
 from traitwise_methods import categories
 from traitwise_plugins.evaluation.schemes import Scheme
 from traitwise_plugins.evaluation.states import Forecasts, StatePipeline, offers_states
 from traitwise_plugins.evaluation.task import Task
 from traitwise_plugins.studies.drawing.sketch import Axis, Sketch
-from traitwise_plugins.studies.predict.state_scores import hardest
 
 _MOST_PANELS = 12
 _HEADINGS = {
@@ -25,17 +23,12 @@ _HEADINGS = {
 }
 
 
-def extended(
-    report: Report,
-    task: Task,
-    model: StatePipeline,
-    schemes: Sequence[Scheme],
-    cells: Mapping[str, pd.DataFrame],
-    tables: Mapping[str, pd.DataFrame],
-) -> Report:
-    """The report on the numbers, with a section and some methods for the categories."""
-    metrics, traits = tables["metrics"], task.targets[:_MOST_PANELS]
-    scores = metrics[metrics["trait"].isin(task.targets)][list(_HEADINGS)]
+def section(
+    model: StatePipeline, forecasts: Mapping[str, Forecasts], metrics: pd.DataFrame
+) -> Section:
+    """The scores of every target, and the calibration and confusions of the first few."""
+    drawn = dict(list(forecasts.items())[:_MOST_PANELS])
+    scores = metrics[metrics["trait"].isin(forecasts)][list(_HEADINGS)]
     blocks: list[Block] = [
         Table(
             scores.round(3).rename(columns=_HEADINGS),
@@ -45,21 +38,21 @@ def extended(
         ),
         Plot(
             "calibration",
-            _calibration({t: Forecasts.of(hardest(cells[t]), model.states[t]) for t in traits}),
+            _calibration(drawn),
             "Probabilities can be taken at their word where the points lie on the line. Bars "
             "reach two standard errors of chance either way.",
         ),
     ]
-    for trait, counts in list(tables["confusion"].groupby("trait", sort=False))[:_MOST_PANELS]:
+    for trait, found in drawn.items():
         states = model.states[trait]
-        wide = pd.DataFrame(counts["count"].to_numpy().reshape(len(states), -1), states, states)
+        wide = pd.DataFrame(
+            categories.confusion(found.observed, found.probabilities), states, states
+        )
         caption = f"{trait}: how the held-out cells of each observed state were filled."
         blocks.append(
             Table(wide.loc[:, wide.any()].add_prefix("as ").reset_index(names="observed"), caption)
         )
-    methods = " ".join(filter(None, [report.methods, _methods(task, model, schemes)]))
-    sections = [*report.sections, Section("Categories", blocks)]
-    return attrs.evolve(report, sections=sections, methods=methods)
+    return Section("Categories", blocks)
 
 
 def _calibration(forecasts: Mapping[str, Forecasts]) -> str:
@@ -78,7 +71,7 @@ def _calibration(forecasts: Mapping[str, Forecasts]) -> str:
     return sketch.svg()
 
 
-def _methods(task: Task, model: StatePipeline, schemes: Sequence[Scheme]) -> str:
+def methods(task: Task, model: StatePipeline, schemes: Sequence[Scheme]) -> str:
     per_species = [trait for trait in task.targets if model.by_species[trait]]
     folds = dict.fromkeys(f"{len(s.folds)} folds of {s.holds_out}" for s in schemes)
     learner = f"the classifier {model.label}"

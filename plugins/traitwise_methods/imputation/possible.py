@@ -1,7 +1,7 @@
 """From the modelling scale to values that can occur, alone and together in a row."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -9,12 +9,15 @@ import pandas as pd
 
 from traitwise import Floats, Kinds, offers
 from traitwise.contracts import Kind
+from traitwise_methods.imputation.training import Training
 
+PREDICTION_COLUMNS = ["row", "species", "trait", "estimate", "lower", "upper", "flags", "case"]
+PREDICTION_COLUMNS += ["unrounded"]
 _LEAST = re.compile(r"(?<![a-z])min(?=imum|[^a-z]|$)|Min(?=imum|[^a-z]|$)|(?<![A-Z])MIN")
 _GREATEST = {"min": "max", "Min": "Max", "MIN": "MAX"}
 
 
-def estimates(kind: Kind, centres: Floats, reach: Floats) -> dict[str, Floats]:
+def limits(kind: Kind, centres: Floats, reach: Floats) -> dict[str, Floats]:
     """The estimate and its limits, and the estimate before any rounding.
 
     Limits are rounded inwards, which leaves the same possible values between them; but to the
@@ -27,12 +30,27 @@ def estimates(kind: Kind, centres: Floats, reach: Floats) -> dict[str, Floats]:
         kind.possible(low, 1),
         kind.possible(high, -1),
     )
-    return {
+    ends = {
         "estimate": estimate,
         "lower": np.where(lower < upper, np.minimum(lower, estimate), kind.possible(low)),
         "upper": np.where(lower < upper, np.maximum(upper, estimate), kind.possible(high)),
         "unrounded": unrounded if _rounds(kind, unrounded) else np.full(len(centres), np.nan),
     }
+    return {name: rounded(values) for name, values in ends.items()}
+
+
+def rounded(values: Floats) -> Floats:
+    """To six significant digits, which is more than any estimate deserves."""
+    digits = 5 - np.floor(
+        np.log10(np.abs(values), where=np.abs(values) > 0, out=np.zeros_like(values))
+    )
+    up, down = 10.0 ** digits.clip(0, 300), 10.0 ** (-digits).clip(0)
+    return np.asarray(np.round(values * up / down) / up * down)
+
+
+def slope(kind: Kind, values: Floats) -> Floats:
+    """How many of the trait's units one unit of the modelling scale is worth, near some values."""
+    return np.asarray((kind.decode(values + 1e-4) - kind.decode(values - 1e-4)) / 2e-4)
 
 
 def _rounds(kind: Kind, values: Floats) -> bool:
@@ -49,7 +67,20 @@ def reconciled(kinds: Kinds, frame: pd.DataFrame, filled: pd.DataFrame) -> pd.Da
     return filled
 
 
-def settled(kinds: Kinds, frame: pd.DataFrame, predictions: pd.DataFrame) -> pd.DataFrame:
+def unfilled(frame: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    """The tables that `with_numbers` and `with_states` add to."""
+    return {"filled": frame, "predictions": pd.DataFrame(columns=PREDICTION_COLUMNS)}
+
+
+def with_numbers(
+    tables: Mapping[str, pd.DataFrame], training: Training, predictions: pd.DataFrame
+) -> dict[str, pd.DataFrame]:
+    """The tables with the gaps filled from some predictions, made to agree within each row."""
+    predictions = _settled(training.kinds, tables["filled"], predictions)
+    return {**tables, "filled": _filled(tables["filled"], predictions), "predictions": predictions}
+
+
+def _settled(kinds: Kinds, frame: pd.DataFrame, predictions: pd.DataFrame) -> pd.DataFrame:
     """The predictions of the table's real gaps, with compositions and ranges reconciled.
 
     A stray zero was a gap to the model, but it is the user's value and stays.
@@ -58,7 +89,7 @@ def settled(kinds: Kinds, frame: pd.DataFrame, predictions: pd.DataFrame) -> pd.
     is_gap = frame.reindex(columns=traits).isna().to_numpy(bool)
     predictions = predictions[is_gap[rows, traits.get_indexer(predictions["trait"])]]
     predictions = predictions.reset_index(drop=True)
-    table = filled(frame, predictions)
+    table = _filled(frame, predictions)
     ordered = _in_order(kinds, frame, table)
     for trait in {trait for pair in _ranges(kinds, frame, table) for trait in pair}:
         own = predictions[predictions["trait"] == trait]
@@ -82,7 +113,7 @@ def settled(kinds: Kinds, frame: pd.DataFrame, predictions: pd.DataFrame) -> pd.
     return predictions
 
 
-def filled(frame: pd.DataFrame, predictions: pd.DataFrame) -> pd.DataFrame:
+def _filled(frame: pd.DataFrame, predictions: pd.DataFrame) -> pd.DataFrame:
     """A table with the estimates in its gaps; a target that it lacks becomes a new column."""
     table = frame.copy()
     for trait, cells in predictions.groupby("trait", sort=False):

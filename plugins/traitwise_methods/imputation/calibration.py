@@ -7,14 +7,16 @@ import attrs
 import numpy as np
 import pandas as pd
 
-from traitwise_methods.learning import Calibration
-from traitwise_plugins.evaluation.copies import Copies
-from traitwise_plugins.evaluation.task import (
+from traitwise import Floats, Ints, offers
+from traitwise.contracts import Kind
+from traitwise_methods.imputation.copies import Copies
+from traitwise_methods.imputation.training import (
     CASES,
     MEASURED_INDIVIDUAL,
     OFF_TREE,
     UNMEASURED_SPECIES,
 )
+from traitwise_methods.learning import Calibration
 
 #: Below this skill, a model counts as no better than the mean.
 LEAST_SKILL = 0.05
@@ -54,9 +56,6 @@ class GapCalibration:
         errors = np.copysign(np.abs(errors).clip(least), errors)
         weights, codes = cells["weight"].to_numpy(), pd.factorize(cells["code"])[0]
         by_species = case in (UNMEASURED_SPECIES, OFF_TREE) and validated
-        counts, squares = np.bincount(codes), errors @ errors
-        pairs, products = counts @ (counts - 1), np.sum(np.bincount(codes, errors) ** 2) - squares
-        shared = products / pairs / (squares / len(errors)) if pairs and squares else 0.0
         # Kish's effective number, of species or of individuals.
         likeness = cells["likeness"].groupby(cells["code" if by_species else "individual"]).mean()
         independent = round(likeness.sum() ** 2 / (likeness @ likeness))
@@ -67,7 +66,7 @@ class GapCalibration:
         return cls(
             Calibration.from_errors(errors, independent, weights),
             float(1 - own_error / naive) if naive > 0 else 0.0,
-            float(np.clip(shared, 0, 1)),
+            _intraclass_correlation(errors, codes),
             bool(validated),
             float(farthest) if np.isfinite(farthest) else None,
         )
@@ -82,8 +81,37 @@ Calibrations = Mapping[str, Mapping[str, GapCalibration]]
 
 
 def calibrate(cells: pd.DataFrame) -> dict[str, GapCalibration]:
-    """From one trait's held-out cells."""
+    """For each kind of gap, from one trait's held-out cells as `weighted_like_gaps` gives them."""
     return {case: GapCalibration.of(cells, case) for case in CASES}
+
+
+def expected_error(cells: pd.DataFrame, spreads: Floats, kind: Kind) -> dict[str, float]:
+    """Held-out errors, rescaled to the model's ``spreads`` at the real gaps, if there are any.
+
+    Returns:
+        ``expected_rmse`` on the modelling scale; ``r2``; ``skill``, against the training mean; and
+        ``typical_error``, the mean absolute error in the trait's units or, on the log scale, as a
+        proportion.
+    """
+
+    def mean(values: Any) -> float:
+        return float(np.average(values, weights=cells["weight"]))
+
+    observed = cells["observed"].to_numpy()
+    errors = cells["predicted"].to_numpy() - observed
+    # The model's spread does not know how far a composition's total settles a gap.
+    if len(spreads) and not offers(kind, "reconcile"):
+        errors = errors * (np.mean(spreads**2) / mean(cells["spread"] ** 2)) ** 0.5
+    variance, naive = (mean((observed - c) ** 2) for c in (mean(observed), cells["baseline"]))
+    r2, skill = (1 - mean(errors**2) / v if v > 0 else np.nan for v in (variance, naive))
+    if kind.scale == "log":
+        typical = np.expm1(min(mean(np.abs(errors)), 50))
+    elif kind.scale == "raw":
+        typical = mean(np.abs(errors))
+    else:
+        typical = mean(np.abs(kind.decode(observed + errors) - kind.decode(observed)))
+    rmse = mean(errors**2) ** 0.5
+    return {"expected_rmse": rmse, "r2": r2, "skill": skill, "typical_error": typical}
 
 
 def like(cells: pd.DataFrame, case: str) -> pd.DataFrame:
@@ -124,3 +152,11 @@ def held_out_copies(copies: Copies, trait: str) -> pd.DataFrame:
             "weight": 1 / counts[kept],
         }
     )
+
+
+def _intraclass_correlation(errors: Floats, species: Ints) -> float:
+    """The mean product of two errors in one species, over the mean squared error."""
+    counts, squares = np.bincount(species), errors @ errors
+    pairs, products = counts @ (counts - 1), np.sum(np.bincount(species, errors) ** 2) - squares
+    shared = products / pairs / (squares / len(errors)) if pairs and squares else 0.0
+    return float(np.clip(shared, 0, 1))

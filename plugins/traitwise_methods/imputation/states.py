@@ -1,4 +1,4 @@
-"""The probabilities of states, and the likeliest ones, as ``predict`` and ``apply`` write them."""
+"""The probabilities of states, and the likeliest ones, as tables."""
 
 from collections.abc import Mapping
 
@@ -14,7 +14,6 @@ def with_states(
     data: pd.DataFrame,
     found: Mapping[str, pd.DataFrame],
     level: float,
-    spellings: Mapping[str, str] | None = None,
 ) -> dict[str, pd.DataFrame]:
     """The tables with the gaps of ``data`` filled from ``found``, each target's rows by states.
 
@@ -24,14 +23,11 @@ def with_states(
     for trait, probabilities in found.items():
         kind, gaps = kinds[trait], np.flatnonzero(data[trait].isna())
         chances = probabilities.reindex(columns=kind.states, fill_value=0).to_numpy(float)[gaps]
-        values, column = (
-            kind.decode(np.arange(len(kind.states), dtype=float)),
-            (spellings or {}).get(trait, trait),
-        )
-        cells = filled.reindex(columns=[column])[column].to_numpy(object, copy=True)
+        values = kind.decode(np.arange(len(kind.states), dtype=float))
+        cells = filled.reindex(columns=[trait])[trait].to_numpy(object, copy=True)
         empty = pd.isna(cells[gaps])
         cells[gaps[empty]] = values[chances.argmax(axis=1)][empty]
-        filled[column] = pd.Series(cells, filled.index).infer_objects()
+        filled[trait] = pd.Series(cells, filled.index).infer_objects()
         species = data.index[gaps] if data.index.name == "species" else ""
         places = pd.DataFrame({"row": gaps + 1, "species": species, "trait": trait})
         each = places.loc[places.index.repeat(len(values))]
@@ -48,10 +44,8 @@ def with_states(
     return {**tables, "filled": filled, "predictions": predictions, "probabilities": probabilities}
 
 
-def likeliest(probabilities: pd.DataFrame | None) -> pd.DataFrame:
+def likeliest(probabilities: pd.DataFrame) -> pd.DataFrame:
     """The line of each cell's likeliest state."""
-    if probabilities is None:
-        return pd.DataFrame()
     return probabilities.loc[
         probabilities.groupby(["row", "trait"], sort=False)["probability"].idxmax()
     ]

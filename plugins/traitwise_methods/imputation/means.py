@@ -7,10 +7,9 @@ import numpy as np
 import pandas as pd
 
 from traitwise import Bools, Floats, Ints
-from traitwise_plugins.evaluation.columns import slope
-from traitwise_plugins.evaluation.completers import Completion
-from traitwise_plugins.evaluation.task import species_of
-from traitwise_plugins.studies.predict.estimates import Calibrator, rounded
+from traitwise_methods.imputation.estimates import Calibrator
+from traitwise_methods.imputation.possible import rounded, slope
+from traitwise_methods.imputation.training import Completion
 
 #: Draws behind the standard errors, fewer as the table grows: each draw then averages more.
 _MOST_DRAWS, _FEWEST_DRAWS, _CELLS_DRAWN = 120, 40, 1_000_000
@@ -25,10 +24,15 @@ def species_means(
     mean from draw to draw. Rows are weighed by their precision. A trait with neither replicates
     nor known errors takes its ``noise`` for the error of a measurement.
     """
-    data, targets = calibrator.training, calibrator.targets
-    species, estimates = species_of(data), completion.estimates
+    training = calibrator.training
+    data, targets, species, estimates = (
+        training.data,
+        training.targets,
+        training.species,
+        completion.estimates,
+    )
     sizes, (_, first) = np.bincount(species), np.unique(species, return_index=True)
-    measured, stated = data[targets].notna().to_numpy(), calibrator.copies.merged_errors
+    measured, stated = data[targets].notna().to_numpy(), training.copies.merged_errors
     stated = pd.DataFrame(stated, data.index).reindex(columns=targets).where(measured) ** 2
     variances, sources = np.empty(measured.shape), []
     for column, trait in enumerate(targets):
@@ -58,12 +62,12 @@ def species_means(
 
     lines = []
     for column, trait in enumerate(targets):
-        kind, logged = calibrator.kinds[trait], trait in calibrator.logged
+        kind, logged = training.kinds[trait], training.scale(trait) == "log"
         in_units = sums(weights[:, [column]] * kind.decode(estimates[:, [column]]))[:, 0]
         errors = np.sqrt(squares[:, column])
         slopes = 1 if kind.scale == "raw" else slope(kind, centres[:, column])
         line = {
-            "species": data.index[first] if data.index.name == "species" else "",
+            "species": data.index[first] if training.has_species else "",
             "trait": trait,
             "mean": rounded(in_units),
             "se": rounded(errors * (in_units if logged else slopes)),
@@ -75,7 +79,7 @@ def species_means(
         }
         lines.append(pd.DataFrame(line))
     means = pd.concat(lines).sort_index(kind="stable")
-    is_named = (means["species"] != "") | (data.index.name != "species")
+    is_named = (means["species"] != "") | (not training.has_species)
     return means[is_named].reset_index(drop=True)
 
 
@@ -90,9 +94,9 @@ def _pooled_variance(values: Floats, species: Ints, measured: Bools) -> float:
 
 def _cell_variances(calibrator: Calibrator, completion: Completion) -> Floats:
     """What the variance of each gap's draws would come to."""
-    cases, variances = calibrator.cases(calibrator.training), completion.spreads**2
+    cases, variances = calibrator.training.cases, completion.spreads**2
     scores = np.linspace(-4, 4, 81)
-    for column, trait in enumerate(calibrator.targets):
+    for column, trait in enumerate(calibrator.training.targets):
         for case, learnt in calibrator.calibrations[trait].items():
             squares = learnt.calibration.error(scores) ** 2
             mean = np.average(squares, weights=np.exp(-(scores**2) / 2))

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from traitwise_methods import comparative
-from traitwise_plugins.evaluation.task import Task
+from traitwise_methods.imputation.training import Training
 
 #: Less shrinkage than suits a prediction, since these estimates are read for their own sake.
 _SHRINKAGE, _STEPS = 0.3, 12
@@ -25,18 +25,18 @@ class Learnt:
     noise: pd.Series
 
 
-def learn(task: Task) -> Learnt:
+def learn(training: Training) -> Learnt:
     """Fit the mixed model for its own sake, whichever model fills the gaps."""
-    errors = task.copies.merged_errors
+    errors = training.copies.merged_errors
     fit = partial(comparative.fit_mixed_model, errors=errors, shrinkage=_SHRINKAGE, steps=_STEPS)
     models = []
-    for own, columns in comparative.target_blocks(task.data, task.targets):
-        table = task.data[
-            columns if task.species.max() * len(columns) ** 2 < _MOST_ENTRIES else own
+    for own, columns in comparative.target_blocks(training.data, training.targets):
+        table = training.data[
+            columns if training.species.max() * len(columns) ** 2 < _MOST_ENTRIES else own
         ]
-        models.append(fit(table, task.tree, targets=own))
+        models.append(fit(table, training.tree, targets=own))
     noise = pd.concat(model.noise[model.is_target] for model in models)
-    if not task.has_species or task.species.max() < 2:
+    if not training.has_species or training.species.max() < 2:
         return Learnt({}, noise)
     # A target is described by its own block, and a predictor by the first that has it.
     shares = [model.variance_shares() for model in models]

@@ -1,52 +1,41 @@
 """Scores of the held-out predictions: pooled, by species, and within and between species."""
 
-import itertools
-from collections.abc import Iterator
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
 from traitwise import Floats, Ints
 from traitwise.validation import scores
-from traitwise_plugins.evaluation.task import Task
+from traitwise_methods.imputation.training import Training
 
 #: A species' own r and R² mean little with fewer values.
 _FEWEST_FOR_CORRELATION = 5
 _BY_SPECIES = ["r2", "r", "rmse", "mae", "proportional_error"]
 
 
-def score(held_out: pd.DataFrame, task: Task) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """A line per splitter, trait and model; and the same for each species."""
-    pooled, by_species = [], []
-    species = task.species[task.copies.individuals]
-    for keys, cells in _groups(held_out, task):
-        rows = cells["row"].to_numpy() - 1
-        observed, predicted = cells["observed"].to_numpy(), cells["predicted"].to_numpy()
-        proportional = _proportional_errors(observed, predicted, keys["scale"] == "log")
-        _, first, codes = np.unique(species[rows], return_index=True, return_inverse=True)
-        own = _species_scores(observed, predicted, proportional, codes)
-        pooled.append(
-            keys
-            | scores(observed, predicted, cells["baseline"], cells["weight"])
-            | {"proportional_error": proportional.mean(), "species": len(own)}
-            | _within_and_between(observed, predicted, cells["baseline"].to_numpy(), codes)
-            | own[_BY_SPECIES].mean().add_prefix("species_average_").to_dict()
-            | {"case": " and ".join(sorted(cells["case"].unique()))}
-        )
-        names = "" if not task.has_species else task.copies.table.index[rows[first]]
-        by_species.append(pd.DataFrame({**keys, "species": names, **own}))
-    return pd.DataFrame(pooled), pd.concat(by_species, ignore_index=True)
+def scores_by_species(
+    training: Training, trait: str, cells: pd.DataFrame
+) -> tuple[dict[str, float], pd.DataFrame]:
+    """One model's scores over all the held-out cells of a trait, and a line for each species.
 
-
-def _groups(held_out: pd.DataFrame, task: Task) -> Iterator[tuple[dict[str, Any], pd.DataFrame]]:
-    groups = dict(iter(held_out.groupby(["trait", "splitter", "model"])))
-    splitters, models = (held_out[column].unique() for column in ("splitter", "model"))
-    for trait, splitter, model in itertools.product(task.targets, splitters, models):
-        if (cells := groups.get((trait, splitter, model))) is None:
-            continue
-        keys = {"splitter": splitter, "model": model, "trait": trait}
-        yield keys | {"scale": task.scale(trait)}, cells
+    ``cells`` has each one's ``row`` (from 1), ``observed``, ``predicted``, ``baseline`` and
+    ``weight``.
+    """
+    rows = cells["row"].to_numpy() - 1
+    observed, predicted = cells["observed"].to_numpy(), cells["predicted"].to_numpy()
+    proportional = _proportional_errors(observed, predicted, training.scale(trait) == "log")
+    species = training.species[training.copies.individuals[rows]]
+    _, first, codes = np.unique(species, return_index=True, return_inverse=True)
+    own = _species_scores(observed, predicted, proportional, codes)
+    pooled = (
+        scores(observed, predicted, cells["baseline"], cells["weight"])
+        | {"proportional_error": proportional.mean(), "species": len(own)}
+        | _within_and_between(observed, predicted, cells["baseline"].to_numpy(), codes)
+        | own[_BY_SPECIES].mean().add_prefix("species_average_").to_dict()
+    )
+    own.insert(
+        0, "species", training.copies.table.index[rows[first]] if training.has_species else ""
+    )
+    return pooled, own
 
 
 def _proportional_errors(observed: Floats, predicted: Floats, logged: bool) -> Floats:
