@@ -58,7 +58,7 @@ def drawn_table(
         kind = training.kinds[trait]
         drawn = rounded(kind.possible(kind.decode(drawn)))
         table[trait] = np.where(frame[trait].isna(), drawn, frame[trait])
-    return reconciled(training.kinds, frame, table)
+    return reconciled(training, frame, table)
 
 
 def drawn_states(

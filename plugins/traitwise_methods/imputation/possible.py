@@ -57,14 +57,18 @@ def _rounds(kind: Kind, values: Floats) -> bool:
     return not np.array_equal(kind.possible(values * 1.001 + 1e-3), values * 1.001 + 1e-3)
 
 
-def reconciled(kinds: Kinds, frame: pd.DataFrame, filled: pd.DataFrame) -> pd.DataFrame:
-    """A filled table whose compositions sum to their totals, and whose ranges are in order."""
-    filled = _in_order(kinds, frame, filled)
-    for kind, gaps, values in _compositions(kinds, frame, filled):
+def reconciled(training: Training, frame: pd.DataFrame, filled: pd.DataFrame) -> pd.DataFrame:
+    """A filled table whose rows agree with themselves, by changes to the gaps of ``frame`` alone.
+
+    Ranges are in order, compositions sum to their totals, and computed columns follow their
+    sources.
+    """
+    filled = _in_order(training.kinds, frame, filled)
+    for kind, gaps, values in _compositions(training.kinds, frame, filled):
         for part, column in zip(kind.parts, kind.reconcile(values, gaps).T, strict=True):
             if part in filled:
                 filled[part] = column
-    return filled
+    return _computed(training, frame, filled)
 
 
 def unfilled(frame: pd.DataFrame) -> dict[str, pd.DataFrame]:
@@ -76,41 +80,29 @@ def with_numbers(
     tables: Mapping[str, pd.DataFrame], training: Training, predictions: pd.DataFrame
 ) -> dict[str, pd.DataFrame]:
     """The tables with the gaps filled from some predictions, made to agree within each row."""
-    predictions = _settled(training.kinds, tables["filled"], predictions)
+    predictions = _settled(training, tables["filled"], predictions)
     return {**tables, "filled": _filled(tables["filled"], predictions), "predictions": predictions}
 
 
-def _settled(kinds: Kinds, frame: pd.DataFrame, predictions: pd.DataFrame) -> pd.DataFrame:
-    """The predictions of the table's real gaps, with compositions and ranges reconciled.
+def _settled(training: Training, frame: pd.DataFrame, predictions: pd.DataFrame) -> pd.DataFrame:
+    """The predictions of the table's real gaps, `reconciled`, with intervals that hold them.
 
     A stray zero was a gap to the model, but it is the user's value and stays.
     """
-    rows, traits = predictions["row"].to_numpy() - 1, pd.Index(predictions["trait"].unique())
-    is_gap = frame.reindex(columns=traits).isna().to_numpy(bool)
-    predictions = predictions[is_gap[rows, traits.get_indexer(predictions["trait"])]]
-    predictions = predictions.reset_index(drop=True)
+    rows, (columns, traits) = predictions["row"].to_numpy() - 1, pd.factorize(predictions["trait"])
+    is_gap = frame.reindex(columns=traits).isna().to_numpy(bool)[rows, columns]
+    predictions, rows, columns = predictions[is_gap], rows[is_gap], columns[is_gap]
     table = _filled(frame, predictions)
-    ordered = _in_order(kinds, frame, table)
-    for trait in {trait for pair in _ranges(kinds, frame, table) for trait in pair}:
-        own = predictions[predictions["trait"] == trait]
-        found = ordered[trait].to_numpy()[own["row"].to_numpy(int) - 1]
-        predictions.loc[own.index, "estimate"] = found
-        predictions.loc[own.index, "lower"] = np.minimum(own["lower"], found)
-        predictions.loc[own.index, "upper"] = np.maximum(own["upper"], found)
-    for kind, gaps, values in _compositions(kinds, frame, table):
-        lines = predictions["trait"].isin(kind.parts)
-        own = predictions[lines]
-        rows, parts = own["row"].to_numpy() - 1, pd.Index(kind.parts).get_indexer(own["trait"])
-        found, (least, most) = (
-            kind.reconcile(values, gaps)[rows, parts],
-            kind.room(values, gaps)[rows].T,
-        )
-        moved = found - own["estimate"].to_numpy()
-        lower, upper = (own[end].to_numpy() for end in ("lower", "upper"))
-        predictions.loc[lines, "estimate"] = found
-        predictions.loc[lines, "lower"] = np.minimum(lower, lower + moved).clip(least, found)
-        predictions.loc[lines, "upper"] = np.maximum(upper, upper + moved).clip(found, most)
-    return predictions
+    found = reconciled(training, frame, table)[traits].to_numpy(float)[rows, columns]
+    estimates, low, high = predictions[["estimate", "lower", "upper"]].to_numpy(float).T
+    lower, upper, moved = np.minimum(low, found), np.maximum(high, found), found - estimates
+    # A part's interval stretches as far as its estimate moved, within what the others leave.
+    for kind, gaps, values in _compositions(training.kinds, frame, table):
+        own = predictions["trait"].isin(kind.parts).to_numpy()
+        least, most = kind.room(values, gaps)[rows[own]].T
+        lower[own] = (low + moved.clip(max=0))[own].clip(least, found[own])
+        upper[own] = (high + moved.clip(min=0))[own].clip(found[own], most)
+    return predictions.assign(estimate=found, lower=lower, upper=upper).reset_index(drop=True)
 
 
 def _filled(frame: pd.DataFrame, predictions: pd.DataFrame) -> pd.DataFrame:
@@ -121,6 +113,24 @@ def _filled(frame: pd.DataFrame, predictions: pd.DataFrame) -> pd.DataFrame:
         values[cells["row"] - 1] = cells["estimate"]
         table[trait] = values
     return table
+
+
+def _computed(training: Training, frame: pd.DataFrame, filled: pd.DataFrame) -> pd.DataFrame:
+    """In each row, the last gap of each relation is found from the others, where that can be."""
+    names = list({name: None for columns, _ in training.solvers for name in columns})
+    table = filled.reindex(columns=names).astype(float)
+    free = frame.reindex(columns=names).isna() & table.notna()
+    for columns, solve in training.solvers:
+        values, is_open = table[columns].to_numpy(copy=True), np.ones(len(table), dtype=bool)
+        for at, name in reversed(list(enumerate(columns))):
+            kind, found = training.kinds[name], solve(values, at)
+            least, most = kind.decode(np.array([-np.inf, np.inf]))
+            rows = is_open & free[name].to_numpy() & (least <= found) & (found <= most)
+            values[rows, at] = rounded(kind.possible(found[rows]))
+            is_open &= ~rows
+        # A later relation must not undo this one.
+        table[columns], free[columns] = values, False
+    return filled.assign(**{n: table[n] for n in names if n in training.targets and n in filled})
 
 
 def _in_order(kinds: Kinds, frame: pd.DataFrame, filled: pd.DataFrame) -> pd.DataFrame:

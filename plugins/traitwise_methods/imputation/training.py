@@ -1,5 +1,6 @@
 """A table as models are given it, and the kinds of gap in it."""
 
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Self
 
@@ -10,7 +11,7 @@ import pandas as pd
 from traitwise import Bools, Floats, Ints, Kinds, Tree, name_key, phylo, species_codes
 from traitwise_methods.imputation.copies import Copies
 from traitwise_methods.imputation.placement import Placement
-from traitwise_methods.learning import in_unmeasured_species
+from traitwise_methods.learning import in_unmeasured_species, solver
 
 #: The kinds of gap, by where the nearest measurement of the trait is.
 CASES = "measured individuals", "measured species", "unmeasured species", "species off the tree"
@@ -36,11 +37,13 @@ class Training:
 
     Attributes:
         copies: The predictors, then the targets, on the modelling scale and indexed by species.
+        relations: Sets of columns that reproduce each other, such as a ratio and its two terms.
     """
 
     copies: Copies
     kinds: Kinds
     placement: Placement
+    relations: Sequence[Sequence[str]] = ()
 
     @property
     def data(self) -> pd.DataFrame:
@@ -112,6 +115,22 @@ class Training:
         unmeasured = np.column_stack([in_unmeasured_species(m, species) for m in measured.T])
         cases = case_of(unmeasured, self.placement.off_tree(targets.index)[:, None])
         return np.where(measured, MEASURED_INDIVIDUAL, cases)[-last:]
+
+    @cached_property
+    def solvers(self) -> list[tuple[list[str], Callable[[Floats, int], Floats]]]:
+        """Each relation's columns, and the function that finds one from the rest, in their units.
+
+        A computed column has its sources' gaps and usually follows them, so both the columns and
+        the relations are sorted by that: what is computed comes last.
+        """
+        table, found = self.copies.table, []
+        rank = {name: (gaps, at) for at, (name, gaps) in enumerate(table.isna().sum().items())}
+        relations = [sorted(columns, key=rank.__getitem__) for columns in self.relations]
+        for columns in sorted(relations, key=lambda columns: rank[columns[-1]]):
+            values = [self.kinds[name].decode(table[name].to_numpy()) for name in columns]
+            if solve := solver(np.column_stack(values)):
+                found.append((columns, solve))
+        return found
 
     def distances(self, sources: Bools, tips: Ints) -> Floats:
         """From some tips to the nearest species of some rows; NaN if either is off the tree."""

@@ -1,5 +1,6 @@
 from .calibration import Calibration as Calibration
 from .derived import reproducing as reproducing
+from .derived import solver as solver
 from .estimator import Estimator as Estimator
 from .forest import ExtraTrees as ExtraTrees
 from .forest import GradientBoosting as GradientBoosting

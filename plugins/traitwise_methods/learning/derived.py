@@ -1,8 +1,12 @@
 """Finding the columns that were computed from a trait: its logarithm, a ratio, a mean of two."""
 
+from collections.abc import Callable
+from functools import partial
+from itertools import product
+
 import numpy as np
 
-from traitwise import Floats
+from traitwise import Bools, Floats
 from traitwise_methods.learning.selection import Line, fit_line, gains
 
 _MOST_ROWS, _MOST_COLUMNS, _MOST_TERMS = 200, 30, 5
@@ -40,6 +44,48 @@ def reproducing(X: Floats, y: Floats) -> list[int]:
     return []
 
 
+def solver(X: Floats) -> Callable[[Floats, int], Floats] | None:
+    """For columns that reproduce each other: a function that gives any one of them from the rest.
+
+    It takes rows of all the columns, and the position of the one to find. Of the equations
+    Σ wᵢ fᵢ(xᵢ) = c, where each f is the identity or the logarithm, the closest exact one is used.
+    Without one, two columns that are in the same order are interpolated; otherwise it is None.
+
+    >>> length, mass = np.random.default_rng(0).lognormal(size=(2, 40))
+    >>> solve = solver(np.column_stack([length, mass, mass / length**2]))
+    >>> solve(np.array([[2.0, np.nan, 3.0]]), 1).round(6)
+    array([12.])
+    """
+    X, width = X[~np.isnan(X).any(axis=1)], X.shape[1]
+    if len(X) < width + _FEWEST_SPARE_ROWS:
+        return None
+    terms, blurs = _forms(X[:: -(-len(X) // _MOST_ROWS)])
+    equations = {}
+    for logged in product([False, True], repeat=width):
+        *others, last = used = (np.arange(width) + width * np.array(logged)).tolist()
+        if np.isnan(terms[:, used]).any():
+            continue
+        if line := _exact_line(terms, blurs, terms[:, last], blurs[last], others):
+            error = _errors(line, terms, terms[:, last])[line.rows].mean() / terms[:, last].std()
+            equations[error] = np.array(logged), np.append(-line.slopes, 1), line.intercept
+    if equations:
+        return partial(_solved, *equations[min(equations)])
+    return partial(_interpolated, X) if width == 2 and _in_order(*X.T) else None
+
+
+def _solved(logged: Bools, weights: Floats, total: float, rows: Floats, column: int) -> Floats:
+    with np.errstate(all="ignore"):
+        terms = np.where(logged, np.log(rows), rows)
+        found = (total - np.delete(terms * weights, column, axis=1).sum(axis=1)) / weights[column]
+        return np.asarray(np.exp(found) if logged[column] else found)
+
+
+def _interpolated(known: Floats, rows: Floats, column: int) -> Floats:
+    """NaN beyond the known values."""
+    known = known[np.argsort(known[:, 1 - column])]
+    return np.interp(rows[:, 1 - column], known[:, 1 - column], known[:, column], np.nan, np.nan)
+
+
 def _candidates(X: Floats, y: Floats, rows: np.ndarray) -> list[int]:
     """Of a wide table, the columns that follow ``y`` best, and those with gaps most like its."""
     if X.shape[1] <= 2 * _MOST_COLUMNS:
@@ -69,19 +115,23 @@ def _forms(X: Floats) -> tuple[Floats, Floats]:
     return np.hstack([X, np.log(positive)]), np.append(steps, steps * relative) / 12**0.5
 
 
+def _exact_line(
+    terms: Floats, blurs: Floats, y: Floats, own_blur: float, columns: list[int]
+) -> Line | None:
+    """The line on some terms, without the worst tenth of rows, if it is exact but for rounding."""
+    line = fit_line(terms, y, columns)
+    if line.rows.sum() < len(columns) + _FEWEST_SPARE_ROWS:
+        return None
+    errors = _errors(line, terms, y)
+    line = fit_line(terms, np.where(errors <= np.nanquantile(errors, 0.9), y, np.nan), columns)
+    error, spread = _errors(line, terms, y)[line.rows].mean(), y[line.rows].std()
+    rounding = np.hypot(own_blur, np.linalg.norm(line.slopes * blurs[columns]))
+    return line if error < min(rounding + 1e-3 * spread, 0.03 * spread) else None
+
+
 def _exact_terms(terms: Floats, blurs: Floats, y: Floats, own_blur: float) -> list[int]:
     """Add the best terms until the fit is exact, and then drop those that it can do without."""
-
-    def is_exact(columns: list[int]) -> bool:
-        line = fit_line(terms, y, columns)
-        if line.rows.sum() < len(columns) + _FEWEST_SPARE_ROWS:
-            return False
-        errors = _errors(line, terms, y)
-        line = fit_line(terms, np.where(errors <= np.nanquantile(errors, 0.9), y, np.nan), columns)
-        error, spread = _errors(line, terms, y)[line.rows].mean(), y[line.rows].std()
-        rounding = np.hypot(own_blur, np.linalg.norm(line.slopes * blurs[columns]))
-        return bool(error < min(rounding + 1e-3 * spread, 0.03 * spread))
-
+    is_exact = partial(_exact_line, terms, blurs, y, own_blur)
     chosen: list[int] = []
     while not np.isnan(y).any() and len(chosen) < _MOST_TERMS:
         if (gained := gains(terms, y, chosen)).max() <= 0:

@@ -16,8 +16,13 @@ MOST_STATES = 60
 
 def choose_columns(
     table: TraitTable, options: PredictionOptions, context: Context, with_states: bool
-) -> tuple[pd.DataFrame, list[str], Kinds]:
-    """The predictors and then the targets, on the modelling scale; the targets; and all kinds."""
+) -> tuple[pd.DataFrame, list[str], Kinds, list[list[str]]]:
+    """Sort a table's columns.
+
+    Returns:
+        The predictors and then the targets, on the modelling scale; the targets; every column's
+        kind; and the sets of numbers among them that reproduce each other.
+    """
     traits = table.frame.columns.intersection([*table.numeric, *table.categorical], sort=False)
     traits = traits.difference(table.faults if options.targets else [], sort=False)
     wanted, are_named = _wanted(table, options.targets, traits if with_states else table.numeric)
@@ -41,7 +46,7 @@ def choose_columns(
     )
     # That the parts of a composition reproduce each other is knowledge, and no leak.
     free = [name for name in (*predictors, *targets) if not offers(kinds[name], "reconcile")]
-    derived = derived_columns(
+    derived, relations = derived_columns(
         cells[table.frame.columns.intersection(free, sort=False)],
         targets,
         [*named, *targets * are_named],
@@ -49,7 +54,9 @@ def choose_columns(
     )
     targets = [name for name in targets if name not in derived]
     used = [name for name in (*predictors, *targets) if name not in derived]
-    return data[used], targets, Kinds({name: kinds.choices[name] for name in used})
+    numbers = {name for name in used if not kinds[name].states}
+    relations = [relation for relation in relations if numbers.issuperset(relation)]
+    return data[used], targets, Kinds({name: kinds.choices[name] for name in used}), relations
 
 
 def about_strays(cells: pd.Series, encoded: pd.Series) -> str:

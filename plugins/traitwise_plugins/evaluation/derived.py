@@ -13,15 +13,16 @@ _MOST_PER_TARGET = 8
 
 def derived_columns(
     traits: pd.DataFrame, targets: Collection[str], named: Collection[str], context: Context
-) -> list[str]:
-    """The columns that reproduce a target, each with a finding, but for those that are named.
+) -> tuple[list[str], list[list[str]]]:
+    """The columns to set aside as they reproduce a target; and the sets that do so, but stay.
 
-    Beside a gap such a column is empty, or was computed from something else. ``traits`` is in the
-    table's order, in which a computed column usually follows its sources.
+    Beside a gap such a column is empty, or was computed from something else. One that is named
+    stays. ``traits`` is in the table's order, in which a computed column usually follows its
+    sources.
     """
     numbers = traits.select_dtypes("number")
     values, names = numbers.to_numpy(), numbers.columns
-    dropped, told = list[int](), set[frozenset[int]]()
+    dropped, kept = list[int](), list[list[int]]()
     for target in np.flatnonzero(names.isin(targets)).tolist():
         for derived, helpers in _relations(values, target, dropped):
             finding = f"{names[derived]} reproduces {names[target]}"
@@ -36,10 +37,10 @@ def derived_columns(
                 dropped.append(derived)
                 nor = " or filled" * (names[derived] in targets)
                 context.note(f"{finding}, so it is not used{nor}, unless named in --predictors.")
-            elif (relation := frozenset([target, derived, *helpers])) not in told:
-                told.add(relation)
+            elif (relation := sorted([target, derived, *helpers])) not in kept:
+                kept.append(relation)
                 context.note(f"{finding}. Where one is predicted from the other, it is arithmetic.")
-    return list(names[dropped])
+    return list(names[dropped]), [list(names[relation]) for relation in kept]
 
 
 def _relations(values: Floats, target: int, dropped: list[int]) -> Iterator[tuple[int, list[int]]]:

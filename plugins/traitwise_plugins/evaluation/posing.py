@@ -41,7 +41,7 @@ def pose(
     context.note(*individuals.findings)
     if individuals.column is not None:
         table = attrs.evolve(table, labels=(*table.labels, individuals.column))
-    data, targets, kinds = choose_columns(table, options, context, with_states)
+    data, targets, kinds, relations = choose_columns(table, options, context, with_states)
     errors = _known_errors(table, data, kinds)
     copies = attrs.evolve(Copies.of(data, targets, individuals.codes), errors=errors)
     taxonomy = taxonomy_of(table.frame, table.species) if table.species else {}
@@ -52,7 +52,7 @@ def pose(
     else:
         placement = Placement.of(data.index, tree, taxonomy)
     context.note(*placement.findings)
-    return Task(copies, kinds, placement, table=table)
+    return Task(copies, kinds, placement, relations, table=table)
 
 
 def individuals_of(table: TraitTable, column: str | None) -> Individuals:

@@ -214,3 +214,23 @@ def test_a_logarithm_with_the_same_gaps_is_filled_too_and_flatters_nothing():
     assert both.summary["predictors"] == ["svl"] and both.filled.notna().all(axis=None)
     expected = [result.summary["expected_rmse"]["bite"] for result in (alone, both)]
     assert expected[1] == pytest.approx(expected[0], rel=0.15)
+
+
+@pytest.mark.parametrize(
+    ("derive", "place"),
+    [
+        (lambda t: t.bite / t.svl, 0),
+        (lambda t: t.bite + t.svl, 3),
+        (lambda t: np.log10(t.bite), 3),
+        (lambda t: np.log(t.bite / t.svl**2), 3),
+    ],
+)
+def test_a_computed_column_agrees_with_its_filled_sources(derive, place, tmp_path):
+    table, _ = animals(np.random.default_rng(0), 60)
+    table.loc[::3, "bite"], table.loc[::4, "svl"] = np.nan, np.nan
+    table.insert(place, "computed", derive(table).mask(table.index < place))
+    result = traitwise.predict(table, model="ridge", draws=1, jobs=1, out=tmp_path / "out")
+    new = traitwise.apply(tmp_path / "out", set={"svl": 50})
+    for filled in (result.filled, *result.draws, new.filled):
+        assert filled.computed.to_numpy() == pytest.approx(derive(filled), rel=1e-4)
+    assert result.predictions.eval("lower <= estimate <= upper").all()

@@ -72,6 +72,7 @@ def pack(options: PredictOptions, task: Task, calibrations: Calibrations) -> Sav
         "fit": attrs.asdict(recipe),
         "targets": numbers.targets,
         "kinds": task.kinds.to_dict(),
+        "relations": task.relations,
         "individuals": copies.individuals if copies.repeated else None,
         "tree": placement.given and placement.given.newick(),
         "taxonomy": placement.taxonomy,
@@ -110,6 +111,7 @@ def unpack(saved: SavedModel, registry: Registry) -> Unpacked:
         tree = _tree(facts["tree"]) if facts["tree"] else None
         placement = Placement(tree, facts["taxonomy"], tree)
         recipe, level = Recipe(**facts["fit"]), float(facts["level"])
+        relations = [list(training[names]) for names in facts.get("relations", ())]
         copies = Copies.of(training, [*targets, *recipe.categorical_targets], individuals)
         copies = attrs.evolve(copies, errors=saved.tables.get("errors"))
         if not (
@@ -119,7 +121,7 @@ def unpack(saved: SavedModel, registry: Registry) -> Unpacked:
             and not any(kinds[target].states for target in targets)
         ):
             raise ValueError
-        return Unpacked(recipe, Training(copies, kinds, placement), calibrations, level)
+        return Unpacked(recipe, Training(copies, kinds, placement, relations), calibrations, level)
     except InputError:
         raise
     except (LookupError, TypeError, ValueError):
