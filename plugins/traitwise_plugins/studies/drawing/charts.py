@@ -108,7 +108,9 @@ class Chart:
         size = np.array([self.x.stop, self.y.start]) - corner
         for row, name, right, down in named_corners(pixels - corner, size, names):
             x, y = pixels[row] + (_GAP * right, 3 + _LINE / 2 * down)
-            self.sketch.text(x, y, name, "start" if right > 0 else "end", _TYPE)
+            # A white edge keeps a name legible over other marks.
+            for style in ({"stroke": "white", "stroke_width": 2.5, "stroke_linejoin": "round"}, {}):
+                self.sketch.text(x, y, name, "start" if right > 0 else "end", _TYPE, **style)
 
 
 def named_corners(

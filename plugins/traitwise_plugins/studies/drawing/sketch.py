@@ -305,4 +305,5 @@ def _outline(marker: str, radius: float) -> str:
 
 
 def _number(value: float) -> str:
-    return f"{value:z.6g}".replace("e+0", "e").replace("e-0", "e-").replace("-", "−")
+    text = f"{value:.10f}".rstrip("0") if 1e-5 <= abs(value) < 1e-4 else f"{value:z.6g}"
+    return text.replace("e+0", "e").replace("e-0", "e-").replace("-", "−")

@@ -32,7 +32,8 @@ def dated_morphospace(points: pd.DataFrame, ages: Ages) -> str:
     _draw_visited(chart, points, ages, ages.youngest, 1)
     size = float(np.clip(65 / is_tip.sum() ** 0.5, 3, 6.5))
     chart.dots(places[is_tip], "white", size, "triangle", stroke=INK, fill_opacity=0)
-    chart.dots(places[0], "white", 14, stroke=INK, stroke_width=1.4, fill_opacity=0)
+    for colour, width in (("white", 4), (INK, 1.6)):
+        chart.dots(places[0], "white", 14, stroke=colour, stroke_width=width, fill_opacity=0)
     chart.axes("Axis 1", "Axis 2")
     chart.name(places[is_tip], points.tip_a[is_tip].tolist())
     age_colours(ages).key(chart.sketch, ages.label, high_first=True)
