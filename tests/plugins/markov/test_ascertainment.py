@@ -50,19 +50,23 @@ def test_the_conditioned_likelihood_equals_enumeration(character, kept):
     assert chance_kept(tree, fit, kept) == pytest.approx(chance, rel=1e-8)
     candidates, rng = Candidates(tree, [fit], [fit], kept), np.random.default_rng(0)
     [found] = candidates.log_likelihoods(np.array([0]), candidates.speeds[:1], tree.lengths, rng)
-    assert found == pytest.approx(markov.Process.of(tree, fit).log_likelihood - np.log(chance))
+    exact = markov.Process.of(tree, fit).log_likelihood - np.log(chance)
+    # The chain leaves out runs of a hundred failures.
+    assert exact + np.log1p(-((1 - chance) ** 100)) - 1e-6 <= found <= exact + 1e-6
 
 
 @given(characters(), RULES)
-def test_the_simulated_failures_are_as_many_as_the_chance_implies(character, kept):
+def test_the_tallies_give_the_slope_of_the_conditioned_likelihood(character, kept):
+    """Fisher's identity, which holds only if maps and failed tries are both drawn rightly."""
     tree, fit = character
     candidates, forms = Candidates(tree, [fit], [fit], kept), np.zeros(3000, dtype=np.int64)
-    speeds = candidates.speeds[forms]
-    found = candidates.discarded(forms, speeds, tree.lengths, np.random.default_rng(0))
-    failures = found.paces * speeds / -fit.rates.diagonal().min()
-    chance = chance_kept(tree, fit, kept)
-    if chance > 1e-3:
-        assert failures.mean() == pytest.approx(1 / chance - 1, rel=0.1)
+    speeds, rng = candidates.speeds[forms], np.random.default_rng(0)
+    around = speeds[:2] * np.exp([-0.01, 0.01])
+    [slope] = np.diff(candidates.log_likelihoods(forms[:2], around, tree.lengths, rng)) / 0.02
+    if chance_kept(tree, fit, kept) > 1e-3:
+        found = candidates.tally(forms, speeds, tree.lengths, rng)
+        slopes = found.by_character - speeds * (found.exposures @ tree.lengths)
+        assert slopes.mean() == pytest.approx(slope, abs=5 * slopes.std() / len(forms) ** 0.5)
 
 
 def test_a_fit_is_conditioned_when_asked():

@@ -1,5 +1,3 @@
-from functools import partial
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,12 +5,9 @@ from scipy.signal import lfilter
 
 import traitwise
 from traitwise import phylo
-from traitwise.contracts import Timeline
 from traitwise_methods import markov
 from traitwise_methods.markov.adaptive import estimator
 from traitwise_methods.markov.adaptive.convergence import effective_draws
-from traitwise_methods.markov.adaptive.patterns import PatternSpace, accepts
-from traitwise_methods.markov.adaptive.regression import Fit, refit
 from traitwise_methods.markov.simulation import equal_rates
 
 TREE = phylo.pure_birth(80, np.random.default_rng(3))
@@ -24,37 +19,6 @@ def error(branches, truth):
     weights = branches.end - branches.start
     rmse = np.average((branches.rate - truth) ** 2, weights=weights) ** 0.5
     return rmse / np.average(truth, weights=weights)
-
-
-@pytest.mark.parametrize("jointly", [None, "on counts", "on its own rates"])
-def test_without_a_likelihood_the_moves_sample_the_prior(jointly):
-    rng = np.random.default_rng(0)
-    space = PatternSpace(Timeline.of(phylo.pure_birth(8, rng), 5), rng)
-    # These counts steer the proposals, which must not change where the chain settles.
-    counts, hazards = np.append(0.0, rng.poisson(0.1, 14)), np.full(15, 0.2)
-
-    def tallies(fit):
-        expected = fit.factor * fit.pattern.lengths * hazards
-        return counts if jointly == "on counts" else expected, expected
-
-    def step(fit, number):
-        if jointly:
-            parts, odds = space.edit(fit.pattern.parts)
-            new, ratio = refit(space, fit, parts, 2.0, tallies, rng)
-            return new, odds + ratio + (np.log(fit.factor) ** 2 - np.log(new.factor) ** 2) / 2
-        replace = partial(space.replace_shift, counts=counts, hazards=hazards, total=1, shape=2.0)
-        pattern, ratio = [space.toggle, space.resize, replace][number % 3](fit.pattern)
-        return fit._replace(pattern=pattern), ratio
-
-    fit, seen, sizes = Fit(space.constant(), 1.0, 2.0), [], []
-    for number in range(20_000):
-        new, ratio = step(fit, number)
-        fit = new if accepts(ratio, rng) else fit
-        slope, steps, shifts = fit.pattern.parts
-        seen.append([bool(slope), not steps, not shifts])
-        sizes += [shift.size for shift in shifts]
-    assert np.mean(seen, axis=0) == pytest.approx([1 / 3, 0.75, 0.5], abs=0.06)
-    assert (np.mean(sizes), np.std(sizes)) == pytest.approx((0, 1.5), abs=0.25)
 
 
 @pytest.mark.parametrize(

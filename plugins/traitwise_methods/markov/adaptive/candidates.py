@@ -5,6 +5,7 @@ too many changes. So each character keeps its simplest model as a rival to the c
 """
 
 import copy
+import math
 from collections.abc import Sequence
 from typing import NamedTuple, Self
 
@@ -13,9 +14,8 @@ import numpy as np
 
 from traitwise import Bools, Floats, Ints, Tree, frozen_array, kernel
 from traitwise.contracts import CharacterFit, Kept
-from traitwise_methods.markov.adaptive.discarded import simulate_discarded
+from traitwise_methods.markov.adaptive.discarded import log_mean_tries, simulate_discarded
 from traitwise_methods.markov.ascertainment import (
-    LEAST_CHANCE,
     chance_lost,
     copies_needed,
     shown_states,
@@ -27,19 +27,24 @@ from traitwise_methods.markov.process import Process, uniformise, with_diagonal
 _PENALTY = 2.0
 
 
-class MapCounts(NamedTuple):
-    """Characters by nodes: one map's changes, and the mean chance that a jump would be a change."""
+class Tallies(NamedTuple):
+    """Changes whose likelihood is Poisson, with a mean of exposure times speed times length.
 
-    counts: Floats
-    hazards: Floats
-
-
-class Discarded(NamedTuple):
-    """The failed tries at each character: their jumps, and their rate of jumps at a speed of 1."""
+    Attributes:
+        by_character: Each character's changes.
+        by_node: Each branch's changes.
+        exposures: Characters by nodes.
+        visible: Each character's visible changes per unit of length at a speed of 1, given the
+            states that it spent its time in.
+    """
 
     by_character: Floats
     by_node: Floats
-    paces: Floats
+    exposures: Floats
+    visible: Floats
+
+
+_NO_TALLIES = Tallies(np.zeros(0), np.zeros(0), np.zeros((0, 0)), np.zeros(0))
 
 
 class Candidates:
@@ -48,11 +53,8 @@ class Candidates:
     Attributes:
         other: Each form's rival, which is itself if the simplest model was chosen.
         speeds: The changes per unit of length that each form was fitted with.
-        paces: Its rate of jumps at a speed of 1.
-        visible: The share of its changes that are not between hidden states.
-        copies: How often two states had to be seen for its character to be kept.
-        informed: Forms by nodes: whether the tips say anything about the branch. Changes elsewhere
-            would only echo the rates that they were drawn under, and so slow the chain.
+        coverage: For each branch, how many characters' tips say anything about it. Only those are
+            mapped there: other changes would echo the rates that they were drawn under.
     """
 
     def __init__(
@@ -69,10 +71,10 @@ class Candidates:
         rivals = np.roll(own, len(chosen))
         self.other = np.where(self.log_priors != self.log_priors[rivals], rivals, own)
         self.speeds, with_hidden = np.maximum([_mean_rates(tree, f) for f in fits], 1e-12 / total).T
-        self.visible = self.speeds / with_hidden
+        self._visible = self.speeds / with_hidden
         paces, jumps, forgets = zip(*(uniformise(fit.rates) for fit in fits), strict=True)
-        self.paces, self._forgets = np.array(paces) / self.speeds, np.array(forgets, np.int64)
-        self.copies = np.array([copies_needed(shown_states(fit), kept) for fit in fits])
+        self._paces, self._forgets = np.array(paces) / self.speeds, np.array(forgets, np.int64)
+        self._copies = np.array([copies_needed(shown_states(fit), kept) for fit in fits])
         self._sizes = np.array([len(fit.rates) for fit in fits])
         self._roots = np.zeros((len(fits), self._sizes.max()))
         self._observed = np.zeros(self._roots.shape, dtype=np.int64)
@@ -94,7 +96,6 @@ class Candidates:
         return moved
 
     def _place(self, tree: Tree, chosen: Sequence[CharacterFit]) -> None:
-        self._tree = tree
         self._shown = [shown_states(_with_unseen_state(fit, 1)) for fit in chosen]
         options = np.array([shown.sum(axis=1) for shown in self._shown] * 2)
         known = options < self._n_shown[:, None]
@@ -102,14 +103,14 @@ class Candidates:
         for at, fit in enumerate(self._fits):
             tips = self._shown[at % len(chosen)][:, fit.observed]
             allowed[at, tree.tips] = tips @ (1 << np.arange(tips.shape[1]))
-        self._scored = np.zeros(allowed.shape, dtype=bool)
-        self._scored[:, tree.tips] = options == 1
+        scored = np.zeros(allowed.shape, dtype=bool)
+        scored[:, tree.tips] = options == 1
         before = np.pad(known.cumsum(axis=1), [(0, 0), (1, 0)])
         below = before[:, tree.tip_ranges[:, 1]] - before[:, tree.tip_ranges[:, 0]]
         # A process that starts in equilibrium is still there at the known tips' common ancestor.
         on_stem = (below == below[:, :1]) & self._stationary[:, None] & ~tree.is_tip
         informed = np.ascontiguousarray((below > 0) & ~on_stem)
-        self.informed, informed[:, 0] = informed.astype(np.float64), True
+        self.coverage, informed[:, 0] = informed[: len(chosen)].sum(axis=0), True
         # Each form's own tree, of the root and the informed nodes; the stem merges into the root.
         forms, self._nodes = np.nonzero(informed)
         self._offsets = np.append(0, informed.sum(axis=1).cumsum())
@@ -117,7 +118,7 @@ class Candidates:
         # Read-only like a tree's own, or the kernels would be compiled a second time.
         self._parents = frozen_array(places[forms, tree.parents[self._nodes]], np.int64)
         self._allowed, self._nodes = allowed[informed], self._nodes.copy()
-        self._is_scored = self._scored[informed]
+        self._scored = scored[informed]
 
     def fit(self, form: int, speed: float) -> CharacterFit:
         """A form, rescaled to some changes per unit of length."""
@@ -129,60 +130,60 @@ class Candidates:
         self, forms: Ints, speeds: Floats, lengths: Floats, rng: np.random.Generator
     ) -> Floats:
         """Each character's, given that it was kept, in some form and at some speed."""
-        return self._prune(forms, speeds, lengths, rng, MapCounts(*np.zeros((2, 0, 0))))
+        return self._prune(forms, speeds, lengths, rng, _NO_TALLIES)
 
-    def map(
+    def tally(
         self, forms: Ints, speeds: Floats, lengths: Floats, rng: np.random.Generator
-    ) -> MapCounts:
-        """Map each character once, on its informed branches."""
-        mapped = MapCounts(*np.zeros((2, len(forms), len(lengths))))
-        self._prune(forms, speeds, lengths, rng, mapped)
-        return mapped
-
-    def discarded(
-        self, forms: Ints, speeds: Floats, lengths: Floats, rng: np.random.Generator
-    ) -> Discarded:
-        """For each character, those like it that were passed over before one was kept."""
-        paces, informed = (self.paces * self._leaving)[forms], self.informed[forms]
-        found = Discarded(np.zeros(len(forms)), np.zeros(len(lengths)), np.zeros(len(forms)))
-        if self.copies.any():
+    ) -> Tallies:
+        """Draw each character's changes, and those of the ones passed over before it was kept."""
+        shape = len(forms), len(lengths)
+        found = Tallies(
+            np.zeros(shape[0]), np.zeros(shape[1]), np.zeros(shape), self._visible[forms]
+        )
+        self._prune(forms, speeds, lengths, rng, found)
+        if self._copies.any():
             simulate_discarded(
-                self._tree.parents,
                 lengths,
-                informed,
-                self._scored[forms],
-                self.copies[forms],
-                self._jumps[forms],
-                self._leaving[forms],
-                self._roots[forms],
-                self._observed[forms],
-                paces * speeds,
+                forms,
+                speeds,
+                self._offsets,
+                self._nodes,
+                self._parents,
+                self._scored,
+                self._copies,
+                self._paces,
+                self._leaving,
+                self._jumps,
+                self._roots,
+                self._observed,
                 rng,
-                *found,
+                *found[:3],
             )
-        return found._replace(paces=found.paces * paces)
+        return found
 
     def _prune(
-        self, forms: Ints, speeds: Floats, lengths: Floats, rng: np.random.Generator, out: MapCounts
+        self, forms: Ints, speeds: Floats, lengths: Floats, rng: np.random.Generator, out: Tallies
     ) -> Floats:
         log_likelihoods = np.empty(len(forms))
         _prune_each(
             lengths,
             forms,
+            speeds,
             self._offsets,
             self._nodes,
             self._parents,
             self._allowed,
-            self._sizes,
-            self._forgets,
+            self._scored,
+            self._copies,
+            self._paces,
+            self._leaving,
             self._jumps,
             self._roots,
             self._observed,
+            self._sizes,
             self._n_shown,
-            self._is_scored,
-            self.copies,
+            self._forgets,
             self._symmetric,
-            self.paces[forms] * speeds,
             rng,
             log_likelihoods,
             *out,
@@ -217,38 +218,43 @@ def _with_unseen_state(fit: CharacterFit, rate: float) -> CharacterFit:
 def _prune_each(
     lengths: Floats,
     forms: Ints,
+    speeds: Floats,
     offsets: Ints,
     nodes: Ints,
     parents: Ints,
     allowed: Ints,
-    sizes: Ints,
-    forgets: Ints,
+    scored: Bools,
+    copies: Ints,
+    paces: Floats,
+    leaving: Floats,
     jumps: Floats,
     priors: Floats,
     observed: Ints,
+    sizes: Ints,
     n_shown: Ints,
-    scored: Bools,
-    copies: Ints,
+    forgets: Ints,
     symmetric: Bools,
-    paces: Floats,
     rng: np.random.Generator,
     log_likelihoods: Floats,
-    counts: Floats,
-    hazards: Floats,
+    by_character: Floats,
+    by_node: Floats,
+    exposures: Floats,
+    visible: Floats,
 ) -> None:
-    """Each character's conditioned log-likelihood; or if ``counts`` has rows, a map's tallies."""
+    """Each character's conditioned log-likelihood; or if there is room for them, its tallies."""
     spans, quiet = np.empty(len(lengths)), np.empty(len(lengths))
-    changes, chances = np.empty(len(lengths)), np.empty(len(lengths))
+    changes, hazards = np.empty(len(lengths)), np.empty(len(lengths))
     # Only tallies are wanted, so all states are passed off as alike and no change is listed.
     alike, ends = np.zeros(priors.shape[1], dtype=np.int64), np.zeros(2, dtype=np.int64)
     root = np.empty(1, dtype=np.uint8)
     no_nodes, no_positions = np.empty(0, dtype=np.int32), np.empty(0, dtype=np.float32)
     for at in range(len(forms)):
-        form = forms[at]
+        form, span = forms[at], 1e-300
         first, stop, size, prior = offsets[form], offsets[form + 1], sizes[form], priors[form]
         above, own = parents[first:stop], nodes[first:stop]
         for node in range(len(own)):
-            spans[node] = paces[at] * lengths[own[node]]
+            spans[node] = paces[form] * speeds[at] * lengths[own[node]]
+            span += spans[node]
         terms = 2 if forgets[form] else most_terms(spans[: len(own)], size)
         powers = jump_powers(jumps[form], size, terms)
         partials, messages = np.empty((len(own), size)), np.empty((len(own), size))
@@ -256,14 +262,19 @@ def _prune_each(
         at_root = 0.0
         for state in range(size):
             at_root += prior[state] * partials[0, state]
-        log_likelihoods[at] = scale + np.log(at_root)
-        if copies[form] and not len(counts):
+        log_likelihoods[at] = scale + math.log(at_root)
+        if copies[form] and not len(by_node):
             lost, shown, known = 0.0, observed[form], scored[first:stop]
             for common in range(1 if symmetric[form] else n_shown[form]):
                 lost += chance_lost(above, known, spans, powers, prior, shown, copies[form], common)
             kept = 1 - lost * (size if symmetric[form] else 1)
-            log_likelihoods[at] -= np.log(max(kept, LEAST_CHANCE))
-        if len(counts) and at_root > 0:
+            log_likelihoods[at] += log_mean_tries(kept, span * leaving[form])
+        if not len(by_node) or at_root <= 0:
+            continue
+        if symmetric[form]:
+            _draw_ends(above, spans, partials, messages, quiet, rng, changes, hazards)
+            visible[at] *= paces[form] * leaving[form]
+        else:
             draw_maps(
                 above,
                 spans,
@@ -280,7 +291,53 @@ def _prune_each(
                 no_positions,
                 root,
                 changes,
-                chances,
+                hazards,
             )
+            hazard = 0.0
             for node in range(1, len(own)):
-                counts[at, own[node]], hazards[at, own[node]] = changes[node], chances[node]
+                hazard += hazards[node] * spans[node]
+            visible[at] *= paces[form] * hazard / span if len(own) > 1 else 1 / visible[at]
+        for node in range(1, len(own)):
+            by_character[at] += changes[node]
+            by_node[own[node]] += changes[node]
+            exposures[at, own[node]] = paces[form] * hazards[node]
+
+
+@kernel
+def _draw_ends(
+    parents: Ints,
+    spans: Floats,
+    partials: Floats,
+    messages: Floats,
+    quiet: Floats,
+    rng: np.random.Generator,
+    changes: Floats,
+    hazards: Floats,
+) -> None:
+    """As `draw_maps` tallies, for k states that are alike, but with as little drawn as possible.
+
+    A map's hidden changes only echo the rates that it was drawn under, and slow the chain. On a
+    branch of span x, a given other state is reached with chance (1 − exp(−x)) / k, which is that of
+    one jump, exposed until its time. The state stays with chance 1 / k + exp(−x) (1 − 1 / k):
+    either regardless of x, and so with no exposure, or by being exposed throughout.
+    """
+    size, reached = partials.shape[1], np.empty(len(parents), dtype=np.int64)
+    left = 0.0
+    for state in range(size):
+        left += partials[0, state]
+    left *= rng.random()
+    for state in range(size):
+        if left >= 0 and partials[0, state] > 0:
+            left, reached[0] = left - partials[0, state], state
+    for node in range(1, len(parents)):
+        before = after = reached[parents[node]]
+        stays = partials[node, before] / size
+        left = rng.random() * messages[node, before] - stays * quiet[node] * (size - 1)
+        hazards[node] = left < 0
+        left -= stays
+        for state in range(size if left >= 0 else 0):
+            if left >= 0 and state != before and partials[node, state] > 0:
+                left, after = left - (1 - quiet[node]) * partials[node, state] / size, state
+        reached[node], changes[node] = after, after != before
+        if after != before:
+            hazards[node] = -math.log1p(rng.random() * math.expm1(-spans[node])) / spans[node]

@@ -8,10 +8,11 @@ import attrs
 import numpy as np
 
 from traitwise import Floats, InputError
-from traitwise.contracts import Evidence, Rates, Timeline
+from traitwise.contracts import Evidence, Rates
 from traitwise_methods.markov.adaptive.chain import Chain, Draw
 from traitwise_methods.markov.adaptive.convergence import effective_draws
-from traitwise_methods.markov.adaptive.noise import NO_NOISE
+from traitwise_methods.markov.adaptive.patterns import KIND, SHIFT, SLOPE, STEP
+from traitwise_methods.markov.adaptive.state import TreeRates
 
 _BURN_IN = 0.2
 #: The effective draws that a chain runs for, and below which it has not converged.
@@ -55,10 +56,11 @@ class Adaptive:
         """A full chain on the reference, which then moves on to each other for a short while."""
         chain, effective = self._converge(reference)
         draws = _past(_BURN_IN, chain)
-        summary = _summary(chain, draws) | {"sweeps": chain.sweeps, "effective_draws": effective}
+        summary = _summary(chain.source.rates, draws)
+        summary |= {"sweeps": chain.sweeps, "effective_draws": effective}
         forms, speeds = np.array([d.forms for d in draws]), np.array([d.speeds for d in draws])
         yield Rates(
-            *_rates(chain.timeline, draws),
+            *_on_pieces(chain.source.rates, draws),
             summary,
             chain.source.fits(forms, speeds),
             chain.source.kept,
@@ -68,7 +70,7 @@ class Adaptive:
         for evidence in others:
             chain = chain.on(evidence)
             chain.run_to(sweeps)
-            yield Rates(*_rates(chain.timeline, _past(0.5, chain)), kept=chain.source.kept)
+            yield Rates(*_on_pieces(chain.source.rates, _past(0.5, chain)), kept=chain.source.kept)
 
     def _converge(self, evidence: Evidence) -> tuple[Chain, int]:
         work = evidence.timeline.tree.n_nodes * max(len(evidence.fits), 1)
@@ -89,46 +91,49 @@ def _past(burn_in: float, chain: Chain) -> list[Draw]:
 
 def _effective(chain: Chain) -> int:
     """The effective draws of the mean rate or of the median branch, whichever is less."""
-    lengths = chain.timeline.tree.lengths
-    changes = np.array([d.by_node * d.pattern.trend.lengths for d in _past(_BURN_IN, chain)])
-    branches = np.flatnonzero(lengths)
-    some = changes[:, branches[:: 1 + len(branches) // 200]]
-    mean, *each = effective_draws(np.column_stack([changes.sum(axis=1), some]))
+    lengths = chain.source.rates.space.lengths
+    rates, branches = np.array([d.rates for d in _past(_BURN_IN, chain)]), np.flatnonzero(lengths)
+    some = rates[:, branches[:: 1 + len(branches) // 200]]
+    mean, *each = effective_draws(np.column_stack([rates @ lengths, some]))
     return round(float(min(mean, np.median(each))))
 
 
-def _rates(timeline: Timeline, draws: Sequence[Draw]) -> tuple[Floats, Floats]:
+def _on_pieces(rates: TreeRates, draws: Sequence[Draw]) -> tuple[Floats, Floats]:
     """Each piece's median, scaled to the median total; and the draws on the pieces.
 
     Where the tips set no upper bound on a rate, a few huge draws would decide a mean.
     """
+    timeline = rates.timeline
     count = min(len(draws), _DRAWS, _CELLS // len(timeline.nodes))
     found = np.empty((count, len(timeline.nodes)))
     for row, at in zip(found, np.linspace(0, len(draws) - 1, count).astype(int), strict=True):
-        draw = draws[at]
-        row[:] = draw.by_node[timeline.nodes] * draw.pattern.trend.by_slice[timeline.slices]
+        parts, _, by_node, *_ = draws[at]
+        by_slice, means = rates.read(parts[parts[:, KIND] != SHIFT])
+        row[:] = (by_node / means)[timeline.nodes] * by_slice[timeline.slices]
     medians = np.median(found, axis=0)
     return medians * float(np.median(timeline.mean(found)) / timeline.mean(medians)), found
 
 
-def _summary(chain: Chain, draws: Sequence[Draw]) -> dict[str, object]:
+def _summary(rates: TreeRates, draws: Sequence[Draw]) -> dict[str, object]:
     sizes = defaultdict(list)
     for draw in draws:
         here: dict[int, float] = defaultdict(float)
-        for size, clade in draw.pattern.shifts:
-            here[int(chain.space.crowns[clade])] += size
+        for kind, size, clade, _ in draw.parts.tolist():
+            if kind == SHIFT:
+                here[int(rates.space.clades[int(clade), 2])] += size
         for node, size in here.items():
             sizes[node].append(size)
     shifts = [
         {
-            "clade": chain.timeline.tree.describe_node(node),
+            "clade": rates.timeline.tree.describe_node(node),
             "factor": float(np.exp(np.median(sizes[node]))),
             "probability": len(sizes[node]) / len(draws),
         }
         for node in sorted(sizes, key=lambda node: -len(sizes[node]))
         if len(sizes[node]) >= len(draws) / 4
     ]
-    present = [(p.trend.slope or p.trend.steps, p.shifts, s < NO_NOISE) for p, s, *_ in draws]
-    chances = np.mean([list(map(bool, parts)) for parts in present], axis=0).tolist()
+    kinds = [set(draw.parts[:, KIND].tolist()) for draw in draws]
+    present = [[bool(k & {SLOPE, STEP}) for k in kinds], [SHIFT in k for k in kinds]]
+    chances = np.mean([*present, [draw.is_noisy for draw in draws]], axis=1).tolist()
     names = ["p_trend", "p_shift", "p_branch_noise"]
     return {**dict(zip(names, chances, strict=True)), "shifts": shifts}

@@ -1,4 +1,4 @@
-"""Changing a pattern's parts and all their sizes at once, as in a regression on the counts.
+"""Sampling a pattern given counts of changes, as in a negative binomial regression.
 
 A slope can stand in for a step, or a shift for noise, but only if the other sizes make room, so
 changing one thing at a time seldom gets from one explanation to another. The log of a branch's
@@ -8,112 +8,164 @@ as the proposal (Gamerman 1997).
 """
 
 import math
-from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 
-from traitwise import Bools, Floats, Ints, kernel
-from traitwise_methods.markov.adaptive.patterns import Design, Parts, Pattern, PatternSpace
+from traitwise import Floats, kernel
+from traitwise_methods.markov.adaptive.patterns import (
+    DEVIATIONS,
+    KIND,
+    SIZE,
+    design,
+    edit,
+    fill_rates,
+)
+from traitwise_methods.markov.adaptive.space import Space
 
-
-class Fit(NamedTuple):
-    """A pattern, what its level is multiplied by, and the shape of the noise around it."""
-
-    pattern: Pattern
-    factor: float
-    shape: float
-
-
-def refit(
-    space: PatternSpace,
-    old: Fit,
-    parts: Parts,
-    shape: float,
-    tallies: Callable[[Fit], tuple[Floats, Floats]],
-    rng: np.random.Generator,
-) -> tuple[Fit, float]:
-    """Draw sizes for some parts. Also gives the log of the sizes' prior and Hastings ratios.
-
-    ``tallies`` gives each branch's count, and the count that a fit expects.
-    """
-
-    def log_weight(start: Fit, design: Design, shape: float, normals: Floats) -> float:
-        logs = np.log(start.factor * start.pattern.by_node * start.pattern.trend.means)
-        return _log_weight(*design, logs, *tallies(start), shape, normals)
-
-    design = space.design(parts)
-    sizes = design.sizes
-    forward = log_weight(old, design, shape, rng.standard_normal(len(sizes)))
-    if not np.abs(sizes).max() < 30:
-        return old, -math.inf
-    pattern = space.sized(parts, sizes[1:].tolist())
-    new = Fit(pattern, math.exp(sizes[0]) / float(pattern.by_node[0]), shape)
-    design = space.design(old.pattern.parts)
-    design.sizes[0] = math.log(old.factor * old.pattern.by_node[0])
-    return new, forward - log_weight(new, design, old.shape, np.zeros(0))
+#: The shape of Jeffreys's prior for a Poisson rate.
+JEFFREYS = 0.5
+#: The shares of steps that edit the parts and draw all sizes afresh, and that only edit them. The
+#: rest nudge one size. Those two are for far from the posterior, where least squares overshoots.
+_REFITS, _EDITS = 0.7, 0.2
+#: The share of refits that also try another shape of noise.
+_RESHAPES = 0.3
 
 
 @kernel
-def legible_shares(parents: Ints, is_tip: Bools, changes: Floats) -> Floats:
-    """Roughly how much of what its changes would say about each branch's rate the tips do say.
+def resample(
+    space: Space,
+    parts: Floats,
+    chances: Floats,
+    counts: Floats,
+    exposures: Floats,
+    taper: float,
+    shapes: Floats,
+    shape_scores: Floats,
+    shape: int,
+    steps: int,
+    rng: np.random.Generator,
+) -> tuple[Floats, Floats]:
+    """Make some reversible steps; gives the parts and their rates.
 
-    Between two tips that a character's x expected ``changes`` separate, the share is
-    4x / (exp(4x) − 1) for two states, or about (1 + x)⁻³. Here x is the way to the nearest tips.
+    A branch's count is Poisson, with a mean of its exposure times its rate times gamma noise, which
+    is integrated out. The noise starts at ``shapes[shape]``, and may take any shape that has a
+    score; it is for the caller to draw again. `TreeRates` explains the ``taper``.
     """
-    to_tip, shares = np.empty(len(parents)), np.zeros(len(parents))
-    for node in range(len(parents)):
-        to_tip[node] = 0.0 if is_tip[node] else np.inf
-    for node in range(len(parents) - 1, 0, -1):
-        to_tip[parents[node]] = min(to_tip[parents[node]], to_tip[node] + changes[node])
-    for node in range(1, len(parents)):
-        shares[node] = 1 / (1 + to_tip[node] + changes[node] + to_tip[parents[node]]) ** 3
-    return shares
+    size, by_slice = len(counts), np.empty(len(space.times))
+    rates, logs, new_rates, new_logs = (
+        np.empty(size),
+        np.empty(size),
+        np.empty(size),
+        np.empty(size),
+    )
+    columns, score = design(space, parts), -math.inf
+    # Step 0 only scores the start.
+    for step in range(steps + 1):
+        choice, new_shape = rng.random() if step else 1.0, shape
+        refits, new, new_columns, ratio = choice < _REFITS, parts.copy(), columns, 0.0
+        if choice < _REFITS + _EDITS:
+            new, odds = edit(space, parts, chances, rng)
+            new_columns, ratio = design(space, new), math.log(odds)
+        elif step and len(parts) > 1:
+            ratio = _nudge(new, rng)
+        normals = np.empty(len(new))
+        if refits:
+            if rng.random() < _RESHAPES:
+                new_shape = int(rng.random() * len(shape_scores))
+            for row in range(len(new)):
+                normals[row] = rng.standard_normal()
+            ratio += _log_weight(
+                new, new_columns, logs, rates, counts, exposures, shapes[new_shape], normals
+            )
+        fill_rates(space, new, by_slice, new_rates)
+        if step and not refits:
+            _hold_total(new, new_rates, rates, exposures)
+        found, mean, square = shape_scores[new_shape], 0.0, 0.0
+        for node in range(size):
+            rate, spread = new_rates[node], shapes[new_shape]
+            new_logs[node] = math.log(rate)
+            found += counts[node] * new_logs[node]
+            found -= (spread + counts[node]) * math.log(1 + rate * exposures[node] / spread)
+            mean, square = mean + space.lengths[node] * rate, square + space.timed[node] * rate**2
+        found += JEFFREYS * math.log(mean) - taper * math.sqrt(square)
+        if refits:
+            ratio -= _log_weight(
+                parts, columns, new_logs, new_rates, counts, exposures, shapes[shape], normals[:0]
+            )
+        if not step or found - score + ratio > math.log(rng.random()):
+            parts, columns, shape, score = new, new_columns, new_shape, found
+            rates, new_rates, logs, new_logs = new_rates, rates, new_logs, logs
+    return parts, rates
+
+
+@kernel
+def _nudge(parts: Floats, rng: np.random.Generator) -> float:
+    """Change one size by a step of a random scale, since the data may be few or many."""
+    row = 1 + int(rng.random() * (len(parts) - 1))
+    old = parts[row, SIZE]
+    new = parts[row, SIZE] = old + rng.standard_normal() * math.exp(-3 * rng.random())
+    return (old**2 - new**2) / (2 * DEVIATIONS[int(parts[row, KIND])] ** 2)
+
+
+@kernel
+def _hold_total(parts: Floats, rates: Floats, before: Floats, exposures: Floats) -> None:
+    """Move the intercept so that as many changes are expected, which is what counts fix best."""
+    old, new = 1e-300, 1e-300
+    for node in range(len(rates)):
+        old, new = old + before[node] * exposures[node], new + rates[node] * exposures[node]
+    parts[0, SIZE] += math.log(old / new)
+    for node in range(len(rates)):
+        rates[node] *= old / new
 
 
 @kernel
 def _log_weight(
-    design: Floats,
-    deviations: Floats,
-    sizes: Floats,
+    parts: Floats,
+    columns: Floats,
     logs: Floats,
+    rates: Floats,
     counts: Floats,
-    expected: Floats,
+    exposures: Floats,
     shape: float,
     normals: Floats,
 ) -> float:
     """The log of some sizes' prior over their proposal; given ``normals``, it first draws them.
 
-    With weights W = m / (1 + m / shape) and responses z = logs + (n − m) / m, the proposal has the
-    precision X W Xᵀ + the prior's = L Lᵀ, and its mean solves L Lᵀ mean = X W z. The intercept's
-    prior is the caller's concern.
+    With expected counts m, weights W = m / (1 + m / shape) and responses z = logs + (n − m) / m,
+    the proposal has the precision X W Xᵀ + the prior's = L Lᵀ, and its mean solves
+    L Lᵀ mean = X W z. The intercept's prior is the caller's concern.
     """
-    count = len(design)
-    lower, solved = np.zeros((count, count)), np.zeros(count)
-    for node in range(len(counts)):
-        damping = 1 / (1 + expected[node] / shape)
-        for i in range(count):
-            share = design[i, node] * damping
-            solved[i] += share * (expected[node] * (logs[node] - 1) + counts[node])
-            for j in range(i + 1):
-                lower[i, j] += share * expected[node] * design[j, node]
-    # Cholesky's factor in place, and solved = Lᵀ mean.
+    count, size = columns.shape
+    lower, solved = np.empty((count, count)), np.empty(count)
+    weights, responses = np.empty(size), np.empty(size)
+    for node in range(size):
+        expected = rates[node] * exposures[node]
+        damping = 1 / (1 + expected / shape)
+        weights[node] = damping * expected
+        responses[node] = damping * (expected * (logs[node] - 1) + counts[node])
+    # Cholesky's factor, and solved = Lᵀ mean.
     for i in range(count):
-        lower[i, i] += 1 / deviations[i] ** 2
         for j in range(i + 1):
+            total = 1 / DEVIATIONS[int(parts[i, KIND])] ** 2 if i == j else 0.0
+            for node in range(size):
+                total += columns[i, node] * weights[node] * columns[j, node]
             for k in range(j):
-                lower[i, j] -= lower[i, k] * lower[j, k]
-            lower[i, j] = math.sqrt(lower[i, i]) if i == j else lower[i, j] / lower[j, j]
+                total -= lower[i, k] * lower[j, k]
+            lower[i, j] = math.sqrt(total) if i == j else total / lower[j, j]
+        total = 0.0
+        for node in range(size):
+            total += columns[i, node] * responses[node]
         for k in range(i):
-            solved[i] -= lower[i, k] * solved[k]
-        solved[i] /= lower[i, i]
+            total -= lower[i, k] * solved[k]
+        solved[i] = total / lower[i, i]
     weight = 0.0
     for i in range(count - 1, -1, -1):
         for k in range(i + 1, count):
-            solved[i] -= lower[k, i] * sizes[k]
+            solved[i] -= lower[k, i] * parts[k, SIZE]
         if len(normals):
-            sizes[i] = (solved[i] + normals[i]) / lower[i, i]
-        weight += (lower[i, i] * sizes[i] - solved[i]) ** 2 / 2 - math.log(lower[i, i])
+            parts[i, SIZE] = (solved[i] + normals[i]) / lower[i, i]
+        weight += (lower[i, i] * parts[i, SIZE] - solved[i]) ** 2 / 2 - math.log(lower[i, i])
         if i:
-            weight -= (sizes[i] / deviations[i]) ** 2 / 2 + math.log(deviations[i])
+            deviation = DEVIATIONS[int(parts[i, KIND])]
+            weight -= (parts[i, SIZE] / deviation) ** 2 / 2 + math.log(deviation)
     return weight
