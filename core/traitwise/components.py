@@ -98,12 +98,14 @@ class Study(Component):
         demo: ``(folder, seed) -> options as a dict``, after writing simulated inputs to the folder.
         apply: ``(saved model, options, context) -> Result``, if the study saves a model.
         inputs: ``(saved model) -> list of Input``: what that model asks of one specimen.
+        runs_folds: Whether it always does, so that a worker may start while the inputs are read.
     """
 
     options: Lazy
     demo: Lazy | None = None
     apply: Lazy | None = None
     inputs: Lazy | None = None
+    runs_folds: bool = False
 
 
 @attrs.frozen

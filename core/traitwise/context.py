@@ -100,10 +100,11 @@ class Context:
 
         Finished folds are kept until the study ends, so that it resumes if it is interrupted.
         """
-        return self._runner.run(work, tasks, label)
+        return self.runner.run(work, tasks, label) if tasks else []
 
     @cached_property
-    def _runner(self) -> "FoldRunner":
+    def runner(self) -> "FoldRunner":
+        """The study's workers, which last until its result is saved."""
         from traitwise.running.cache import FoldCache
         from traitwise.running.runner import FoldRunner
 

@@ -101,18 +101,24 @@ def read_head(path: Path) -> str:
         return file.read(2**16).replace(b"\0", b"").decode("ascii", errors="ignore")
 
 
-def csv_text(table: "pd.DataFrame") -> str:
+def csv_text(table: "pd.DataFrame", headings: bool = True) -> str:
     """A table as CSV, with every digit of its numbers and no text that passes for a formula."""
-    columns = [[_field(name), *_fields(column)] for name, column in table.items()]
-    return "".join((",".join(row) or '""') + "\n" for row in zip(*columns, strict=True))
+    columns = [[_field(name)] * headings + _fields(column) for name, column in table.items()]
+    lines = [line or '""' for line in map(",".join, zip(*columns, strict=True))]
+    return "\n".join([*lines, ""])
 
 
-def _fields(column: "pd.Series") -> Any:
+def _fields(column: "pd.Series") -> list[str]:
     import numpy as np
 
     codes, distinct = column.factorize()
-    texts = map(_field, distinct.to_numpy() if column.dtype == np.float32 else distinct.tolist())
-    return np.array([*texts, ""], dtype=object)[codes]
+    values = distinct.to_numpy() if column.dtype == np.float32 else distinct.tolist()
+    if column.dtype == np.float64:
+        texts = [text.removesuffix(".0") for text in map(repr, values)]
+    else:
+        texts = list(map(_field, values))
+    fields: list[str] = np.array([*texts, ""], dtype=object)[codes].tolist()
+    return fields
 
 
 def _field(value: object) -> str:

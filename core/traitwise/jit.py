@@ -5,6 +5,10 @@ import sys
 from collections.abc import Callable
 from typing import Any, ClassVar, TypeVar, cast
 
+import numpy as np
+
+from traitwise import process
+
 F = TypeVar("F", bound=Callable[..., Any])
 
 #: Python walks this many array cells in about 20 ms, a tenth of what compiling one loop takes.
@@ -62,22 +66,15 @@ class Kernel:
 
 
 class LightKernel(Kernel):
-    """See `light_kernel`.
-
-    Attributes:
-        one_study: Whether the process ends after one study, and so may never need numba at all.
-    """
+    """See `light_kernel`."""
 
     fastmath: ClassVar[set[str]] = set()
-    one_study: ClassVar[bool] = False
     _cells = 0
 
     def __call__(self, *arguments: Any, **named: Any) -> Any:
         if "compiled" not in vars(self):
-            import numpy as np
-
             self._cells += (cells := sum(map(np.size, arguments)))
-            is_small = self.one_study and cells < _CELLS_OF_A_SMALL_CALL
+            is_small = process.is_dedicated and cells < _CELLS_OF_A_SMALL_CALL
             may_avoid_numba = is_small and "numba" not in sys.modules
             most = _CELLS_BEFORE_LOADING if may_avoid_numba else _CELLS_BEFORE_COMPILING
             if self._cells < most:

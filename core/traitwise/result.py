@@ -4,10 +4,10 @@ import html
 import json
 import math
 import tempfile
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import attrs
 
@@ -18,7 +18,10 @@ from traitwise.study_file import Provenance
 if TYPE_CHECKING:
     import pandas as pd
 
+    from traitwise.context import Context
     from traitwise.report import Report
+
+_CELLS_IN_A_BLOCK, _LEAST_ROWS_IN_A_BLOCK = 200_000, 1_000
 
 
 @attrs.frozen(repr=False)
@@ -57,15 +60,30 @@ class Result:
     def __repr__(self) -> str:
         return "\n".join([*self.verdicts, f"Tables: {', '.join(self.tables)}."])
 
-    def save(self, out: str | Path, overwrite: bool = False) -> Path:
-        """Write everything to a folder, whole or not at all, and return its path."""
-        out = Path(out).expanduser()
-        writers: dict[str, Writer] = {
-            f"{stem}.csv": partial(_write_csv, table) for stem, table in self.tables.items()
-        }
-        writers |= {name: text_writer(text) for name, text in self._pages().items()}
-        summary = json.dumps(_plain(self.summary), indent=2, ensure_ascii=False)
-        writers |= {"summary.json": text_writer(summary + "\n"), **self._further_files()}
+    def save(
+        self, out: str | Path, overwrite: bool = False, context: "Context | None" = None
+    ) -> Path:
+        """Write everything to a folder, whole or not at all, and return its path.
+
+        The workers of a study's ``context`` spell out large tables while the report is drawn.
+        """
+        out, writers = Path(out).expanduser(), dict[str, Writer]()
+
+        def draw() -> None:
+            writers.update({name: text_writer(text) for name, text in self._pages().items()})
+            summary = json.dumps(_plain(self.summary), indent=2, ensure_ascii=False)
+            writers.update({"summary.json": text_writer(summary + "\n"), **self._further_files()})
+
+        blocks = [block for named in self.tables.items() for block in _blocks(*named)]
+        if context and sum(block.rows.size for block in blocks) > _CELLS_IN_A_BLOCK:
+            texts = context.runner.beside(draw, _Block.text, blocks)
+        else:
+            draw()
+            texts = list(map(_Block.text, blocks))
+        parts: dict[str, list[str]] = {stem: [] for stem in self.tables}
+        for block, text in zip(blocks, texts, strict=True):
+            parts[block.stem].append(text)
+        writers = {f"{stem}.csv": partial(_write_csv, parts[stem]) for stem in parts} | writers
         writers |= self.provenance.writers(out, list(writers))
         publish(out, writers, overwrite, list(self.provenance.options.inputs()))
         return out
@@ -93,8 +111,25 @@ class Result:
         return f'<iframe sandbox="{allowed}" style="{style}" srcdoc="{page}"></iframe>'
 
 
-def _write_csv(table: "pd.DataFrame", path: Path) -> None:
-    text = csv_text(table)
+class _Block(NamedTuple):
+    """Some rows of a table."""
+
+    stem: str
+    rows: "pd.DataFrame"
+    is_first: bool
+
+    def text(self) -> str:
+        return csv_text(self.rows, headings=self.is_first)
+
+
+def _blocks(stem: str, table: "pd.DataFrame") -> Iterator[_Block]:
+    step = max(_CELLS_IN_A_BLOCK // max(table.shape[1], 1), _LEAST_ROWS_IN_A_BLOCK)
+    for start in range(0, max(len(table), 1), step):
+        yield _Block(stem, table.iloc[start : start + step], not start)
+
+
+def _write_csv(parts: Sequence[str], path: Path) -> None:
+    text = "".join(parts)
     # Without a byte-order mark, Excel garbles anything beyond ASCII.
     path.write_text(text, encoding="ascii" if text.isascii() else "utf-8-sig", newline="")
 

@@ -7,6 +7,7 @@ from typing import Any, cast
 
 import attrs
 
+from traitwise import process
 from traitwise.components import Study, load
 from traitwise.context import Context
 from traitwise.errors import InputError
@@ -47,13 +48,15 @@ def run_study(
     context.note(*findings)
     digests = {path: digest(path) for path in options.inputs()}
     with context.cleanup:
+        if study.runs_folds and process.is_dedicated:
+            context.runner.warm_up()
         result: Result = _with_synonyms(study, context)
         provenance = Provenance(name, options, digests, context.findings, context.used, simulated)
         is_simulated = simulated or bool(result.summary.get("simulated"))
         summary = result.summary | {"findings": context.findings, "simulated": is_simulated}
         result = attrs.evolve(result, summary=summary, provenance=provenance)
         if options.out is not None:
-            result.save(options.out, options.overwrite)
+            result.save(options.out, options.overwrite, context)
     return result
 
 

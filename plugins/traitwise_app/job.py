@@ -1,6 +1,5 @@
 """One run's process. It starts in the run's ``inputs`` folder, and ends if the app does."""
 
-import gc
 import json
 import os
 import sys
@@ -10,12 +9,12 @@ from pathlib import Path
 
 import attrs
 
-from traitwise import InputError, events
+from traitwise import InputError, events, process
 from traitwise.study import run_demo, run_study
 
 
 def main() -> None:
-    gc.set_threshold(100_000)
+    process.dedicate()
     # On Windows, a read that waits on the standard input blocks the loading of some libraries.
     lifeline = os.dup(0)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)

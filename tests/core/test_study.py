@@ -9,6 +9,10 @@ import pandas as pd
 import pytest
 
 import traitwise
+from traitwise import Options
+from traitwise.registry import Registry
+from traitwise.report import Report
+from traitwise.study_file import Provenance
 
 PLUGIN = """
 from collections.abc import Sequence
@@ -122,3 +126,18 @@ def test_help_imports_nothing_heavy(arguments):
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "pluggy" in imported
     assert not imported & {"numpy", "pandas", "sklearn", "numba", "xgboost", "lightgbm", "catboost"}
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_a_large_table_is_saved_whole_and_in_order(tmp_path, jobs):
+    table = pd.DataFrame({"n": range(150_000)}).assign(third=lambda t: t["n"] / 3, note="")
+    table.loc[149_999, "note"] = "é"
+    tables = {"large": table, "empty": table[:0]}
+    options = Options(jobs=jobs)
+    provenance = Provenance("made", options, {}, [], [], False)
+    result = traitwise.Result(tables, {}, [], lambda: Report("Made", [], ""), {}, provenance)
+    context = traitwise.Context(options, Registry.installed())
+    with context.cleanup:
+        result.save(tmp_path, context=context)
+    assert (tmp_path / "large.csv").read_text("utf-8-sig") == traitwise.csv_text(table)
+    assert (tmp_path / "empty.csv").read_text() == "n,third,note\n"

@@ -5,16 +5,14 @@ import io
 import sys
 from collections.abc import Sequence
 
+from traitwise import process
 from traitwise.cli.commands import dispatch
 from traitwise.errors import InputError
-from traitwise.jit import LightKernel
 
 
 def program() -> int:
     """`main` in a process of its own, which need not tidy up after itself."""
-    # Imports make many lasting objects: searching them for cycles costs a fifth of a small study.
-    gc.set_threshold(100_000)
-    LightKernel.one_study = True
+    process.dedicate()
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Output that is redirected under a Windows code page has no λ or δ.
         sys.stdout.reconfigure(errors="backslashreplace")

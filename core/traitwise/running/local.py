@@ -5,6 +5,7 @@ import time
 import warnings
 from collections import deque
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any
 
 import cloudpickle
@@ -13,12 +14,12 @@ from traitwise.contracts.running import Timed
 from traitwise.events import say
 from traitwise.running.progress import timed
 from traitwise.running.threads import cores, one_thread
-from traitwise.running.worker import Caught, Worker
+from traitwise.running.worker import Caught, Worker, WorkerError
 
 #: Starting a worker costs a second or two of imports, which shorter work would never repay.
 #: The wait runs on through a study, so that many short runs get help as one long one does.
 _SECONDS_BEFORE_WORKERS = 0.5
-_SECONDS_BETWEEN_WORKERS = 0.05
+_SECONDS_BETWEEN_WORKERS = _SECONDS_BETWEEN_IMPORTS = 0.05
 
 #: Takes a task's number, its result, and how many tasks run side by side.
 Record = Callable[[int, Timed, int], None]
@@ -33,17 +34,40 @@ class Cores:
     def __init__(self, jobs: int | None) -> None:
         self._jobs = jobs
         self._workers: list[Worker] = []
+        self._has_run = threading.Event()
         self._workers_from = time.monotonic() + _SECONDS_BEFORE_WORKERS
 
+    def warm_up(self) -> None:
+        """Start a worker now, to import alongside this process and be ready for the first run."""
+        if (self._jobs or cores()) > 1:
+            self._workers.append(worker := Worker())
+            threading.Thread(target=self._shadow, args=[worker], daemon=True).start()
+
+    def _shadow(self, worker: Worker) -> None:
+        # A worker that fails here fails again in a run, which says so.
+        with suppress(WorkerError, OSError):
+            while not self._has_run.wait(_SECONDS_BETWEEN_IMPORTS * worker.has_started):
+                with worker.in_use:
+                    worker.catch_up()
+
     def run(
-        self, work: Callable[[Any], Any], tasks: Sequence[Any], order: list[int], record: Record
+        self,
+        work: Callable[[Any], Any],
+        tasks: Sequence[Any],
+        order: list[int],
+        record: Record,
+        meanwhile: Callable[[], object] | None = None,
     ) -> None:
-        """Record the outcome of each task in ``order``."""
-        helpers = min(self._jobs or cores(), len(order)) - 1 if len(order) > 1 else 0
+        """Record the outcome of each task in ``order``. This process does ``meanwhile`` first."""
+        self._has_run.set()
+        jobs = len(order) + bool(meanwhile)
+        helpers = min(self._jobs or cores(), jobs) - 1 if jobs > 1 else 0
         queue = _TaskQueue(tasks, order, record, helpers + 1)
         try:
             if helpers:
                 self._call_workers(queue, work, helpers)
+            if meanwhile:
+                meanwhile()
             with one_thread():
                 while numbers := queue.take(1):
                     queue.hand_in(numbers, [timed(work, tasks[numbers[0]])])
@@ -70,7 +94,7 @@ class Cores:
         self._workers += [Worker() for _ in range(count - len(self._workers))]
         wait = max(self._workers_from - time.monotonic(), 0)
         for place, worker in enumerate(self._workers[:count]):
-            delay = wait + place * _SECONDS_BETWEEN_WORKERS
+            delay = 0 if worker.has_started else wait + place * _SECONDS_BETWEEN_WORKERS
             threading.Thread(target=queue.drive, args=(worker, pickled, delay), daemon=True).start()
 
 

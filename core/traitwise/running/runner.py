@@ -64,6 +64,23 @@ class FoldRunner:
                 raise
         return [results[number] for number in range(len(tasks))]
 
+    def warm_up(self) -> None:
+        """Get a worker ready, since folds are sure to come."""
+        if not self._cluster:
+            self._cores.warm_up()
+
+    def beside(
+        self, meanwhile: Callable[[], object], work: Callable[[T], R], tasks: Sequence[T]
+    ) -> list[R]:
+        """Share out quick tasks that need no resuming, while this process does something else."""
+        results: dict[int, R] = {}
+
+        def record(number: int, done: Timed, _: int) -> None:
+            results[number] = done.result
+
+        self._cores.run(work, tasks, list(range(len(tasks))), record, meanwhile)
+        return [results[number] for number in range(len(tasks))]
+
     def __enter__(self) -> Self:
         return self
 
@@ -76,7 +93,9 @@ class FoldRunner:
 
     def close(self) -> None:
         """Stop the workers, or leave the cluster."""
-        (self._cluster or self._cores).close()
+        self._cores.close()
+        if self._cluster:
+            self._cluster.close()
 
 
 def _cluster(scheduler: object, registry: Registry) -> Cluster:

@@ -8,7 +8,6 @@ OpenMP does not survive. loky's workers outlive a killed study, print tracebacks
 they start, and fail if the current folder has a file such as ``random.py``.
 """
 
-import gc
 import importlib
 import os
 import pickle
@@ -24,6 +23,7 @@ from typing import IO, Any
 
 import cloudpickle
 
+from traitwise import process
 from traitwise.contracts.running import Timed
 from traitwise.running.progress import timed
 from traitwise.running.threads import ONE_THREAD
@@ -31,7 +31,9 @@ from traitwise.running.threads import ONE_THREAD
 #: Quick tasks travel in batches; a worker hands back what it has not begun after this long.
 _BATCH_SECONDS = 0.25
 #: A worker imports what the study has of these before it takes a task that others would wait for.
-_SLOW_IMPORTS = ("traitwise_", "sklearn.", "lightgbm", "xgboost", "catboost")
+_SLOW_IMPORTS = ("traitwise", "numba", "scipy", "sklearn", "lightgbm", "xgboost", "catboost")
+#: A large result must not wait for the busy study to read it piece by piece.
+_PIPE_BYTES = 2**20
 
 #: The arguments of `warnings.warn_explicit`.
 Caught = tuple[str, type[Warning], str, int]
@@ -53,9 +55,14 @@ class Worker:
         self._life = threading.Lock()
         self._process: subprocess.Popen[bytes] | None = None
         self._closed = False
+        self._imported: set[str] = set()
 
-    def load(self, work: bytes) -> None:
-        """Give it the pickled function that later tasks are for."""
+    @property
+    def has_started(self) -> bool:
+        return self._process is not None
+
+    def catch_up(self) -> None:
+        """Have it import the slow modules that this process has."""
         with self._life:
             if self._closed:
                 raise WorkerError("it was stopped")
@@ -63,10 +70,19 @@ class Worker:
                 [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
+                pipesize=_PIPE_BYTES,
                 env=os.environ | ONE_THREAD | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
                 start_new_session=True,  # Ctrl-C is for the study, which then stops its workers.
             )
-        self._call(_load, work, [name for name in [*sys.modules] if name.startswith(_SLOW_IMPORTS)])
+        slow = (name for name in [*sys.modules] if name.startswith(_SLOW_IMPORTS))
+        if new := [name for name in slow if name not in self._imported]:
+            self._call(_import, new)
+            self._imported.update(new)
+
+    def load(self, work: bytes) -> None:
+        """Give it the pickled function that later tasks are for."""
+        self.catch_up()
+        self._call(_load, work)
 
     def perform(self, tasks: Sequence[object]) -> tuple[list[Timed], list[Caught]]:
         """The outcomes of the first of some tasks, or of more if they are quick; and warnings."""
@@ -96,7 +112,7 @@ class Worker:
 
 def serve() -> None:
     """The worker's side: answer each call on stdin."""
-    gc.set_threshold(100_000)  # As in the command: most of what imports make is there to stay.
+    process.dedicate()
     calls, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     # Whatever a component reads or prints must stay out of the pipes.
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
@@ -130,11 +146,14 @@ def _send(pipe: IO[bytes], message: object) -> None:
 _work: list[Callable[[Any], Any]] = []
 
 
-def _load(work: bytes, modules: list[str]) -> None:
+def _import(modules: list[str]) -> None:
     with warnings.catch_warnings(action="ignore"):
         for name in modules:
             with suppress(ImportError):
                 importlib.import_module(name)
+
+
+def _load(work: bytes) -> None:
     _work[:] = [pickle.loads(work)]
 
 

@@ -1,7 +1,9 @@
 """Regression across species, from individuals or means, over gaps and a sample of trees."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import islice
+from typing import Any
 
 import attrs
 import numpy as np
@@ -15,10 +17,12 @@ from traitwise_methods.comparative.measurement_error import MOST_ERROR
 from traitwise_methods.comparative.pooling import Pooled, pool
 from traitwise_methods.comparative.regression_result import Regression
 from traitwise_methods.comparative.roster import Roster, make_roster
-from traitwise_methods.comparative.species_means import LEAST_FREEDOM, Observations
+from traitwise_methods.comparative.species_means import LEAST_FREEDOM, Observations, SpeciesMeans
 
 #: How many fits to a fully drawn table show what the variances would be without gaps.
 _FULL_FITS = 5
+
+Map = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
 
 
 def regress(
@@ -34,6 +38,7 @@ def regress(
     unmatched: Policy = "stop",
     individual: str | None = None,
     seed: int = 0,
+    workers: Map = map,
 ) -> Regression:
     """Fit ``y = Xβ + r`` to the species' true means, with residuals r that evolve on a tree.
 
@@ -54,6 +59,7 @@ def regress(
             the percentage of rows with gaps, from 10 to 50; with several trees, 50.
         unmatched: What `traitwise.match_tree` does with species that the tree lacks.
         individual: The column that names individuals, if it has no usual heading; or ``"none"``.
+        workers: Does as `map` does, for the draws and fits on each tree; it may use many cores.
 
     Returns:
         The pooled fit, with ``coefficients``, ``terms``, ``species``, ``r2`` and ``aic``.
@@ -86,13 +92,14 @@ def regress(
     is_drawing = bool(gaps[kept].any())
     if draws and gaps.any():
         trees = roster.trees if is_drawing else roster.trees[:1]
-        drawn = _draw(model, roster, trees, fill_from, draws if is_drawing else _FULL_FITS, seed)
+        count = draws if is_drawing else _FULL_FITS
+        drawn = _draw(model, roster, trees, fill_from, count, seed, workers)
     if is_drawing:
         tasks = [(model.average(each.take(kept)), number) for each, number in drawn]
     else:
         means = model.average(model.measured.take(kept))
         tasks = [(means, number) for number in range(len(roster.trees))]
-    fits = [model.fit(means, roster.trees[number]) for means, number in tasks]
+    fits = _first_here(workers, partial(_fit, model), [(m, roster.trees[at]) for m, at in tasks])
     numbers = [number for _, number in tasks]
     pooled = _pool(fits, numbers)
     if drawn and not kept.all():
@@ -167,19 +174,34 @@ def _draw(
     fill_from: Sequence[str],
     draws: int,
     seed: int,
+    workers: Map,
 ) -> list[tuple[Observations, int]]:
     """Completed tables with their trees' numbers: two or more on each, to tell gaps from trees."""
-    from traitwise_methods.comparative.gaps import auxiliary_columns, completions
+    from traitwise_methods.comparative.gaps import auxiliary_columns
 
     count = min(len(trees), max(draws // 2, 1))
-    rng, auxiliary = np.random.default_rng(seed), auxiliary_columns(roster, fill_from)
-    return [
-        (each, number)
-        for number in np.linspace(0, len(trees) - 1, count).round().astype(int).tolist()
-        for each in islice(
-            completions(model, auxiliary, trees[number], rng), max(draws // count, 2)
-        )
-    ]
+    numbers = np.linspace(0, len(trees) - 1, count).round().astype(int).tolist()
+    work = partial(_complete, model, auxiliary_columns(roster, fill_from), max(draws // count, 2))
+    done = _first_here(workers, work, [(trees[number], [seed, number]) for number in numbers])
+    return [(each, number) for number, tables in zip(numbers, done, strict=True) for each in tables]
+
+
+def _complete(
+    model: LinearModel, auxiliary: pd.DataFrame, count: int, task: tuple[Tree, list[int]]
+) -> list[Observations]:
+    from traitwise_methods.comparative.gaps import completions
+
+    tree, seed = task
+    return list(islice(completions(model, auxiliary, tree, np.random.default_rng(seed)), count))
+
+
+def _fit(model: LinearModel, task: tuple[SpeciesMeans, Tree]) -> SingleFit:
+    return model.fit(*task)
+
+
+def _first_here(workers: Map, work: Callable[[Any], Any], tasks: Sequence[Any]) -> list[Any]:
+    """The usual single task then starts no workers."""
+    return [work(tasks[0]), *workers(work, tasks[1:])]
 
 
 def _pool(fits: Sequence[SingleFit], trees: Sequence[int]) -> Pooled:

@@ -140,3 +140,13 @@ def test_a_listener_gets_progress_as_data_and_stderr_gets_nothing(capsys):
     assert middle[0].seconds_left > 0
     assert (last.done, last.ended) == (4, True)
     assert capsys.readouterr().err == ""
+
+
+def test_a_warm_worker_works_while_this_process_does_something_else(tmp_path):
+    marker = tmp_path / "worker"
+    with FoldRunner(jobs=2) as runner:
+        runner.warm_up()
+        work = in_worker(marker, lambda: None)
+        assert runner.beside(lambda: wait_for(marker.exists), work, [3]) == [9]
+    with pytest.raises(ProcessLookupError):
+        os.kill(int(marker.read_text()), 0)

@@ -61,3 +61,17 @@ def test_a_drawn_predictor_is_not_plotted_and_an_interaction_is_explained(tmp_pa
     assert any("hold only where x is 0 or g is" in line for line in result.verdicts)
     fit = comparative.regress("y ~ x", table, TREE)
     assert fit.species["species"][~fit.is_measured[:, 0]].tolist() == [table["species"][3]]
+
+
+def test_draws_on_many_trees_do_not_depend_on_their_order_of_work():
+    def backwards(work, tasks):
+        return [work(task) for task in tasks[::-1]][::-1]
+
+    table, tree, _ = simulated.brownian(np.random.default_rng(0), 40, 0.5)
+    table.loc[:5, "x"] = np.nan
+    trees = [tree.with_lengths(tree.lengths**power) for power in (1, 0.8, 1.2)]
+    usual, other = (
+        comparative.regress("y ~ x", table, trees, draws=6, workers=workers).coefficients
+        for workers in (map, backwards)
+    )
+    pd.testing.assert_frame_equal(usual, other)

@@ -14,5 +14,6 @@ def traitwise_studies() -> list[Study]:
             "Journal of Machine Learning Research 7: 1–30.",
             options=f"{__name__}.options:BenchmarkOptions",
             demo=f"{__name__}.options:demo",
+            runs_folds=True,
         )
     ]

@@ -12,5 +12,6 @@ def traitwise_studies() -> list[Study]:
             f"{__name__}.run:run",
             options=f"{__name__}.options:CompareOptions",
             demo=f"{__name__}.demo:write_inputs",
+            runs_folds=True,
         )
     ]

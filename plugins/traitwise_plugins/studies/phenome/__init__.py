@@ -15,5 +15,6 @@ def traitwise_studies() -> list[Study]:
             "Diversity 3(6):1.",
             options=f"{__name__}.options:PhenomeOptions",
             demo=f"{__name__}.demo:write_inputs",
+            runs_folds=True,
         )
     ]

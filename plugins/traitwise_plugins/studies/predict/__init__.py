@@ -14,5 +14,6 @@ def traitwise_studies() -> list[Study]:
             demo=f"{__name__}.demo:write_inputs",
             apply=f"{__name__}.apply:apply",
             inputs=f"{__name__}.saved:inputs",
+            runs_folds=True,
         )
     ]

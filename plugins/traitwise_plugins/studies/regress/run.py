@@ -44,6 +44,7 @@ def run(options: RegressOptions, context: Context) -> Result:
         fill_from=options.fill_from,
         draws=options.draws,
         seed=options.seed,
+        workers=partial(context.run_folds, label="Trees and draws"),
         **shared,
     )
     context.note(*fit.findings)
