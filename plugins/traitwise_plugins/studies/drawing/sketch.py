@@ -299,7 +299,9 @@ def _outline(marker: str, radius: float) -> str:
         return f"m{-radius:g} 0{arc}{2 * radius:g} 0{arc}{-2 * radius:g} 0"
     count, first, reach = _POLYGONS[marker]
     angles = np.radians(first + 360 * np.arange(count) / count)
-    corners = (1.25 / reach**0.25 * radius) * np.resize([1, reach], count) * np.exp(1j * angles)
+    # As large as the circle, by the area of the triangles between the centre and the sides.
+    size = radius * math.sqrt(2 * np.pi / (count * reach * math.sin(2 * np.pi / count)))
+    corners = size * np.resize([1, reach], count) * np.exp(1j * angles)
     steps = np.diff(corners, prepend=0)
     return "m" + " ".join(f"{step.real:z.2f} {step.imag:z.2f}" for step in steps) + "z"
 
