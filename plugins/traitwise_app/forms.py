@@ -24,8 +24,13 @@ _WIDGETS = {
     option.Flag: "flag",
 }
 #: What an option of one of these names takes, in any study.
-_HOLDS = {"tree": "Trees", "model": "SavedModel", "landmarks": "Shapes", "characters": "Characters"}
-_HOLDS |= {"table": "TraitTable"}
+_HOLDS = {
+    "tree": "Trees",
+    "model": "SavedModel",
+    "landmarks": "Shapes",
+    "characters": "Characters",
+    "table": "TraitTable",
+}
 #: The inputs in which unmatched names are settled. No option's name has a space.
 _NAME, _USE = "unmatched name", "unmatched use"
 _QUOTED = re.compile(r'^"([^",]*)"$')

@@ -25,8 +25,8 @@ def main() -> None:
     run = run_demo if request["options"] is None else run_study
     try:
         with events.listening(_record):
-            result = run(request["study"], options)
-        _write(state="finished", verdicts=list(result.verdicts))
+            run(request["study"], options)
+        _write(state="finished")
     except InputError as error:
         _write(state="refused", error=str(error), option=error.option)
     except Exception as error:

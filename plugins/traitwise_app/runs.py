@@ -32,7 +32,7 @@ class Run:
 
     Attributes:
         state: ``running``, ``finished``, ``refused``, ``failed``, ``cancelled`` or ``stopped``.
-        outcome: The event that ended it, with the verdicts or the error.
+        outcome: The event that ended it, with any error.
     """
 
     folder: Path

@@ -53,7 +53,9 @@ def assert_works(browser, report):
 def test_a_report_works_offline(demo, browser, cli, tmp_path):
     assert cli("demo", demo, "--out", "out")[0] == 0
     assert_works(browser, tmp_path / "out" / "report.html")
-    assert "<img" in (tmp_path / "out" / "report.html").read_text()
+    page = (tmp_path / "out" / "report.html").read_text()
+    assert "could not be drawn" not in page
+    assert "<img" in page or demo == "apply"  # Its report is a table.
     if demo in APPLIED_TO:
         new = f"out/inputs/{APPLIED_TO[demo]}"
         assert cli("apply", "out/model.traitwise", new, "--out", "applied")[0] == 0

@@ -148,6 +148,17 @@ def test_the_copies_of_a_hidden_row_do_not_give_it_away():
     assert result.metrics["relative_error"].item() > 0.9
 
 
+def test_a_zero_among_hidden_sizes_is_not_scored():
+    table, _ = mixed_table(tips=40, rows=120, gaps=0)
+    table["y"] = np.exp(3 + table["y"])
+    task = hiding(table, None, hide="rows", targets=["y"], log=["y"])
+    before = benchmark_of([task], model="ols")
+    task["table"].loc[before.hidden["row"][0] - 1, "y"] = 0
+    after = benchmark_of([task], model="ols").metrics
+    assert after["n"].item() == before.metrics["n"].item() - 1
+    assert after["relative_error"].item() < 1
+
+
 def test_recorded_errors_are_ranked_only_if_every_task_has_them(tmp_path):
     table, tree = mixed_table(tips=40, rows=120)
     tasks = [

@@ -12,6 +12,7 @@ from traitwise import phylo
 from traitwise.report import GREY
 from traitwise_plugins.studies.drawing.charts import Chart, named_corners, panel
 from traitwise_plugins.studies.drawing.colours import ColourScale
+from traitwise_plugins.studies.drawing.rows import intervals, row_panels, rows_in
 from traitwise_plugins.studies.drawing.sketch import Axis, Sketch
 from traitwise_plugins.studies.drawing.trees import TreeDrawing
 
@@ -70,8 +71,28 @@ def test_a_fan_puts_living_tips_on_a_circle_and_names_them_all():
     assert sum(bool(element.text) for element in drawn(drawing.sketch)) == 80
 
 
+def test_panels_side_by_side_name_their_rows_once_and_skip_a_gap():
+    sketch, ranges = Sketch(), [[1, 0, 2], [np.nan] * 3, [2, 1, 3]]
+    for box in row_panels(sketch, [["one"], ["two"]], ["a", "b", "c"], 2):
+        intervals(rows_in(sketch, box, 3, ranges, ""), ranges, "red")
+    heights = {each.text: float(each.get("y")) - 4 for each in drawn(sketch) if each.text}
+    assert [each.text for each in drawn(sketch)].count("a") == 1
+    dots = [each.get("d") for each in drawn(sketch) if each.get("stroke-linecap")]
+    rows = [list(map(float, re.findall(r" ([\d.]+)h", path))) for path in dots]
+    assert_allclose(rows, [[heights["a"], heights["c"]]] * 2, atol=0.11)
+
+
 def test_the_quick_studies_load_neither_matplotlib_nor_scikit_learn():
-    studies = ("ancestors", "assign", "compare", "integrate", "phenome", "regress", "shape")
+    studies = (
+        "ancestors",
+        "assign",
+        "benchmark",
+        "compare",
+        "integrate",
+        "phenome",
+        "regress",
+        "shape",
+    )
     modules = (f"traitwise_plugins.studies.{s}.{m}" for s in studies for m in ("run", "report"))
     script = (
         f"import sys, {', '.join(modules)}; print({{'matplotlib', 'sklearn'}} & {{*sys.modules}})"

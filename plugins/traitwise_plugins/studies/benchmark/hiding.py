@@ -50,7 +50,9 @@ class Hidden:
         scored = np.array([digest[0] < 64 for digest in digests])
         # A copy of a scored individual would give its answers away.
         emptied = np.isin(task.copies.individuals, task.copies.individuals[scored])
-        answers, shown = frame.loc[scored, task.targets], frame.copy()
+        # A code, such as a zero among sizes, is no measurement.
+        is_measured = task.copies.table[task.targets].notna().to_numpy()
+        answers, shown = frame[task.targets].where(is_measured)[scored], frame.copy()
         shown.loc[emptied, task.targets] = np.nan
         if few := [t for t in task.targets if min(answers[t].count(), shown[t].count()) < 2]:
             raise InputError(f"too few values of {listing(few)} to hide a quarter; leave hide out.")
@@ -135,6 +137,9 @@ class _Within(Context):
 
     outer: Context = attrs.field(kw_only=True)
     seconds: float = 0
+
+    def note(self, *findings: str) -> None:
+        """The benchmark has read the whole table, and said what it found."""
 
     def run_folds(self, work: Callable[[T], R], tasks: Sequence[T], label: str) -> list[R]:
         done = self.outer.run_folds(partial(_timed, work), tasks, label)

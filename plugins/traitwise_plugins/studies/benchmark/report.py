@@ -61,7 +61,8 @@ def _blocks(ranking: Ranking, suffix: str) -> list[Block]:
 
 def _error_against_time(ranks: pd.DataFrame, looks: dict[str, Look]) -> str:
     points = np.column_stack([ranks.seconds.clip(1e-3), ranks.relative_error.clip(0, _CEILING)])
-    chart = Chart.around(*panel(320), points, log_x=True)
+    # On narrow axes, trifling differences would look large.
+    chart = Chart.around(*panel(320), [*points * (0.7, 0), *points * (1.4, 1)], log_x=True)
     for model, point in zip(ranks.model, points, strict=True):
         chart.dots(point, looks[model][0], 9, looks[model][1])
     chart.axes("Processor seconds for the median task", "Mean relative error")

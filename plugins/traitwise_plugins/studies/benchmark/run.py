@@ -114,6 +114,9 @@ def _absences(contests: Sequence[Contest]) -> Iterator[str]:
 
 
 def _failures(metrics: pd.DataFrame) -> Iterator[str]:
+    unscored = metrics.query("status == 'ok' and relative_error.isna()")
+    for task, rows in unscored.groupby("task", sort=False):
+        yield f"In {task}, {listing(rows.trait.unique())} varied too little to be scored."
     for model, rows in metrics.query("status == 'failed'").groupby("model", sort=False):
         tasks = listing(rows.task.unique())
         yield f"{model} failed, and ranks last, in {tasks}: {rows.error.iloc[0]}"

@@ -9,14 +9,7 @@ from numpy.typing import ArrayLike
 
 from traitwise import Floats
 from traitwise.report import GREY
-from traitwise_plugins.studies.drawing.sketch import (
-    LETTER,
-    Axis,
-    Box,
-    Colours,
-    Sketch,
-    shortened,
-)
+from traitwise_plugins.studies.drawing.sketch import LETTER, Axis, Box, Colours, Sketch, shortened
 
 _MOST_NAMES, _LONGEST_NAME = 30, 40
 #: In pixels: a name's type and line, and the gap between it and its point.

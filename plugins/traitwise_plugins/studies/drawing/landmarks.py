@@ -18,13 +18,7 @@ from traitwise_methods.morphometrics.superimposition import (
     unit_sized,
 )
 from traitwise_plugins.studies.drawing.charts import Chart
-from traitwise_plugins.studies.drawing.sketch import (
-    FAINT,
-    WIDTH,
-    Axis,
-    Box,
-    Sketch,
-)
+from traitwise_plugins.studies.drawing.sketch import FAINT, WIDTH, Axis, Box, Sketch
 
 #: Once turned, x runs along a 3D specimen, y across it and z up.
 _VIEWS = {"top": (0, 1), "side": (0, 2), "end": (1, 2)}

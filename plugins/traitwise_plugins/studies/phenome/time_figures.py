@@ -9,11 +9,7 @@ from traitwise import Floats, Histories, Ints, Tree
 from traitwise.contracts import Timeline
 from traitwise.report import COLOURS, GREY, INK
 from traitwise_methods import markov
-from traitwise_plugins.studies.drawing.charts import (
-    MARGIN,
-    Chart,
-    panel,
-)
+from traitwise_plugins.studies.drawing.charts import MARGIN, Chart, panel
 from traitwise_plugins.studies.drawing.colours import state_colours
 from traitwise_plugins.studies.drawing.sketch import (
     Axis,
