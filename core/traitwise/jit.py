@@ -7,7 +7,7 @@ from typing import Any, ClassVar, TypeVar, cast
 
 import numpy as np
 
-from traitwise import process
+from traitwise.process import is_dedicated
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -74,7 +74,7 @@ class LightKernel(Kernel):
     def __call__(self, *arguments: Any, **named: Any) -> Any:
         if "compiled" not in vars(self):
             self._cells += (cells := sum(map(np.size, arguments)))
-            is_small = process.is_dedicated and cells < _CELLS_OF_A_SMALL_CALL
+            is_small = is_dedicated() and cells < _CELLS_OF_A_SMALL_CALL
             may_avoid_numba = is_small and "numba" not in sys.modules
             most = _CELLS_BEFORE_LOADING if may_avoid_numba else _CELLS_BEFORE_COMPILING
             if self._cells < most:

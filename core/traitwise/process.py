@@ -1,13 +1,19 @@
 """A process that exists for one study, unlike a notebook's, may be tuned for it."""
 
+import atexit
 import gc
+import threading
 
-is_dedicated = False
+_dedicated = threading.Event()
 
 
 def dedicate() -> None:
     """Declare that this process ends after one study."""
-    global is_dedicated
-    is_dedicated = True
+    _dedicated.set()
     # Imports make many lasting objects: searching them for cycles costs a fifth of a small study.
     gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+
+
+def is_dedicated() -> bool:
+    return _dedicated.is_set()

@@ -7,12 +7,12 @@ from typing import Any, cast
 
 import attrs
 
-from traitwise import process
 from traitwise.components import Study, load
 from traitwise.context import Context
 from traitwise.errors import InputError
 from traitwise.names import find_name, listing
 from traitwise.options import Options, declared
+from traitwise.process import is_dedicated
 from traitwise.registry import Registry
 from traitwise.report.folder import refuse_unusable
 from traitwise.result import Result
@@ -48,7 +48,7 @@ def run_study(
     context.note(*findings)
     digests = {path: digest(path) for path in options.inputs()}
     with context.cleanup:
-        if study.runs_folds and process.is_dedicated:
+        if study.runs_folds and is_dedicated():
             context.runner.warm_up()
         result: Result = _with_synonyms(study, context)
         provenance = Provenance(name, options, digests, context.findings, context.used, simulated)

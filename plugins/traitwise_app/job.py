@@ -10,12 +10,13 @@ from pathlib import Path
 
 import attrs
 
-from traitwise import InputError, events, process
+from traitwise import InputError, events
+from traitwise.process import dedicate
 from traitwise.study import run_demo, run_study
 
 
 def main() -> None:
-    process.dedicate()
+    dedicate()
     # On Windows, a read that waits on the standard input blocks the loading of some libraries.
     lifeline = os.dup(0)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
@@ -31,7 +32,6 @@ def main() -> None:
         _write(state="refused", error=str(error), option=error.option)
     except Exception as error:
         _write(state="failed", error=repr(error), details=traceback.format_exc())
-    gc.freeze()
 
 
 def _end_with_the_app(lifeline: int) -> None:

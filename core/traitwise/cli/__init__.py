@@ -1,24 +1,21 @@
 """The ``traitwise`` command."""
 
-import gc
 import io
 import sys
 from collections.abc import Sequence
 
-from traitwise import process
 from traitwise.cli.commands import dispatch
 from traitwise.errors import InputError
+from traitwise.process import dedicate
 
 
 def program() -> int:
     """`main` in a process of its own, which need not tidy up after itself."""
-    process.dedicate()
+    dedicate()
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Output that is redirected under a Windows code page has no λ or δ.
         sys.stdout.reconfigure(errors="backslashreplace")
-    status = main()
-    gc.freeze()
-    return status
+    return main()
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

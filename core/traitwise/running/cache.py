@@ -10,9 +10,9 @@ import shutil
 import stat
 import tempfile
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -37,16 +37,18 @@ class FoldCache:
     """One study's finished folds. If they cannot be kept or read, they are simply run again."""
 
     def __init__(self, plugins: Iterable[str]) -> None:
-        self._plugins = plugins
+        # Listing all the code takes a while, and a short study never needs it.
+        self._code = cache(lambda: fingerprint(code_version(plugins)))
         self._start = time.monotonic()
         self._runs: list[CachedRun] = []
 
     def open(self, work: object, tasks: Sequence[object]) -> "CachedRun":
-        """The place for one run's results, named by its code and all the data bound into it."""
+        """The place for one run's results, named by the work and all the data bound into it."""
         folder = None
         with suppress(Exception):
-            folder = cache_folder() / fingerprint([self._code, work])
-        self._runs.append(CachedRun(folder, tasks, self._start + _SECONDS_BEFORE_KEEPING))
+            folder = cache_folder() / fingerprint(work)
+        keep_from = self._start + _SECONDS_BEFORE_KEEPING
+        self._runs.append(CachedRun(folder, tasks, self._code, keep_from))
         return self._runs[-1]
 
     @property
@@ -63,16 +65,18 @@ class FoldCache:
         for folder in used:
             shutil.rmtree(folder, ignore_errors=True)
 
-    @cached_property
-    def _code(self) -> object:
-        return code_version(self._plugins)
-
 
 class CachedRun:
-    """The results of one run: a file per task."""
+    """The results of one run: a file for each task and version of the code."""
 
-    def __init__(self, folder: Path | None, tasks: Sequence[object], keep_from: float) -> None:
-        self.folder, self._tasks, self._keep_from = folder, tasks, keep_from
+    def __init__(
+        self,
+        folder: Path | None,
+        tasks: Sequence[object],
+        code: Callable[[], str],
+        keep_from: float,
+    ) -> None:
+        self.folder, self._tasks, self._code, self._keep_from = folder, tasks, code, keep_from
         self._unsaved: list[tuple[int, object]] = []
         self._debt = 0.0
         self.kept = 0
@@ -125,7 +129,7 @@ class CachedRun:
         self.kept += 1
 
     def _name(self, number: int) -> str:
-        return f"{number}-{fingerprint(self._tasks[number])}"
+        return f"{number}-{fingerprint([self._code(), self._tasks[number]])}"
 
 
 def _is_private(status: os.stat_result) -> bool:

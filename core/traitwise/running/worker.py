@@ -23,8 +23,8 @@ from typing import IO, Any
 
 import cloudpickle
 
-from traitwise import process
 from traitwise.contracts.running import Timed
+from traitwise.process import dedicate
 from traitwise.running.progress import timed
 from traitwise.running.threads import ONE_THREAD
 
@@ -112,7 +112,7 @@ class Worker:
 
 def serve() -> None:
     """The worker's side: answer each call on stdin."""
-    process.dedicate()
+    dedicate()
     calls, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     # Whatever a component reads or prints must stay out of the pipes.
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
