@@ -17,7 +17,15 @@ from traitwise.options import declared
 from traitwise.testing.general import SUPPLIED
 
 CORE = ["contracts", "events", "option", "phylo", "report", "testing", "validation"]
-LIBRARY = ["comparative", "categories", "imputation", "markov", "morphometrics", "learning"]
+LIBRARY = [
+    "comparative",
+    "categories",
+    "imputation",
+    "markov",
+    "morphometrics",
+    "assignment",
+    "learning",
+]
 PUBLIC = ["", *(f"_methods.{name}" for name in LIBRARY)]
 PUBLIC += [f".{name}" for name in CORE]
 

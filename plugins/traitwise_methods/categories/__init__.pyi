@@ -3,5 +3,7 @@ from .prediction import StatePrediction as StatePrediction
 from .prediction import predict_states as predict_states
 from .scores import calibration_curve as calibration_curve
 from .scores import confusion as confusion
+from .scores import error_interval as error_interval
+from .scores import sign_test as sign_test
 from .scores import state_scores as state_scores
 from .units import belongs_to_species as belongs_to_species

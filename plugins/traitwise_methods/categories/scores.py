@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
 from traitwise import Floats, Ints
 
@@ -43,6 +44,31 @@ def state_scores(
         "accuracy": float(np.average(right, weights=weights)),
         "balanced_accuracy": float(recalls.mean()),
     }
+
+
+def error_interval(errors: Floats) -> tuple[float, float]:
+    """The exact 95% interval of an error rate (Clopper and Pearson), from each unit's error.
+
+    Examples:
+        >>> np.round(error_interval(np.arange(20) < 3), 3).tolist()
+        [0.032, 0.379]
+    """
+    missed, hit = errors.sum(), len(errors) - errors.sum()
+    lower = special.betaincinv(missed, hit + 1, 0.025) if missed else 0
+    return float(lower), float(special.betaincinv(missed + 1, hit, 0.975) if hit else 1)
+
+
+def sign_test(first: Floats, second: Floats) -> float:
+    """McNemar's exact two-sided P, from two classifiers' errors on the same units.
+
+    Examples:
+        >>> round(sign_test(np.arange(9) < 2, np.arange(9) >= 2), 4)
+        0.1797
+    """
+    better, worse = int((first < second).sum()), int((first > second).sum())
+    if not better + worse:
+        return 1.0
+    return float(min(2 * special.bdtr(min(better, worse), better + worse, 0.5), 1))
 
 
 def confusion(observed: Ints, probabilities: Floats) -> Ints:

@@ -5,15 +5,13 @@ from .alignment import procrustes as procrustes
 from .anova import ShapeModel as ShapeModel
 from .anova import procrustes_anova as procrustes_anova
 from .articulation import Joint as Joint
-from .assignment import DiscriminantAnalysis as DiscriminantAnalysis
-from .assignment import canonical_axes as canonical_axes
-from .assignment import discriminant_analysis as discriminant_analysis
 from .bilateral import Symmetry as Symmetry
 from .bilateral import symmetry as symmetry
 from .comparisons import Comparison as Comparison
 from .covariation import CovarianceRatio as CovarianceRatio
 from .covariation import PlsCorrelation as PlsCorrelation
 from .covariation import RvCoefficient as RvCoefficient
+from .discriminant import canonical_axes as canonical_axes
 from .disparities import disparity as disparity
 from .hypotheses import holm as holm
 from .integration_tests import Integration as Integration

@@ -164,6 +164,27 @@ class Discriminant:
         return distances
 
 
+def canonical_axes(scores: Floats, groups: Ints) -> tuple[Floats, Floats]:
+    """The axes that best separate groups numbered from 0, and their shares of the separation.
+
+    They are the eigenvectors of W⁻¹B, for the scatters within and between groups, as columns
+    scaled to unit variance within groups. After the last of them comes what is left of the first
+    variable.
+
+    Examples:
+        >>> rows = np.array([[0.0, 0], [0, 2], [1, 1], [5, 0], [5, 2], [6, 1]])
+        >>> canonical_axes(rows, np.array([0, 0, 0, 1, 1, 1]))[1].round(6)
+        array([1., 0.])
+    """
+    fit = Discriminant.fit(scores - scores.mean(axis=0), groups, groups.max() + 1)
+    between = (fit.means.T * fit.sizes) @ fit.means
+    leading = np.linalg.inv(fit.whitening)[:, 0]
+    tilt = 1e-9 * between.trace() * np.outer(leading, leading) / (leading @ leading)
+    strengths, turns = np.linalg.eigh(between + tilt)
+    shares = np.maximum(strengths[::-1], 0) / max(strengths.sum(), 1e-300)
+    return fit.whitening @ turns[:, ::-1] * np.sqrt(fit.freedom), shares
+
+
 def score_evidence(blocks: Iterable[Floats], groups: Ints, priors: Floats) -> tuple[Ints, Floats]:
     """Each trial's errors and Brier score, from blocks of groups × trials × specimens."""
     errors, brier = [], []

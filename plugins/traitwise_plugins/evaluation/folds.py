@@ -3,15 +3,14 @@
 import math
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, Self, TypeVar
+from typing import Self, TypeVar
 
 import attrs
 import numpy as np
-from numpy.typing import NDArray
 
 from traitwise import Bools, Context, Ints
 
-F = TypeVar("F", bound="Fold")
+F = TypeVar("F")
 R = TypeVar("R")
 
 #: Folds go to the runner in this many batches at most, since some take only microseconds.
@@ -42,14 +41,6 @@ class Fold:
         return np.unpackbits(np.frombuffer(self.bits, np.uint8), count=self.n_rows).view(bool)
 
 
-def each_fold(fold_of_row: Ints) -> list[Fold]:
-    """Test each fold in turn on all the others."""
-    return [
-        Fold.of(fold_of_row != fold, np.flatnonzero(fold_of_row == fold), len(fold_of_row))
-        for fold in np.unique(fold_of_row)
-    ]
-
-
 def cross_predict(
     context: Context, work: Callable[[F], R], folds: Sequence[F], label: str
 ) -> list[R]:
@@ -62,9 +53,3 @@ def cross_predict(
 
 def _in_turn(work: Callable[[F], R], folds: Sequence[F]) -> list[R]:
     return [work(fold) for fold in folds]
-
-
-def in_row_order(folds: Sequence[Fold], parts: Sequence[NDArray[Any]]) -> NDArray[Any]:
-    """Pool an array from each fold, whose first axis is that fold's tested rows."""
-    tested = np.concatenate([fold.tested for fold in folds])
-    return np.concatenate(parts)[np.argsort(tested, kind="stable")]

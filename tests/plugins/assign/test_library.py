@@ -11,11 +11,10 @@ import traitwise
 from tests.support.copies import plugin_of_copies
 from tests.support.made_up_traits import TRAITS
 from traitwise.testing import check
-from traitwise_methods import morphometrics
-from traitwise_methods.morphometrics.discriminant import Discriminant
+from traitwise_methods import assignment, categories, morphometrics
+from traitwise_methods.morphometrics.discriminant import Discriminant, score_evidence
 from traitwise_methods.morphometrics.tempering import posteriors
 from traitwise_plugins.classifiers.lda import Lda
-from traitwise_plugins.evaluation import class_scores
 from traitwise_plugins.studies.assign.demo import simulate
 
 CODES = np.repeat([0, 1], [5, 7])
@@ -26,10 +25,15 @@ QUICK = {"group": "lineage", "remove": "sex", "folds": 3, "shuffles": 1, "jobs":
 
 
 def test_errors_posteriors_and_axes_are_those_of_mass():
-    found = morphometrics.discriminant_analysis(REFERENCES, GROUPS[::-1])
-    assert_allclose(12 * found.errors, [3, 2, 5, 5, 5, 1])
-    assert found.components == 6
-    assert_frame_equal(found.probabilities(TRAITS.iloc[:, ::-1]), found.probabilities(TRAITS))
+    fit = Discriminant.for_sweep(morphometrics.Pca().fit_transform(REFERENCES), CODES, 2)
+    assert score_evidence(fit.by_k(), CODES, np.array([5, 7]) / 12)[0].tolist() == [
+        3,
+        2,
+        5,
+        5,
+        5,
+        1,
+    ]
     scores = morphometrics.Pca(3).fit_transform(REFERENCES)
     shares = posteriors(Discriminant.fit(scores, CODES, 2).left_out(3), np.array([5, 7]))
     assert_allclose(shares[:4, 0], [0.59114638, 0.49527860, 0.01572253, 0.76950248], 1e-6)
@@ -37,17 +41,34 @@ def test_errors_posteriors_and_axes_are_those_of_mass():
     assert_allclose(abs(axes[:, 0]), [0.695066387, 0.364150845, 0.259617243], 1e-6)
 
 
+def test_the_library_call_matches_by_label_and_agrees_with_the_study_on_traits():
+    found = assignment.assign(REFERENCES, GROUPS[::-1], TRAITS.iloc[:, ::-1])
+    unknowns = (TRAITS.add_prefix("new", axis=0), REFERENCES.assign(group=GROUPS))
+    study = traitwise.assign(
+        pd.concat(unknowns).reset_index(names="id"), individual="id", shuffles=2, jobs=1
+    )
+    assert_frame_equal(found.assignments.drop(columns="id"), study.assignments.drop(columns="id"))
+    validation = assignment.validate(found, shuffles=2)
+    assert_frame_equal(validation.held_out, study.held_out)
+    assert validation.chance == study.summary["chance_error_rate"]
+
+
+def test_the_library_call_agrees_with_the_study_on_broken_shells():
+    known, about = SPECIMENS["lineage"] != "", SPECIMENS.set_index("id")
+    found = assignment.assign(
+        SHELLS.take(known), about["lineage"], SHELLS.take(~known), remove={"sex": about["sex"]}
+    )
+    assert_frame_equal(found.assignments, traitwise.assign(SHELLS, SPECIMENS, **QUICK).assignments)
+
+
 def test_typicality_of_one_trait_is_the_f_test_of_a_new_member():
     assert morphometrics.typicality(TRAITS[["u"]], GROUPS, [[3]]) == pytest.approx(0.0105193903)
 
 
 def test_the_interval_and_the_sign_test_are_those_of_binom_test():
-    shares = np.array([[0.25, 0.75]] * 3 + [[1, 0]] * 17)
-    scores = class_scores.scores(shares, np.zeros(20, int), np.arange(20))
-    assert_allclose([scores["error_lower"], scores["error_upper"]], [0.032070937, 0.378926827])
-    assert (scores["error_rate"], scores["brier"]) == pytest.approx((0.15, 0.15 * 1.125))
+    assert_allclose(categories.error_interval(np.arange(20) < 3), [0.032070937, 0.378926827])
     wrong = np.arange(9) < 2
-    assert class_scores.sign_test(1.0 * wrong, 1.0 * ~wrong) == pytest.approx(0.1796875)
+    assert categories.sign_test(1.0 * wrong, 1.0 * ~wrong) == pytest.approx(0.1796875)
 
 
 @pytest.mark.parametrize("classifier", ["lda", "shrinkage-lda", "knn"])

@@ -19,20 +19,17 @@ from traitwise import (
     listing,
     name_key,
 )
+from traitwise_methods.assignment.references import ReferenceCollection, Steps
+from traitwise_methods.assignment.sweeps import Rules
+from traitwise_methods.assignment.variables import Traits
 from traitwise_plugins.readers.tables.traits import TableReader
 from traitwise_plugins.studies.assign.inputs import AssignInputs, rough_sizes
 from traitwise_plugins.studies.assign.options import AssignOptions
-from traitwise_plugins.studies.assign.protocol import ReferenceCollection
-from traitwise_plugins.studies.assign.references import Steps
-from traitwise_plugins.studies.assign.sweeps import Rules
-from traitwise_plugins.studies.assign.variables import Traits
 from traitwise_plugins.studies.landmarks.specimens import log_sizes
 from traitwise_plugins.studies.landmarks.steps import choose_step
 
 _UNKNOWN = ("unknown", "unk", "unassigned", "undetermined", "indet")
 _SEXES = {"female": "f", "♀": "f", "male": "m", "♂": "m"}
-#: Log centroid sizes closer than this come from coordinates that were already superimposed.
-_LEAST_SIZE_SPREAD = 1e-3
 
 
 def split_specimens(
@@ -112,10 +109,10 @@ def make_rules(collection: ReferenceCollection, options: AssignOptions, context:
                 "their size already.",
                 option="use_size",
             )
-        if obstacle := _why_no_allometry(collection):
+        if obstacle := collection.why_no_sizes():
             raise InputError(f"Size cannot be used, as {obstacle}; omit --use-size.")
         allometry = (False,)
-    if True in allometry and (obstacle := _why_no_allometry(collection)):
+    if True in allometry and (obstacle := collection.why_no_sizes()):
         if options.allometry == "on":
             raise InputError(f"Allometry cannot be removed, as {obstacle}; omit --allometry.")
         context.note(f"No correction for allometry was tried, as {obstacle}.")
@@ -134,15 +131,6 @@ def chosen_steps(context: Context, options: AssignOptions, sized: bool, removes:
         options.seed,
         options.use_size,
     )
-
-
-def _why_no_allometry(collection: ReferenceCollection) -> str:
-    if not collection.sized:
-        return "the references' sizes are not all in one unit"
-    if isinstance(collection.kind, Traits) and collection.kind.logged.sum() < 2:
-        return "size needs two or more positive traits"
-    references, _ = collection.everyone()
-    return "" if references.log_sizes.std() > _LEAST_SIZE_SPREAD else "all sizes are the same"
 
 
 def _categories(column: pd.Series, context: Context) -> np.ndarray:

@@ -7,8 +7,7 @@ import pandas as pd
 
 from traitwise import Floats, listing
 from traitwise.report import COLOURS, GREY, INK
-from traitwise_plugins.studies.assign.protocol import ReferenceCollection
-from traitwise_plugins.studies.assign.references import References
+from traitwise_methods.assignment import Assignment
 from traitwise_plugins.studies.drawing.charts import Chart, panel
 from traitwise_plugins.studies.drawing.rows import BAR, named_rows
 from traitwise_plugins.studies.drawing.sketch import (
@@ -32,38 +31,26 @@ def group_colours(scores: pd.DataFrame) -> dict[str, str]:
     return dict(zip(sorted(ranked.index[: len(_GROUP_COLOURS)]), _GROUP_COLOURS, strict=False))
 
 
-def discriminant_figure(
-    collection: ReferenceCollection, references: References, tables: Mapping[str, pd.DataFrame]
-) -> str:
+def discriminant_figure(found: Assignment, tables: Mapping[str, pd.DataFrame]) -> str:
     """References, and unknowns in the colours of their assigned groups."""
+    collection, references = found.collection, found.references
     scores, factor = tables["discriminant_scores"], references.factor
     points = np.pad(scores.iloc[:, 3:5].to_numpy(), ((0, 0), (0, 1)))[:, :2]
     known, new, colours = *np.split(points, [len(references)]), group_colours(scores)
-    groups, unknowns = (
-        scores["group"].to_numpy()[: len(known)],
-        tables["assignments"].dropna(subset="assigned"),
-    )
+    groups = scores["group"].to_numpy()[: len(known)]
+    unknowns = tables["assignments"].dropna(subset="assigned")
     levels = collection.levels[factor] if factor else ()
     shown = 0 < len(levels) <= len(_MARKERS)
     codes = references.confounders[factor] if factor and shown else np.zeros(len(references))
     layers = {"other groups": (known[~np.isin(groups, list(colours))], GREY, "circle", 4)}
     for group, colour in colours.items():
         for level in np.unique(codes[groups == group]).astype(int):
-            own = known[(groups == group) & (codes == level)]
-            layers[group + (f", {levels[level]}" if shown else "")] = (
-                own,
-                colour,
-                _MARKERS[level],
-                7,
-            )
-    key = {
-        label: (colour, marker) for label, (own, colour, marker, _) in layers.items() if len(own)
-    }
+            label = group + (f", {levels[level]}" if shown else "")
+            layers[label] = known[(groups == group) & (codes == level)], colour, _MARKERS[level], 7
+    key = {name: (colour, marker) for name, (own, colour, marker, _) in layers.items() if len(own)}
     flagged = {"diamond": unknowns["flags"] == "", "cross": unknowns["flags"] == "atypical"}
-    for label, (marker, rows) in zip(
-        ("unknown", "unknown, atypical"), flagged.items(), strict=True
-    ):
-        key |= {label: ("white", marker)} if rows.any() else {}
+    for label, marker in {"unknown": "diamond", "unknown, atypical": "cross"}.items():
+        key |= {label: ("white", marker)} if flagged[marker].any() else {}
 
     sketch, box = panel(500)
     chart = Chart.around(sketch, sketch.key(box, key), points)

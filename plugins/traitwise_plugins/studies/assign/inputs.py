@@ -13,6 +13,7 @@ from traitwise import (
     Context,
     Floats,
     InputError,
+    Ints,
     Shapes,
     TraitTable,
     find_name,
@@ -20,12 +21,13 @@ from traitwise import (
     match_names,
     name_key,
 )
+from traitwise_methods.assignment.variables import Landmarks, Traits
 from traitwise_plugins.readers.landmarks.base import origin
 from traitwise_plugins.readers.landmarks.sources import holds_shapes
 from traitwise_plugins.readers.landmarks.specimens import id_columns, matched_rows
 from traitwise_plugins.readers.tables.cells import read_cells
 from traitwise_plugins.studies.assign.options import AssignOptions
-from traitwise_plugins.studies.assign.variables import Landmarks, Traits
+from traitwise_plugins.studies.landmarks.aligner import Aligner
 from traitwise_plugins.studies.landmarks.sketching import sketcher
 from traitwise_plugins.studies.landmarks.specimens import read_specimens
 
@@ -42,15 +44,17 @@ class AssignInputs:
         gaps: How many landmarks or traits each specimen lacked.
         described: Their groups and whatever else is said of them, as text.
         shapes: The landmarks as read, if it is not a table.
+        aligner: How they are superimposed.
         sketch: How to draw their mean.
     """
 
     kind: Landmarks | Traits
     measured: Floats
-    gaps: Floats
+    gaps: Ints
     names: tuple[str, ...]
     described: pd.DataFrame
     shapes: Shapes | None = None
+    aligner: Aligner | None = None
     sketch: Callable[[Floats], "ShapeSketch"] | None = None
 
     def take(self, rows: Bools) -> "AssignInputs":
@@ -97,9 +101,16 @@ def _landmarks(options: AssignOptions, context: Context) -> AssignInputs:
         raise InputError(
             "The landmarks come with no groups; give a table of id and group with --specimens."
         )
-    kind, gaps = Landmarks(found.aligner), shapes.missing.sum(axis=1)
+    kind, gaps = Landmarks(found.aligner.run), shapes.missing.sum(axis=1)
     return AssignInputs(
-        kind, found.points, gaps, found.names, described, shapes, sketcher(options, found)
+        kind,
+        found.points,
+        gaps,
+        found.names,
+        described,
+        shapes,
+        found.aligner,
+        sketcher(options, found),
     )
 
 

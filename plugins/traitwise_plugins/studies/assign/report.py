@@ -1,4 +1,4 @@
-"""The report of ``assign``, and of applying its model."""
+"""The verdicts and report of ``assign``, and of applying its model."""
 
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -7,13 +7,14 @@ import pandas as pd
 
 from traitwise import Floats, listing
 from traitwise.report import Block, Plot, Report, Section, Table
+from traitwise_methods.assignment import Assignment
+from traitwise_methods.assignment.sweeps import Rules
+from traitwise_methods.assignment.variables import Traits
 from traitwise_methods.morphometrics.subspaces import group_means
 from traitwise_plugins.studies.assign import figures
-from traitwise_plugins.studies.assign.protocol import ReferenceCollection
-from traitwise_plugins.studies.assign.references import References
-from traitwise_plugins.studies.assign.sweeps import Rules
-from traitwise_plugins.studies.assign.variables import Traits
+from traitwise_plugins.studies.assign.inputs import AssignInputs
 from traitwise_plugins.studies.drawing.landmarks import ShapeSketch
+from traitwise_plugins.studies.landmarks.aligner import Aligner
 
 Tables = Mapping[str, pd.DataFrame]
 Summary = Mapping[str, Any]
@@ -23,49 +24,64 @@ _MOST_POSTERIORS, _MOST_GROUP_COLUMNS = 3, 16
 _MOST_ROWS = 200
 
 
+def error_verdicts(summary: Summary) -> list[str]:
+    """The validation in two or three sentences."""
+    chance = summary["chance_error_rate"]
+    removed = ["allometry"] * summary["allometry"] + summary["removed"]
+    verdicts = [
+        f"Expect {summary['error_rate']:.1%} of assignments to be wrong (95% interval "
+        f"{summary['error_lower']:.1%} to {summary['error_upper']:.1%}, from "
+        f"{summary['references']:,} references held out in turn)"
+        + ("." if chance is None else f"; shuffled labels give {chance:.0%}."),
+        f"Components used by {summary['classifier']}: {summary['components']:,}"
+        + (f", after removing {listing(removed)}." if removed else ", with no correction.")
+        + " Size is among the predictors." * summary["use_size"],
+    ]
+    if chance is not None and summary["error_upper"] >= chance:
+        verdicts.append("That may be no better than chance, so do not rely on these assignments.")
+    return verdicts
+
+
+def assignment_verdicts(assignments: pd.DataFrame) -> list[str]:
+    """The unknowns in a sentence or two."""
+    if assignments.empty:
+        return ["No specimen has an empty group, so there were no unknowns to assign."]
+    counts = assignments["assigned"].value_counts()
+    verdicts = [f"Assigned {listing(f'{n:,} to {name}' for name, n in counts.items()) or 'none'}."]
+    incomplete = (assignments["missing"] > 0) & assignments["assigned"].notna()
+    doubts = {
+        "Unlike every group, so the posteriors mean little": assignments["flags"] == "atypical",
+        "Assigned otherwise at some near-best number of components": assignments["stability"] < 1,
+        "Incomplete, so go by their posteriors and not the error rate": incomplete,
+        "Not assigned, as nothing was measured": assignments["flags"] == "unmeasured",
+    }
+    named = ((doubt, assignments["id"][rows]) for doubt, rows in doubts.items())
+    return verdicts + [f"{doubt}: {listing(ids)}." for doubt, ids in named if len(ids)]
+
+
 def build_report(
-    collection: ReferenceCollection,
-    references: References,
-    tables: Tables,
-    summary: Summary,
-    rules: Rules,
-    sketch: Callable[[Floats], ShapeSketch] | None,
+    found: Assignment, specimens: AssignInputs, tables: Tables, summary: Summary
 ) -> Report:
     sections = [
-        _assignments(collection, references, tables, summary),
+        _assignments(found, tables, summary),
         _validation(tables, summary),
         _choice(tables, summary),
-        _differences(collection, references, tables, sketch),
+        _differences(found, tables, specimens.sketch),
     ]
-    methods = [
-        _preparation(collection, summary, rules),
-        _selection(summary, rules),
-        _assignment(summary),
-    ]
-    return Report(_TITLE, sections, " ".join(methods))
+    methods = _preparation(found, specimens.aligner), _selection(summary, found.rules)
+    return Report(_TITLE, sections, " ".join([*methods, _assignment(summary)]))
 
 
 def build_applied_report(
-    collection: ReferenceCollection,
-    references: References,
-    tables: Tables,
-    summary: Summary,
-    rules: Rules,
+    found: Assignment, aligner: Aligner | None, tables: Tables, summary: Summary
 ) -> Report:
-    section = _assignments(collection, references, tables, summary)
-    return Report(
-        _TITLE, [section], f"{_preparation(collection, summary, rules)} {_assignment(summary)}"
-    )
+    methods = f"{_preparation(found, aligner)} {_assignment(summary)}"
+    return Report(_TITLE, [_assignments(found, tables, summary)], methods)
 
 
-def _assignments(
-    collection: ReferenceCollection,
-    references: References,
-    tables: Tables,
-    summary: Summary,
-) -> Section:
+def _assignments(found: Assignment, tables: Tables, summary: Summary) -> Section:
     assignments = tables["assignments"]
-    figure = figures.discriminant_figure(collection, references, tables)
+    figure = figures.discriminant_figure(found, tables)
     caption = (
         "The specimens on the discriminant axes; unknowns have the colour of the group that they "
         "were assigned to. The axes were fitted to these references, so they look better "
@@ -75,7 +91,7 @@ def _assignments(
     if assignments.empty:
         return Section("The references", blocks)
     shown = assignments.head(_MOST_ROWS + 1).copy()
-    posteriors = [f"p_{name}" for name in collection.group_names]
+    posteriors = [f"p_{name}" for name in found.collection.group_names]
     if len(posteriors) > _MOST_POSTERIORS:
         shown.insert(2, "posterior", shown[posteriors].max(axis=1))
         shown, posteriors = shown.drop(columns=posteriors), ["posterior"]
@@ -155,11 +171,9 @@ def _choice(tables: Tables, summary: Summary) -> Section:
 
 
 def _differences(
-    collection: ReferenceCollection,
-    references: References,
-    tables: Tables,
-    sketch: Callable[[Floats], ShapeSketch] | None,
+    found: Assignment, tables: Tables, sketch: Callable[[Floats], ShapeSketch] | None
 ) -> Section:
+    collection, references = found.collection, found.references
     names, colours = collection.group_names, figures.group_colours(tables["discriminant_scores"])
     which = "groups" if len(colours) == len(names) else "coloured groups"
     means = group_means(references.values, references.groups)
@@ -174,17 +188,17 @@ def _differences(
     return Section("How the groups differ", plots)
 
 
-def _preparation(collection: ReferenceCollection, summary: Summary, rules: Rules) -> str:
-    steps = rules.steps
-    if isinstance(collection.kind, Traits):
+def _preparation(found: Assignment, aligner: Aligner | None) -> str:
+    collection, steps = found.collection, found.rules.steps
+    if aligner is None:
         start = (
-            f"The {len(collection.kind.names):,} traits were standardised, positive ones as "
+            f"The {collection.measured.shape[1]:,} traits were standardised, positive ones as "
             "logarithms, and any gaps were estimated under a normal model."
         )
     else:
         _, landmarks, dimensions = collection.measured.shape
-        filling = "by symmetry or else " if len(collection.kind.aligner.pairs) else ""
-        sliders = collection.kind.aligner.sliders
+        filling = "by symmetry or else " if len(aligner.pairs) else ""
+        sliders = aligner.sliders
         sliding = f", sliding semilandmarks by {sliders.criterion.replace('-', ' ')}"
         start = (
             f"Specimens of {landmarks:,} landmarks in {dimensions}D, with any missing ones "
@@ -192,12 +206,14 @@ def _preparation(collection: ReferenceCollection, summary: Summary, rules: Rules
             f"Procrustes mean{sliding if len(sliders.points) else ''}."
         )
     sized = " Log centroid size was added to the shape variables." * steps.use_size
-    removed = [f"allometry (by the {steps.size_correction.label} method)"] * summary["allometry"]
+    removed = [
+        f"allometry (by the {steps.size_correction.label} method)"
+    ] * found.tuned.chosen.allometry
     removed += collection.confounders
     corrected = f" The effects of {listing(removed)} were removed." if removed else ""
     return (
         f"{start}{sized}{corrected} The variables were reduced ({steps.reduction.label}), and a "
-        f"classifier ({summary['classifier']}) was fitted to the first {summary['components']:,} "
+        f"classifier ({found.classifier.label}) was fitted to the first {found.tuned.k:,} "
         f"components of {len(collection.groups):,} reference individuals in "
         f"{len(collection.group_names):,} groups."
     )

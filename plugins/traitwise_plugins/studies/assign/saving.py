@@ -5,6 +5,7 @@ that is how it is opened, and it does not depend on any library's classes.
 """
 
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -26,28 +27,23 @@ from traitwise import (
     match_names,
     option,
 )
+from traitwise_methods.assignment import Assignment
+from traitwise_methods.assignment.references import ReferenceCollection
+from traitwise_methods.assignment.sweeps import Rules
+from traitwise_methods.assignment.variables import Landmarks, Traits
 from traitwise_plugins.readers.landmarks.base import origin
 from traitwise_plugins.readers.landmarks.joining import joined
 from traitwise_plugins.readers.landmarks.screening import screened
 from traitwise_plugins.readers.landmarks.sources import prepared
 from traitwise_plugins.readers.landmarks.specimens import describe_specimens
 from traitwise_plugins.studies.assign.design import chosen_steps
-from traitwise_plugins.studies.assign.inputs import row_names
+from traitwise_plugins.studies.assign.inputs import AssignInputs, row_names
 from traitwise_plugins.studies.assign.options import AssignOptions
-from traitwise_plugins.studies.assign.protocol import ReferenceCollection, tune
-from traitwise_plugins.studies.assign.sweeps import Rules
-from traitwise_plugins.studies.assign.unknowns import (
-    Unknowns,
-    assignment_tables,
-    assignment_verdicts,
-    require_sizes,
-)
-from traitwise_plugins.studies.assign.variables import Landmarks, Traits
+from traitwise_plugins.studies.assign.report import assignment_verdicts, build_applied_report
 from traitwise_plugins.studies.landmarks.aligner import Aligner
 from traitwise_plugins.studies.landmarks.specimens import completed_by_symmetry
 
 if TYPE_CHECKING:
-    from traitwise.report import Report
     from traitwise_plugins.studies.apply.options import ApplyOptions
 
 _CARRIED = ("error_rate", "error_lower", "error_upper", "components", "allometry", "priors")
@@ -59,13 +55,13 @@ def write_model(
     context: Context,
     options: AssignOptions,
     collection: ReferenceCollection,
-    shapes: Shapes | None,
+    specimens: AssignInputs,
     classifier: option.ComponentSpec,
     summary: Mapping[str, Any],
     path: Path,
 ) -> None:
     """Save the references with the choices that were made."""
-    kind = collection.kind
+    kind, shapes, aligner = collection.kind, specimens.shapes, specimens.aligner
     steps = {name: getattr(options, name) for name in _STEPS}
     recipe = {key: summary[key] for key in _CARRIED} | {
         "classifier": str(classifier),
@@ -79,35 +75,32 @@ def write_model(
     if isinstance(kind, Traits):
         recipe["traits"] = dict(zip(kind.names, kind.logged.tolist(), strict=True))
         recipe["units"] = dict(kind.units)
-    elif shapes is not None:
+    elif shapes is not None and aligner is not None:
         recipe["landmarks"] = {
             "dimensions": shapes.coordinates.shape[2],
             "names": shapes.landmark_names,
-            "pairs": kind.aligner.pairs + 1,
-            "sliders": kind.aligner.sliders.curves + 1,
-            "surfaces": kind.aligner.sliders.surfaces + 1,
-            "slide_by": kind.aligner.sliders.criterion,
+            "pairs": aligner.pairs + 1,
+            "sliders": aligner.sliders.curves + 1,
+            "surfaces": aligner.sliders.surfaces + 1,
+            "slide_by": aligner.sliders.criterion,
             "mirrored": options.mirrored,
         }
-    measured = pd.DataFrame(collection.measured.reshape(len(collection.names), -1)).rename(
-        columns=str
-    )
+    measured = pd.DataFrame(collection.measured.reshape(len(collection.names), -1))
     confounders = {f"remove {name}": values for name, values in collection.confounders.items()}
     tables = {
-        "measurements": measured,
+        "measurements": measured.rename(columns=str),
         "specimens": pd.DataFrame({"id": collection.names, "individual": collection.individuals}),
         "individuals": pd.DataFrame({"group": collection.groups, **confounders}),
     }
-    SavedModel("assign", recipe, tables, [classifier, *steps.values(), *options.transform]).write(
-        path
-    )
+    components = [classifier, *steps.values(), *options.transform]
+    SavedModel("assign", recipe, tables, components).write(path)
     context.say(f"{path.name} contains the reference specimens; share it only as you would them.")
 
 
 def apply(saved: SavedModel, options: "ApplyOptions", context: Context) -> Result:
     """Assign every specimen given to the groups of a saved model."""
     try:
-        collection, rules = _restored(saved, context)
+        collection, aligner, rules = _restored(saved, context)
         summary = {key: saved.recipe[key] for key in (*_CARRIED, "classifier")}
         expected = (
             f"In validation, {summary['error_rate']:.1%} of the references were assigned wrongly "
@@ -117,28 +110,24 @@ def apply(saved: SavedModel, options: "ApplyOptions", context: Context) -> Resul
     except (LookupError, TypeError, ValueError, AttributeError):
         raise InputError(f"{options.model} is damaged; run assign again.") from None
     classifier = context.choose("classifier", saved.component(str(summary["classifier"])))
-    shapes = None
+    assign = partial(Assignment.of, collection, classifier, rules)
     if isinstance(collection.kind, Traits):
-        names, measured, gaps = _new_traits(collection.kind, options, context)
-    else:
+        found = assign(*_new_traits(collection.kind, options, context))
+    elif aligner is not None:
         names, shapes = _new_shapes(collection, settings, options, context)
-        measured = completed_by_symmetry(shapes, collection.kind.aligner.pairs)
-        gaps = shapes.missing.sum(axis=1)
-    references, variables = collection.everyone(measured)
-    tuned = tune(references, classifier, rules)
-    tuned = attrs.evolve(tuned, k=k) if k in tuned.chosen.ks else tuned
-    unknowns = Unknowns(names, variables, gaps)
-    if shapes is not None:
-        require_sizes(references, tuned, unknowns, shapes)
-    tables = assignment_tables(collection, references, tuned, unknowns)
-
-    def make_report() -> "Report":
-        from traitwise_plugins.studies.assign.report import build_applied_report
-
-        return build_applied_report(collection, references, tables, summary, rules)
-
-    verdicts = [*assignment_verdicts(tables["assignments"]), expected]
-    return Result(tables, summary | {"unknowns": len(names)}, verdicts, make_report)
+        found = assign(
+            names, completed_by_symmetry(shapes, aligner.pairs), shapes.missing.sum(axis=1)
+        )
+        found.require_sizes(shapes)
+    if k in found.tuned.chosen.ks:
+        found = attrs.evolve(found, tuned=attrs.evolve(found.tuned, k=k))
+    tables = found.tables()
+    return Result(
+        tables,
+        summary | {"unknowns": len(found.names)},
+        [*assignment_verdicts(found.assignments), expected],
+        partial(build_applied_report, found, aligner, tables, summary),
+    )
 
 
 def inputs(saved: SavedModel) -> list[Input]:
@@ -150,7 +139,9 @@ def inputs(saved: SavedModel) -> list[Input]:
     ]
 
 
-def _restored(saved: SavedModel, context: Context) -> tuple[ReferenceCollection, Rules]:
+def _restored(
+    saved: SavedModel, context: Context
+) -> tuple[ReferenceCollection, Aligner | None, Rules]:
     recipe, tables = saved.recipe, saved.tables
     measured = tables["measurements"].to_numpy(float)
     steps = {name: saved.component(text) for name, text in recipe.get("steps", {}).items()}
@@ -159,14 +150,11 @@ def _restored(saved: SavedModel, context: Context) -> tuple[ReferenceCollection,
         (), seed=recipe["seed"], transform=transform, use_size=bool(recipe.get("use_size")), **steps
     )
     kind: Traits | Landmarks
+    aligner = None
     if "traits" in recipe:
-        logged, units = (
-            np.array(list(recipe["traits"].values()), dtype=bool),
-            recipe.get("units", {}),
-        )
-        kind = Traits(
-            tuple(recipe["traits"]), logged, {n: units.get(n, "") for n in recipe["traits"]}
-        )
+        traits, units = recipe["traits"], recipe.get("units", {})
+        logged = np.array(list(traits.values()), dtype=bool)
+        kind = Traits(tuple(traits), logged, {name: units.get(name, "") for name in traits})
         measured = measured.reshape(len(measured), len(kind.names))
     else:
         given = recipe["landmarks"]
@@ -176,7 +164,8 @@ def _restored(saved: SavedModel, context: Context) -> tuple[ReferenceCollection,
             n: np.array(given[n], int) for n in ("pairs", "sliders", "surfaces") if given[n]
         }
         options = attrs.evolve(options, slide_by=given["slide_by"], **numbers)
-        kind, measured = Landmarks(Aligner.chosen(context, options, shapes)), shapes.coordinates
+        aligner = Aligner.chosen(context, options, shapes)
+        kind, measured = Landmarks(aligner.run), shapes.coordinates
     individuals = tables["specimens"]["individual"].to_numpy(int)
     groups, priors = tables["individuals"]["group"].to_numpy(int), recipe["priors"]
     if (
@@ -200,7 +189,7 @@ def _restored(saved: SavedModel, context: Context) -> tuple[ReferenceCollection,
     shares = np.array(list(priors.values()), dtype=float)
     allometry = (bool(recipe["allometry"]),)
     chosen = chosen_steps(context, options, allometry[0], bool(collection.confounders))
-    return collection, Rules(shares, allometry, forced, chosen, options.seed)
+    return collection, aligner, Rules(shares, allometry, forced, chosen, options.seed)
 
 
 def _new_shapes(
@@ -224,11 +213,8 @@ def _new_shapes(
 
 def _new_traits(
     kind: Traits, options: "ApplyOptions", context: Context
-) -> tuple[tuple[str, ...], Floats, Floats]:
-    source = options.table
-    if options.set:
-        given = dict(options.set)
-        source = pd.DataFrame([given])
+) -> tuple[tuple[str, ...], Floats]:
+    source = pd.DataFrame([dict(options.set)]) if options.set else options.table
     table = context.read(TraitTable, source).in_units(kind.units)
     context.note(*table.findings)
     columns = list(table.frame)
@@ -255,4 +241,4 @@ def _new_traits(
             f"{kind.names[trait]} is {values[row, trait]:g} for specimen {names[row]}, but the "
             "model takes its logarithm; correct it, or leave it empty."
         )
-    return names, values, np.isnan(values).sum(axis=1)
+    return names, values

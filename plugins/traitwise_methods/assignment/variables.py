@@ -1,15 +1,15 @@
 """From specimens as measured to complete, comparable variables, learning from some of them only."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import attrs
 import numpy as np
 
 from traitwise import Bools, Floats, Ints
+from traitwise_methods.morphometrics import Aligned
 from traitwise_methods.morphometrics.damage import possible_shapes, remains
 from traitwise_methods.morphometrics.filling import missing
 from traitwise_methods.morphometrics.trait_gaps import NormalGroups, by_gaps
-from traitwise_plugins.studies.landmarks.aligner import Aligner
 
 
 @attrs.frozen(eq=False)
@@ -38,13 +38,17 @@ class Variables:
 
 @attrs.frozen(eq=False)
 class Landmarks:
-    """Fills, superimposes and projects to the tangent space."""
+    """Fills, superimposes and projects to the tangent space.
 
-    aligner: Aligner
+    Attributes:
+        align: Does that for some shapes, learning only from a slice of them.
+    """
+
+    align: Callable[[Floats, slice], Aligned]
 
     def variables(self, shapes: Floats, groups: Ints) -> Variables:
         """Shape variables and log sizes, fitted to the first specimens, which have groups."""
-        aligned = self.aligner.run(shapes, slice(len(groups)))
+        aligned = self.align(shapes, slice(len(groups)))
         values = aligned.coordinates.reshape(len(shapes), -1)
         return Variables(values, np.log(aligned.sizes), missing(shapes))
 

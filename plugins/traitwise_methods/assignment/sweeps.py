@@ -6,20 +6,29 @@ from itertools import product
 import attrs
 import numpy as np
 
-from traitwise import Choice, Floats, InputError, Ints, offers
+from traitwise import Bools, Choice, Component, Floats, InputError, Ints, offers
 from traitwise.contracts import LeaveOneOut
-from traitwise_methods.morphometrics.discriminant import score_evidence
+from traitwise_methods.assignment.references import Components, References, Steps
+from traitwise_methods.assignment.variables import Variables
+from traitwise_methods.morphometrics.discriminant import Discriminant, score_evidence
 from traitwise_methods.morphometrics.tempering import evidence_weights, tempered
-from traitwise_plugins.evaluation.folds import Fold
-from traitwise_plugins.evaluation.strata import stratified_folds
-from traitwise_plugins.studies.assign.references import Components, References, Steps
-from traitwise_plugins.studies.assign.variables import Variables
 
 _MOST_COMPONENTS = 1000
+_MOST_NEAR_BEST = 10
 _INNER_FOLDS = 5
 _CELLS_AT_ONCE = 2**23
 #: Added to a classifier's probabilities, so that no vote rules a group out.
 _DOUBT = 0.01
+
+
+class _Lda:
+    """The classifier that is used if none is given."""
+
+    capabilities = frozenset({"sweep"})
+    sweep = staticmethod(Discriminant.for_sweep)
+
+
+LDA = Choice("classifier", Component("lda", "", _Lda), "lda")
 
 
 @attrs.frozen(eq=False)
@@ -79,6 +88,44 @@ class Sweep:
         return self.fitted.probabilities(self.components.scores(values, log_sizes), k, self.priors)
 
 
+@attrs.frozen(eq=False)
+class Tuned:
+    """The corrections and number of components that the inner loop chose, among its ``sweeps``."""
+
+    sweeps: list[Sweep]
+    chosen: Sweep
+    k: int
+
+    def probabilities(self, specimens: Variables) -> Floats:
+        return self.chosen.probabilities(specimens, self.k)
+
+    def near_best(self) -> Ints:
+        """The positions of the values of k within one standard error of the fewest errors."""
+        errors, ranked = self.chosen.errors, self.chosen.ranked()
+        least = errors.min()
+        margin = max(1, np.sqrt(least * (1 - least / self.chosen.individuals)))
+        return np.sort(ranked[errors[ranked] <= least + margin][:_MOST_NEAR_BEST])
+
+
+def tune(references: References, classifier: Choice, rules: Rules) -> Tuned:
+    """Choose the corrections and k by errors and then Brier score; ties go to the simpler."""
+    tried = (sweep(references, classifier, rules, allometry) for allometry in rules.allometry)
+    sweeps = list(filter(None, tried))
+    if not sweeps:
+        raise InputError(
+            "Nothing varies among the references once the corrections are made; give more "
+            "variables or specimens, or leave out --remove and --allometry."
+        )
+
+    def best(found: Sweep) -> tuple[int, float, bool, int]:
+        forced = rules.components
+        at = found.ranked()[0] if forced is None else np.abs(found.ks - forced).argmin()
+        return found.errors[at], found.brier[at].round(9), found.allometry, int(found.ks[at])
+
+    chosen = min(sweeps, key=best)
+    return Tuned(sweeps, chosen, best(chosen)[-1])
+
+
 def sweep(
     references: References, classifier: Choice, rules: Rules, allometry: bool, remove: bool = True
 ) -> Sweep | None:
@@ -95,12 +142,19 @@ def sweep(
     else:
         fixed = [] if rules.components is None else [min(rules.components, most)]
         ks = np.unique(fixed or np.geomspace(min(2, most), most, 5).round().astype(np.int64))
-        folds = stratified_folds(groups, _INNER_FOLDS, rules.seed)
-        refitted = (rules.steps.fit(references.take(f.training), allometry, remove) for f in folds)
+        dealt = stratified_folds(groups, _INNER_FOLDS, rules.seed)
+        folds = [dealt != fold for fold in np.unique(dealt)]
+        refitted = (rules.steps.fit(references.take(kept), allometry, remove) for kept in folds)
         rescored = (each.scores(references.values, references.log_sizes) for each in refitted)
         fitted = _CrossValidated(classifier, rules, scores, groups)
         errors, brier = fitted.run(ks, zip(folds, rescored, strict=True))
     return Sweep(allometry, components, fitted, priors, tilt, len(fitted.groups), ks, errors, brier)
+
+
+def stratified_folds(groups: Ints, count: int, seed: int) -> Ints:
+    """Each individual's fold, dealt so that every group is spread evenly."""
+    order = np.lexsort((np.random.default_rng(seed).random(len(groups)), groups))
+    return np.argsort(order) % count
 
 
 @attrs.frozen(eq=False)
@@ -113,14 +167,14 @@ class _CrossValidated:
     groups: Ints
     best: dict[int, tuple[Mapping[str, object], Floats]] = attrs.Factory(dict)
 
-    def run(self, ks: Ints, folds: Iterable[tuple[Fold, Floats]]) -> tuple[Ints, Floats]:
-        """Errors and Brier scores, from each fold with the scores of steps fitted inside it."""
+    def run(self, ks: Ints, folds: Iterable[tuple[Bools, Floats]]) -> tuple[Ints, Floats]:
+        """Errors and Brier scores, from each training set with the scores of steps fitted to it."""
         free = dict(self.classifier.component.grid)
         free = {key: tried for key, tried in free.items() if key not in self.classifier.parameters}
         grid = [dict(zip(free, values, strict=True)) for values in product(*free.values())]
         held_out = np.zeros((len(ks), len(grid), len(self.groups), len(self.rules.priors)))
-        for fold, scores in folds:
-            rows, training, groups = fold.tested, scores[fold.training], self.groups[fold.training]
+        for kept, scores in folds:
+            rows, training, groups = ~kept, scores[kept], self.groups[kept]
             for (at, k), (point, settings) in product(enumerate(ks), enumerate(grid)):
                 found = self._evidence(training[:, :k], groups, scores[rows, :k], settings)
                 held_out[at, point, rows] = found

@@ -7,10 +7,13 @@ import attrs
 import numpy as np
 
 from traitwise import Bools, Choice, Floats, Ints
-from traitwise_methods.morphometrics.subspaces import orthonormal
+from traitwise_methods.assignment.variables import Landmarks, Traits, Variables
+from traitwise_methods.morphometrics.subspaces import group_means, orthonormal
 
 #: By name, a measurement as floats or levels as whole numbers.
 Confounders = Mapping[str, Floats | Ints]
+#: Log centroid sizes closer than this come from coordinates that were already superimposed.
+_LEAST_SIZE_SPREAD = 1e-3
 
 
 @attrs.frozen(eq=False)
@@ -41,6 +44,62 @@ class References:
             return self.groups
         levels = self.confounders[self.factor].astype(np.int64)
         return np.asarray(self.groups * (levels.max() + 1) + levels)
+
+
+@attrs.frozen(eq=False)
+class ReferenceCollection:
+    """The reference specimens as measured.
+
+    Attributes:
+        individuals: Each specimen's individual, numbered from 0.
+        groups: Each individual's group, as a position in ``group_names``.
+        confounders: For each individual.
+        levels: The names of the levels of those confounders that have any.
+        sized: Whether the specimens' sizes are in one unit.
+    """
+
+    kind: Landmarks | Traits
+    measured: Floats
+    names: tuple[str, ...]
+    individuals: Ints
+    groups: Ints
+    group_names: tuple[str, ...]
+    confounders: Confounders
+    levels: dict[str, tuple[str, ...]] = attrs.Factory(dict)
+    sized: bool = True
+
+    def everyone(self, others: Floats | None = None) -> tuple[References, Variables]:
+        """`references`, with none left out."""
+        others = self.measured[:0] if others is None else others
+        return self.references(np.ones(len(self.groups), dtype=bool), others)
+
+    def references(self, kept: Bools, others: Floats) -> tuple[References, Variables]:
+        """Some individuals, each the mean of its copies, and other specimens in their frame."""
+        rows = kept[self.individuals]
+        measured = np.concatenate([self.measured[rows], others])
+        found = self.kind.variables(measured, self.groups[self.individuals[rows]])
+        both = np.column_stack([found.log_sizes, found.values])[: rows.sum()]
+        means = group_means(both, self.individuals[rows], len(kept))
+        everyone = References(means[:, 1:], means[:, 0], self.groups, self.confounders)
+        references, found = everyone.take(kept), found.after(int(rows.sum()))
+        if isinstance(self.kind, Landmarks) and found.gaps.any():
+            found = self.kind.restored(references.values, found)
+        return references, found
+
+    def why_no_sizes(self) -> str:
+        """What keeps size from being used or corrected for; nothing if it can be."""
+        if not self.sized:
+            return "the references' sizes are not all in one unit"
+        if isinstance(self.kind, Traits) and self.kind.logged.sum() < 2:
+            return "size needs two or more positive traits"
+        references, _ = self.everyone()
+        return "" if references.log_sizes.std() > _LEAST_SIZE_SPREAD else "all sizes are the same"
+
+    def posterior_columns(self, posteriors: Floats) -> dict[str, Any]:
+        """For a table: the group that each specimen is assigned to, and each group's posterior."""
+        names = np.array(self.group_names, dtype=object)
+        by_group = {f"p_{name}": column for name, column in zip(names, posteriors.T, strict=True)}
+        return {"assigned": names[posteriors.argmax(axis=1)], **by_group}
 
 
 @attrs.frozen
