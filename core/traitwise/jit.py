@@ -11,8 +11,8 @@ from traitwise.process import is_dedicated
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-#: Python walks this many array cells in about 20 ms, a tenth of what compiling one loop takes.
-_CELLS_BEFORE_COMPILING = 50_000
+#: Python walks this many array cells in about 40 ms, a sixth of what compiling one loop takes.
+_CELLS_BEFORE_COMPILING = 100_000
 #: Loading numba takes half a second, in which Python could do all the work on a small tree.
 _CELLS_BEFORE_LOADING, _CELLS_OF_A_SMALL_CALL = 600_000, 2_500
 

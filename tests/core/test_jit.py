@@ -52,7 +52,7 @@ def test_light_kernels_give_the_same_digits_in_both_forms(seed, tips, traits):
 
 
 def test_a_light_kernel_is_compiled_once_its_work_adds_up():
-    loop, values, compiled = light_kernel(add_one), np.zeros(20_000), []
+    loop, values, compiled = light_kernel(add_one), np.zeros(40_000), []
     for _ in range(4):
         loop(values)
         compiled.append("compiled" in vars(loop))
