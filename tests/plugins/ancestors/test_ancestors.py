@@ -70,3 +70,12 @@ def test_sisters_at_distance_zero_cost_only_k():
     tree = TREE.with_lengths(TREE.lengths * ~np.isin(np.arange(TREE.n_nodes), TREE.tips[:2]))
     result = traitwise.ancestors(TABLE, tree, "x")
     assert result.signal["k"].isna().all() and result.ancestral_values["upper"].notna().all()
+
+
+def test_sample_sizes_and_errors_are_reconstructed_only_if_named():
+    counts = np.arange(12) + 2.0
+    table = TABLE[["species"]].assign(bite_force=TABLE.y, n_eggs=counts, temperature_sd=TABLE.x)
+    table = table.assign(n_bite=counts, bite_sd=counts / 7, speed_se=counts / 9, n_specimens=counts)
+    traits = traitwise.ancestors(table, TREE).signal["trait"].tolist()
+    assert traits == ["bite_force", "n_eggs", "temperature_sd"]
+    assert traitwise.ancestors(table, TREE, "n_bite").signal["trait"].tolist() == ["n_bite"]

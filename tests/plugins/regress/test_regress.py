@@ -75,3 +75,13 @@ def test_draws_on_many_trees_do_not_depend_on_their_order_of_work():
         for workers in (map, backwards)
     )
     pd.testing.assert_frame_equal(usual, other)
+
+
+def test_unknown_is_a_gap_and_no_level_unless_the_column_is_named():
+    blank, worded = (
+        TABLE.assign(g=TABLE["g"].mask(TABLE.index < 2, gap)) for gap in (None, "Unknown")
+    )
+    usual, read = (traitwise.regress(table, "y ~ g", TREE) for table in (blank, worded))
+    pd.testing.assert_frame_equal(read.coefficients, usual.coefficients)
+    assert "'Unknown' in g" in str(read.summary["findings"])
+    assert len(traitwise.regress(worded, "y ~ g", TREE, categories="g").coefficients) == 3

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from traitwise import BadCell, Floats, Ints, listing, name_key, names_individuals
+from traitwise import BadCell, Bools, Floats, Ints, listing, name_key, names_individuals
 from traitwise_plugins.readers.tables import headings, numbers
 from traitwise_plugins.readers.tables.cells import texts
 from traitwise_plugins.readers.tables.grid import Texts
@@ -213,10 +213,19 @@ class ColumnReader:
         if kind is None and _are_means_with_errors(distinct[~is_gap]):
             kind = "label"
             self._noted["Left out; put the mean in a column without its ± error"].append(name)
-        kind = kind or _kind_of_text(name, distinct[~is_gap], int(counts[~is_gap].sum()))
+        if kind is None:
+            kind = _kind_of_text(name, distinct[~is_gap], int(counts[~is_gap].sum()))
+            is_gap |= kind == "category" and self._unknown(name, distinct, is_gap)
         if kind == "category":
             distinct = self._one_spelling(name, distinct, counts)
         return Column(kind, np.where(is_gap, np.nan, distinct)[codes])
+
+    def _unknown(self, name: str, distinct: Texts, is_gap: Bools) -> Bools:
+        """The words that say only that a row's category is not known."""
+        unknown = np.array([cell.lower().rstrip(".") in numbers.UNKNOWN for cell in distinct], bool)
+        for word in distinct[unknown & ~is_gap]:
+            self._noted["Read as gaps, unless named in --categories"].append(f"{word!r} in {name}")
+        return unknown
 
     def _one_spelling(self, name: str, distinct: Texts, counts: Ints) -> Texts:
         # In short codes, case can be the meaning: genotypes AA, Aa and aa.

@@ -15,6 +15,8 @@ UNSAVED = "#FORMULA!"
 GAPS = {"", "NA", "na", "N/A", "n/a", "N.A.", "n.a.", "#N/A", "<NA>", "NaN", "nan", "NULL", "null"}
 GAPS |= {"?", ".", "-", "--", "–", "—", "N/a", "-999", "-9999", "-999.0", "-9999.0"}
 GAPS |= {"#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!", UNSAVED}
+#: Further gaps among categories, in lower case. A tail can be "missing", so that is not one.
+UNKNOWN = {"unknown", "unk", "undetermined", "indet", "unsexed", "not recorded", "no data"}
 #: Further gaps among numbers, in lower case.
 _NUMERIC_GAPS = {gap.lower() for gap in GAPS if "9" not in gap}
 _NUMERIC_GAPS |= {"nd", "n.d.", "n/d", "missing", "unknown", "no data", "..."}

@@ -17,6 +17,7 @@ _PARTS = {
 _PATTERNS = {
     part: re.compile(rf"(?:(.+) )?(?:{names})|(?:{names}) (.+)") for part, names in _PARTS.items()
 }
+_SAMPLED = {"individuals", "specimens", "animals", "samples", "obs", "observations", "records"}
 _MEAN = {"mean", "avg", "average"}
 
 
@@ -50,6 +51,22 @@ def find_uncertainty(
             found.setdefault(trait, {}).setdefault(part, name)
     whole = {trait: Uncertainty(**{"n": shared_n} | parts) for trait, parts in found.items()}
     return {trait: each for trait, each in whole.items() if each.se or each.n}
+
+
+def about_the_sample(numeric: Mapping[str, Floats]) -> list[str]:
+    """Among some traits, those that still look like sample sizes or errors, such as ``n_bite``.
+
+    `find_uncertainty` could not tell whose they are. A count of something that no other column
+    measures, such as ``n_eggs``, is not one; nor is a standard deviation with no such count.
+    """
+    claims = {name: claim for name, values in numeric.items() if (claim := _claim(name, values))}
+    means = [set(_stem(name).split()) for name in numeric if name not in claims]
+    counted = {
+        stem
+        for part, stem in claims.values()
+        if part == "n" and (stem in _SAMPLED or any(mean >= set(stem.split()) for mean in means))
+    }
+    return [name for name, (part, stem) in claims.items() if part == "se" or stem in counted]
 
 
 def _stem(name: str) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from traitwise import Context, InputError, Kinds, listing, taxonomy_of
 from traitwise_methods.comparative import Roster, Variable
+from traitwise_plugins.readers.tables.uncertainty import about_the_sample
 from traitwise_plugins.studies.ancestors.options import AncestorsOptions
 
 _LEAST_SPECIES, _MOST_STATES = 4, 12
@@ -18,9 +19,10 @@ def choose_traits(context: Context, roster: Roster, asked: Sequence[str]) -> lis
             raise InputError(f"{name} {fault}; take it out of --traits.", option="traits")
     if names:
         return names
-    skipped = []
+    skipped, numbers = [], {name: table.frame[name].to_numpy(float) for name in table.numeric}
+    of_sample = dict.fromkeys(about_the_sample(numbers), "looks like a sample size or an error")
     for name in table.numeric + table.categorical:
-        if fault := _unmeant(roster, name) or _impossible(roster, name):
+        if fault := of_sample.get(name) or _unmeant(roster, name) or _impossible(roster, name):
             skipped.append(f"{name} ({fault})")
         else:
             names.append(name)

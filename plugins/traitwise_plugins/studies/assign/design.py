@@ -22,13 +22,14 @@ from traitwise import (
 from traitwise_methods.assignment.references import ReferenceCollection, Steps
 from traitwise_methods.assignment.sweeps import Rules
 from traitwise_methods.assignment.variables import Traits
+from traitwise_plugins.readers.tables.numbers import UNKNOWN
 from traitwise_plugins.readers.tables.traits import TableReader
 from traitwise_plugins.studies.assign.inputs import AssignInputs, rough_sizes
 from traitwise_plugins.studies.assign.options import AssignOptions
 from traitwise_plugins.studies.landmarks.specimens import log_sizes
 from traitwise_plugins.studies.landmarks.steps import choose_step
 
-_UNKNOWN = ("unknown", "unk", "unassigned", "undetermined", "indet")
+_UNKNOWN = {*UNKNOWN, "unassigned"}
 _SEXES = {"female": "f", "♀": "f", "male": "m", "♂": "m"}
 
 
