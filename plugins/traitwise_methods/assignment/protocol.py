@@ -59,7 +59,7 @@ def assign(
     if measured.ndim == 2:
         traits = labels_of(references, axis=1)
         new = new if unknowns is None else in_order(unknowns, traits, axis=1).astype(float)
-        logged = ~(np.vstack([measured, new]) <= 0).any(axis=0)
+        logged = np.logical_not(np.fmin.reduce(np.vstack([measured, new])) <= 0)
         kind = Traits(tuple(traits or _numbered(len(logged))), logged)
 
     group_names, codes = np.unique(in_order(groups, ids).astype(str), return_inverse=True)

@@ -1,7 +1,7 @@
 """Nested validation: every step is repeated without the individuals that are scored."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import attrs
@@ -90,7 +90,7 @@ def validate(
     compared = pd.DataFrame(
         {
             "classifier": each.classifier.label,
-            **run.scores(),
+            **run.scores,
             "components": each.tuned.k,
             "allometry": each.tuned.chosen.allometry,
             "p_against_first": categories.sign_test(runs[0].errors(), run.errors())
@@ -99,7 +99,7 @@ def validate(
         }
         for at, (each, run) in enumerate(zip(assignments, runs, strict=True))
     )
-    return Validation(runs[0].scores(), chance, runs[0].table(), runs[0].confusion(), compared)
+    return Validation(runs[0].scores, chance, runs[0].table(), runs[0].confusion(), compared)
 
 
 def effort(
@@ -152,6 +152,7 @@ class _HeldOut:
         )
         return np.bincount(individuals, wrong) / np.bincount(individuals)
 
+    @cached_property
     def scores(self) -> dict[str, float]:
         wrong, shares = self.errors(), self.probabilities
         lower, upper = categories.error_interval(wrong)

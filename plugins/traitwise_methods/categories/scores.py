@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
 from traitwise import Floats, Ints
+from traitwise_methods.distributions import beta_below, beta_quantile
 
 #: A state that was ruled out and then seen costs as much as this probability would.
 _LEAST_PROBABILITY = 1e-4
@@ -54,8 +54,8 @@ def error_interval(errors: Floats) -> tuple[float, float]:
         [0.032, 0.379]
     """
     missed, hit = errors.sum(), len(errors) - errors.sum()
-    lower = special.betaincinv(missed, hit + 1, 0.025) if missed else 0
-    return float(lower), float(special.betaincinv(missed + 1, hit, 0.975) if hit else 1)
+    lower = beta_quantile(0.025, missed, hit + 1) if missed else 0.0
+    return lower, beta_quantile(0.975, missed + 1, hit) if hit else 1.0
 
 
 def sign_test(first: Floats, second: Floats) -> float:
@@ -65,10 +65,9 @@ def sign_test(first: Floats, second: Floats) -> float:
         >>> round(sign_test(np.arange(9) < 2, np.arange(9) >= 2), 4)
         0.1797
     """
-    better, worse = int((first < second).sum()), int((first > second).sum())
-    if not better + worse:
-        return 1.0
-    return float(min(2 * special.bdtr(min(better, worse), better + worse, 0.5), 1))
+    fewer, more = sorted([(first < second).sum(), (first > second).sum()])
+    # That is the chance of so few heads, or fewer, in all those tosses of a coin.
+    return min(2 * float(beta_below(0.5, more, fewer + 1)), 1.0) if more else 1.0
 
 
 def confusion(observed: Ints, probabilities: Floats) -> Ints:

@@ -2,9 +2,9 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import chdtrc, fdtrc, stdtr
 
 from traitwise import Floats
+from traitwise_methods.distributions import f_above, t_below
 from traitwise_methods.morphometrics.discriminant import Discriminant
 from traitwise_methods.morphometrics.labelled import in_order, labels_of, matrix
 from traitwise_methods.morphometrics.projections import Pca
@@ -37,7 +37,7 @@ def typicality(references: ArrayLike, groups: ArrayLike, specimens: ArrayLike) -
     fit = Discriminant.fit(known[:, :k], codes, codes.max() + 1)
     distances = (-2 * fit.evidence(scores, k) / (1 + 1 / np.maximum(fit.sizes, 1))).min(axis=1)
     freedom = fit.freedom - k + 1
-    inside: Floats = fdtrc(k, freedom, np.maximum(distances, 0) * freedom / (k * fit.freedom))
+    inside = f_above(np.maximum(distances, 0) * freedom / (k * fit.freedom), k, freedom)
     if k == len(squares):
         return inside
 
@@ -47,6 +47,7 @@ def typicality(references: ArrayLike, groups: ArrayLike, specimens: ArrayLike) -
     rest = np.cbrt(((values - components.mean_) ** 2).sum(axis=1) - (scores**2).sum(axis=1))
     # Cube roots of sums of squares are close to normal (Wilson and Hilferty 1931).
     spread = max(usual.std(ddof=1) * np.sqrt(1 + 1 / len(usual)), 1e-9)
-    outside = stdtr(len(usual) - 1, (usual.mean() - rest) / spread)
-    joint: Floats = chdtrc(4, -2 * np.log(np.maximum(inside * outside, 1e-300)))
-    return joint
+    outside = t_below((usual.mean() - rest) / spread, len(usual) - 1)
+    # Fisher's χ² on four degrees of freedom has this tail.
+    product = np.maximum(inside * outside, 1e-300)
+    return np.asarray(product * (1 - np.log(product)))
