@@ -91,6 +91,7 @@ def check(file: str | Path, **given: Any) -> Checked:
     options = CheckOptions(file=Path(file), **given)
     context = Context(options, Registry.installed(map(Path, options.plugin)))
     path, data = options.file, None
+    trees = None if options.tree is None else context.trees(options.tree)
     if path.suffix.lower() == ".toml":
         described = _study(path, context)
     elif path.suffix == ".traitwise" or (path.is_file() and SavedModel.recognises(path)):
@@ -99,7 +100,11 @@ def check(file: str | Path, **given: Any) -> Checked:
         data = read(context.registry, options, path, _kind(options))
         if options.kind is None and _is_numbered_matrix(data):
             data = read(context.registry, options, path, "Characters")
-        data = context.trees(data) if isinstance(data, Trees) else context.read(type(data), data)
+        if isinstance(data, Trees):
+            data = context.trees(data)
+        elif hasattr(data, "categorical"):
+            data = context.table(data, trees[0] if trees else None)
+        context.note(*data.findings)
         described = data.describe()
     descriptions, suggestions = {str(path): described}, tuple[Suggestion, ...]()
     if data is not None and hasattr(data, "categorical"):
@@ -108,8 +113,7 @@ def check(file: str | Path, **given: Any) -> Checked:
         traits = [*data.numeric, *data.categorical]
         kinds = Kinds.find(context.registry, data, traits).describe(traits)
         descriptions["Kinds of trait, which predict's --kinds overrules"] = kinds
-    if options.tree is not None:
-        trees = context.trees(options.tree)
+    if trees is not None:
         matched, suggestions = _match(data, trees[0], context)
         descriptions[str(options.tree)] = [*trees.describe(), *matched]
     bad_cells = tuple(cell for cells in getattr(data, "faults", {}).values() for cell in cells)

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import attrs
@@ -18,6 +17,7 @@ from traitwise.registry import Registry
 from traitwise.tree_samples import posterior
 
 if TYPE_CHECKING:
+    from traitwise.data.table import TraitTable
     from traitwise.running.runner import FoldRunner
 
 T = TypeVar("T")
@@ -39,38 +39,30 @@ class Context:
     findings: list[str] = attrs.Factory(list)
     used: list[Component] = attrs.Factory(list)
     cleanup: ExitStack = attrs.Factory(ExitStack)
-    _trees: dict[Path, Trees] = attrs.field(factory=dict, init=False)
 
     def read(self, data_type: type[T], source: Source, **parameters: object) -> T:
         """Read a source as a data type, giving its reader those parameters that it names."""
-        if isinstance(source, data_type):
-            data: Any = source
-        else:
-            data = self._read(data_type.__name__, source, **parameters)
-        if data_type.__name__ == "TraitTable":
-            data = self._named_for_tree(data)
-        self.note(*data.findings)
-        result: T = data
-        return result
+        data: T = self._read(data_type, source, **parameters)
+        self.note(*data.findings)  # type: ignore[attr-defined]
+        return data
 
-    def _read(self, produces: str, source: Source, **parameters: object) -> Any:
-        if produces != "Trees" or not isinstance(source, Path):
-            return read(self.registry, self.options, source, produces, **parameters)
-        if source not in self._trees:
-            self._trees[source] = read(self.registry, self.options, source, produces)
-        return self._trees[source]
-
-    def _named_for_tree(self, table: Any) -> Any:
-        """In a study with a ``tree``, a table's species are those of the column that fits it."""
+    def table(self, source: Source, tree: Tree | None = None, **parameters: object) -> "TraitTable":
+        """Read a table of traits. Given a tree, its species are from the column that fits it."""
+        from traitwise.data.table import TraitTable
         from traitwise.matching import named_as_on
 
-        tree: Any = getattr(self.options, "tree", None)
-        tree = self._read("Trees", tree) if isinstance(tree, Path) else tree
-        tree = tree[0] if isinstance(tree, Trees | list | tuple) and len(tree) else tree
-        is_chosen = any(
-            getattr(self.options, name, None) is not None for name in ("species", "synonyms")
-        )
-        return named_as_on(tree, table, is_chosen) if isinstance(tree, Tree) else table
+        table = self._read(TraitTable, source, **parameters)
+        if tree is not None:
+            told = self.options.reading() | parameters
+            is_chosen = told.get("species") is not None or told.get("synonyms") is not None
+            table = named_as_on(tree, table, is_chosen)
+        return self.read(TraitTable, table)
+
+    def _read(self, data_type: type[T], source: Source, **parameters: object) -> T:
+        if isinstance(source, data_type):
+            return source
+        data: T = read(self.registry, self.options, source, data_type.__name__, **parameters)
+        return data
 
     def trees(self, source: Source) -> Trees:
         """The trees of a file that are past its burn-in, with their ``reference`` first.
@@ -108,9 +100,8 @@ class Context:
         from traitwise.running.cache import FoldCache
         from traitwise.running.runner import FoldRunner
 
-        scheduler = getattr(self.options, "scheduler", None)
         cache = FoldCache(self.registry.packages())
-        runner = FoldRunner(self.options.jobs, scheduler, cache, self.registry)
+        runner = FoldRunner(self.options.jobs, self.options.scheduler, cache, self.registry)
         return self.cleanup.enter_context(runner)
 
     def note(self, *findings: str) -> None:

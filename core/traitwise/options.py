@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, ClassVar, get_type_hints
+from typing import Annotated, Any, ClassVar, get_type_hints
 
 import attrs
 
@@ -27,6 +27,9 @@ class Options:
     seed: Annotated[int, option.Integer("Seed of every random choice.", 0, 2**32 - 1)] = 0
     jobs: Annotated[
         int | None, option.Integer("Cores to use; all of them if not given.", 1, 1024, local=True)
+    ] = None
+    scheduler: Annotated[
+        Any, option.Address("Run the folds on the Dask cluster at this address.", local=True)
     ] = None
     drop_duplicate_tips: Annotated[
         bool, option.Flag("Of a tree's tips that share a name, keep the first.")

@@ -1,6 +1,5 @@
 """One run's process. It starts in the run's ``inputs`` folder, and ends if the app does."""
 
-import gc
 import json
 import os
 import sys

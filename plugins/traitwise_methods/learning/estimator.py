@@ -33,6 +33,11 @@ class Estimator:
         return f"{type(self).__name__}({', '.join(arguments)})"
 
     def __sklearn_tags__(self) -> Any:
-        from sklearn.utils import Tags, TargetTags
+        from sklearn.utils import ClassifierTags, Tags, TargetTags, TransformerTags
 
-        return Tags(estimator_type=None, target_tags=TargetTags(required=False))
+        tags = Tags(estimator_type=None, target_tags=TargetTags(required=False))
+        if hasattr(self, "predict_proba"):
+            tags = Tags("classifier", TargetTags(required=True), classifier_tags=ClassifierTags())
+        elif hasattr(self, "transform"):
+            tags.transformer_tags = TransformerTags()
+        return tags

@@ -6,7 +6,7 @@ import attrs
 import numpy as np
 
 from traitwise import Floats, InputError
-from traitwise_methods.estimators import Estimator
+from traitwise_methods.learning import Estimator
 from traitwise_methods.morphometrics import subspaces
 from traitwise_methods.morphometrics.labelled import in_order, labels_of, matrix
 

@@ -83,18 +83,18 @@ class NullDistribution:
         return float(transformed[0] - transformed.mean()), float(transformed.std())
 
 
-def pooled_p_values(p_values: ArrayLike) -> Floats:
+def pooled_p_values(p_values: ArrayLike, permutations: int = 499) -> Floats:
     """One-sided P-values, trees × tests, pooled over the trees.
 
     Each becomes a normal score of variance 1, and `comparative.pool` widens that by the variance
-    among the trees (Licht 2010).
+    among the trees (Licht 2010). A P of 1 counts as half a resample short of that.
 
     Examples:
         >>> pooled_p_values([[0.01, 0.001], [0.01, 0.3], [0.01, 0.04]]).round(2)
         array([0.01, 0.16])
     """
     normal = NormalDist()
-    scores = np.vectorize(normal.inv_cdf)(np.minimum(p_values, 0.999))
+    scores = np.vectorize(normal.inv_cdf)(np.minimum(p_values, 1 - 0.5 / (permutations + 1)))
     pooled = comparative.pool(scores, np.ones_like(scores))
     return np.asarray(np.vectorize(normal.cdf)(pooled.estimates / np.sqrt(pooled.variances)))
 

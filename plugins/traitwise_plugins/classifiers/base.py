@@ -5,7 +5,7 @@ from typing import Any, Self
 import numpy as np
 
 from traitwise import Floats, Ints
-from traitwise_methods.estimators import Estimator
+from traitwise_methods.learning import Estimator
 from traitwise_methods.morphometrics.labelled import matrix
 
 

@@ -33,9 +33,6 @@ class PredictionOptions(TableOptions):
     kinds: Annotated[
         Any, option.Assignments("Overrule a trait's kind: COLUMN=KIND, such as toes=count.")
     ] = ()
-    scheduler: Annotated[
-        Any, option.Address("Run the folds on the Dask cluster at this address.", local=True)
-    ] = None
 
 
 @attrs.frozen(kw_only=True)

@@ -34,7 +34,7 @@ def pose(
 
     Only ``with_states`` may a target be categorical.
     """
-    table = context.read(TraitTable, options.table)
+    table = context.table(options.table, tree)
     if tree is not None and table.species is None:
         raise InputError("A tree needs a species column in the table; name it with --species.")
     individuals = individuals_of(table, options.individual)

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from numpy.testing import assert_allclose, assert_array_equal
 
-from traitwise import Context, InputError, Options, Registry, Shapes, TableOptions, TraitTable
-from traitwise_plugins.readers.landmarks.sources import read_shapes_or_table
+from traitwise import Context, InputError, Options, Registry, Shapes, TableOptions
+from traitwise_plugins.readers.landmarks.sources import holds_shapes
 
 POINTS = np.random.default_rng(0).uniform(-50, 50, (2, 5, 3)).round(3)
 ROWS = [[" ".join(map(str, point)) for point in specimen] for specimen in POINTS]
@@ -218,7 +218,7 @@ def test_faults_are_named(read, text, message):
 def test_a_trait_table_is_not_landmarks(registry, header):
     frame = pd.DataFrame(POINTS.reshape(5, 6), columns=header.split(","))
     frame.insert(0, "species", list("abcde"))
-    assert isinstance(read_shapes_or_table(Context(Options(), registry), frame), TraitTable)
+    assert not holds_shapes(Context(Options(), registry), frame)
 
 
 @st.composite

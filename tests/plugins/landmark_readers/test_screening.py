@@ -5,7 +5,7 @@ from numpy.testing import assert_allclose
 from traitwise import Context, Options, Registry, Shapes
 from traitwise_methods.morphometrics.superimposition import superimpose
 from traitwise_plugins.readers.landmarks.screening import screened
-from traitwise_plugins.readers.landmarks.sources import read_shapes_or_table
+from traitwise_plugins.readers.landmarks.sources import prepared
 
 
 def sample(dimensions, count=30, seed=0):
@@ -43,10 +43,10 @@ def test_a_study_reflects_mirror_images_and_says_so():
     points, context = sample(3), Context(Options(), Registry.installed())
     spoilt = points.copy()
     spoilt[[0, 3], :, 2] *= -1
-    mended = read_shapes_or_table(context, Shapes(spoilt)).coordinates
+    mended = prepared(context, Shapes(spoilt), "reflect").coordinates
     assert_allclose(superimpose(mended).aligned, superimpose(points).aligned, atol=1e-8)
     assert "Reflected to match the others: 1 and 4." in context.findings[-1]
-    assert_allclose(read_shapes_or_table(context, Shapes(spoilt), "keep").coordinates, spoilt)
+    assert_allclose(prepared(context, Shapes(spoilt), "keep").coordinates, spoilt)
 
 
 def test_check_names_suspects(cli, tmp_path):

@@ -3,7 +3,7 @@ import pytest
 
 from traitwise import Context, Registry, Shapes, TableOptions, TraitTable, hookimpl
 from traitwise.reading import read
-from traitwise_plugins.readers.landmarks.sources import read_shapes_or_table
+from traitwise_plugins.readers.landmarks.sources import holds_shapes
 
 TPS = "LM=3\n0 0\n1 0\n0 2\nID=a\n"
 WIDE = "id,x1,y1,x2,y2,x3,y3\na,0,0,1,0,0,2.5\n"
@@ -47,4 +47,5 @@ def test_renamed_readers_read_alike(tmp_path, renamed, name):
 def test_naming_any_table_reader_makes_coordinates_traits(tmp_path, renamed, text, reader, kind):
     (tmp_path / "file").write_text(text)
     context = Context(TableOptions(reader=reader), renamed)
-    assert isinstance(read_shapes_or_table(context, tmp_path / "file"), kind)
+    assert holds_shapes(context, tmp_path / "file") == (kind is Shapes)
+    context.read(kind, tmp_path / "file")

@@ -8,15 +8,6 @@ from traitwise.option import Source
 from traitwise_plugins.readers.landmarks.screening import screened
 
 
-def read_shapes_or_table(
-    context: Context, source: Source, mirrored: str = "reflect"
-) -> Shapes | TraitTable:
-    """Landmarks, `prepared` for analysis, if the source holds any; otherwise a table of traits."""
-    if holds_shapes(context, source):
-        return prepared(context, context.read(Shapes, source), mirrored)
-    return context.read(TraitTable, source)
-
-
 def holds_shapes(context: Context, source: Source) -> bool:
     """Whether to read a source as landmarks: whether that is what its reader produces."""
     if isinstance(source, Shapes | TraitTable):

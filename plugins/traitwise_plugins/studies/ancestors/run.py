@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from traitwise import Context, Result, TraitTable
+from traitwise import Context, Result
 from traitwise_methods import comparative
 from traitwise_plugins.studies.ancestors import wording
 from traitwise_plugins.studies.ancestors.annotated_tree import write_annotated
@@ -28,7 +28,8 @@ _MOST_TREES = 100
 
 def run(options: AncestorsOptions, context: Context) -> Result:
     """Reconstruct numeric traits under a model of evolution, and categories under Markov models."""
-    table, trees = context.read(TraitTable, options.table), context.trees(options.tree)
+    trees = context.trees(options.tree)
+    table = context.table(options.table, trees[0])
     if len(trees) > _MOST_TREES:
         context.note(f"{_MOST_TREES} of the {len(trees):,} trees were used, evenly spaced.")
     sample = trees.spaced(_MOST_TREES)

@@ -117,7 +117,7 @@ def _landmarks(options: AssignOptions, context: Context) -> AssignInputs:
 def _traits(options: AssignOptions, context: Context) -> AssignInputs:
     if any(file is not None for file in (options.pairs, options.sliders, options.surfaces)):
         raise InputError("--pairs, --sliders and --surfaces are for landmarks; omit them here.")
-    tables = [context.read(TraitTable, source) for source in options.data]
+    tables = [context.table(source) for source in options.data]
     units = {name: tables[0].units.get(name, "") for name in tables[0].numeric}
     tables[1:] = [table.in_units(units) for table in tables[1:]]
     context.note(*(finding for table in tables for finding in table.findings))

@@ -21,7 +21,6 @@ from traitwise import (
     Result,
     SavedModel,
     Shapes,
-    TraitTable,
     find_name,
     listing,
     match_names,
@@ -215,7 +214,7 @@ def _new_traits(
     kind: Traits, options: "ApplyOptions", context: Context
 ) -> tuple[tuple[str, ...], Floats]:
     source = pd.DataFrame([dict(options.set)]) if options.set else options.table
-    table = context.read(TraitTable, source).in_units(kind.units)
+    table = context.table(source).in_units(kind.units)
     context.note(*table.findings)
     columns = list(table.frame)
     found = dict(zip(kind.names, match_names(kind.names, columns), strict=True))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import attrs
 
@@ -27,9 +27,6 @@ class BenchmarkOptions(Options):
     data: Annotated[
         Path | None,
         option.Location("The folder of the suite's files, if not the one it names.", local=True),
-    ] = None
-    scheduler: Annotated[
-        Any, option.Address("Run the folds on the Dask cluster at this address.", local=True)
     ] = None
 
 

@@ -22,7 +22,7 @@ def ecology_block(
     if options.ecology is None:
         table, rows = species.table, species.rows.tolist()
     else:
-        table = context.read(TraitTable, options.ecology)
+        table = context.table(options.ecology, species.trees[0] if species.trees else None)
         rows = _rows_of(table, species.names or ids, options)
     chosen = [table.column(name) for name in options.traits] or [*table.numeric, *table.categorical]
     table.require(chosen)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from traitwise import Context, Floats, InputError, Ints, Result, TraitTable, Tree, offers
+from traitwise import Context, Floats, InputError, Ints, Result, Tree, offers
 from traitwise.contracts import ModularityStatistic
 from traitwise_methods import comparative
 from traitwise_methods.morphometrics import (
@@ -67,7 +67,9 @@ def run(options: IntegrateOptions, context: Context) -> Result:
         align = options.align or ("joint" if modular else "separate")
         design, sketch = landmark_blocks(context, options, given, align == "joint")
     else:
-        design = table_blocks(context, options, context.read(TraitTable, options.data), given)
+        design = table_blocks(
+            context, options, context.table(options.data, given[0] if given else None), given
+        )
     data, trees, within = design.data, design.trees, design.within
     count = math.comb(len(data.blocks), 2)
     permutations = max(options.permutations, _RESAMPLES_PER_PAIR * count - 1 if count > 3 else 0)

@@ -27,7 +27,7 @@ def specimen_table(
         return TraitTable(cells)
     # The reader would leave out a specimen of which nothing is known.
     cells.insert(0, _RECORD, [f"record {row + 1}" for row in range(len(cells))])
-    table = context.read(TraitTable, cells)
+    table = context.table(cells, tree)
     if len(table.frame) != len(cells):
         raise InputError("Some specimens' rows read as totals or notes; correct --specimens.")
     return attrs.evolve(table, frame=table.frame.drop(columns=_RECORD))

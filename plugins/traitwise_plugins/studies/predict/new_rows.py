@@ -48,12 +48,13 @@ class NewRows:
 def read_new_rows(
     options: "ApplyOptions", recipe: Recipe, training: Training, context: Context
 ) -> NewRows:
-    table = _in_units(_read(options, recipe, training, context), recipe, training)
+    tree = None if options.tree is None else context.tree(options.tree)
+    table = _in_units(_read(options, recipe, training, tree, context), recipe, training)
     context.note(*table.findings)
     rows, spellings = _as_in_training(table, training, context)
     given, taxonomy = training.placement.given, training.placement.taxonomy
-    if options.tree is not None:
-        given = _larger_tree(training, context.tree(options.tree), context)
+    if tree is not None:
+        given = _larger_tree(training, tree, context)
     _note_new_species(rows, training.data, given, context)
     if taxonomy is not None and table.species:
         stated = taxonomy_of(table.frame, table.species)
@@ -95,15 +96,15 @@ def _larger_tree(training: Training, tree: Tree, context: Context) -> Tree:
 
 
 def _read(
-    options: "ApplyOptions", recipe: Recipe, training: Training, context: Context
+    options: "ApplyOptions", recipe: Recipe, training: Training, tree: Tree | None, context: Context
 ) -> TraitTable:
     if options.table is not None:
-        table = context.read(TraitTable, options.table)
+        table = context.table(options.table, tree)
         if (
             table.species is None
             and match_names([recipe.species_column], list(table.frame))[0] >= 0
         ):
-            return context.read(TraitTable, options.table, species=recipe.species_column)
+            return context.table(options.table, tree, species=recipe.species_column)
         return table
     known = [*training.data, "species"]
     aliases = {recipe.species_column: "species"}
@@ -113,7 +114,7 @@ def _read(
     animal = {
         aliases.get(k) or find_name(k, known, "column"): v for k, v in (options.set or {}).items()
     }
-    return context.read(TraitTable, pd.DataFrame([animal]))
+    return context.table(pd.DataFrame([animal]), tree)
 
 
 def _as_in_training(

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from traitwise import Context, InputError, Result, TraitTable
+from traitwise import Context, InputError, Result
 from traitwise_methods import comparative
 from traitwise_plugins.studies.regress.options import RegressOptions
 from traitwise_plugins.studies.regress.wording import verdicts
@@ -24,7 +24,8 @@ def run(options: RegressOptions, context: Context) -> Result:
         raise InputError("Give at least one --formula and one --evolution.", option="formula")
     choices = [context.choose("evolution_model", spec) for spec in options.evolution]
     models = {choice.label: choice.build(random_state=options.seed) for choice in choices}
-    table, trees = context.read(TraitTable, options.table), context.trees(options.tree)
+    trees = context.trees(options.tree)
+    table = context.table(options.table, trees[0])
     shared: dict[str, Any] = {
         "family": options.family,
         "unmatched": options.policy,

@@ -1,13 +1,11 @@
 """One set of tables from those of many trees."""
 
 from collections.abc import Mapping, Sequence
-from statistics import NormalDist
 
 import numpy as np
 import pandas as pd
 
-from traitwise import Floats
-from traitwise_methods import comparative
+from traitwise_methods.morphometrics import pooled_p_values
 
 _P_COLUMNS = ("p_value", "p_adjusted")
 
@@ -22,7 +20,9 @@ def pooled_tables(
         for column in first.select_dtypes("float") if len(first) else ():
             values = np.array([tables[stem][column] for tables in by_tree])
             is_p = column in _P_COLUMNS
-            pooled[stem][column] = _pooled_p(values, permutations) if is_p else values.mean(axis=0)
+            pooled[stem][column] = (
+                pooled_p_values(values, permutations) if is_p else values.mean(axis=0)
+            )
     rows = [
         tables[stem].rename(columns={"term": "test"}).assign(tree=number)
         for number, tables in enumerate(by_tree, 1)
@@ -31,12 +31,3 @@ def pooled_tables(
     ]
     columns = ["tree", "test", "effect_size", "p_value"]
     return pooled | {"by_tree": pd.concat(rows, ignore_index=True)[columns]}
-
-
-def _pooled_p(p_values: Floats, permutations: int) -> Floats:
-    """Rubin's rules on the normal scores of trees × tests of P-values (Licht 2010)."""
-    normal = NormalDist()
-    scores = np.vectorize(normal.inv_cdf)(np.minimum(p_values, 1 - 0.5 / (permutations + 1)))
-    found = comparative.pool(scores, np.ones_like(scores), trees=np.arange(len(scores)))
-    pooled: Floats = np.vectorize(normal.cdf)(found.estimates / np.sqrt(found.variances))
-    return pooled
