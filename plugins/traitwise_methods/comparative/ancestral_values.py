@@ -1,6 +1,7 @@
 """The values of a numeric trait at every node of a tree."""
 
 from collections.abc import Iterable, Mapping
+from functools import partial
 from typing import cast
 
 import attrs
@@ -16,6 +17,7 @@ from traitwise_methods.comparative.pooling import pool
 from traitwise_methods.comparative.smoothing import smooth
 from traitwise_methods.comparative.species_means import tip_means
 from traitwise_methods.markov import node_names
+from traitwise_methods.workers import Map, first_here
 
 
 @attrs.frozen(eq=False)
@@ -49,6 +51,7 @@ def ancestors(
     *,
     errors: pd.Series | None = None,
     evolution: EvolutionModel | None = None,
+    workers: Map = map,
 ) -> Ancestors:
     """Estimate a trait at every node: ``θ + cᵀV⁻¹(y − θ)``, for c its covariance with the tips.
 
@@ -61,6 +64,7 @@ def ancestors(
         tree: One tree, or a sample of trees with the same tips.
         errors: The standard error of each of the values.
         evolution: By default Pagel's λ, with branch rates if they vary.
+        workers: Does as `map` does, for the trees after the first.
 
     Examples:
         >>> from traitwise_methods.comparative import Brownian
@@ -72,20 +76,24 @@ def ancestors(
     trees = [tree] if isinstance(tree, Tree) else list(tree)
     evolution = PagelLambda() if evolution is None else evolution
     means, noise = tip_means(values, errors, trees[0])
-    found, parameters = np.empty((2, len(trees), trees[0].n_nodes)), []
-    for number, each in enumerate(trees):
-        tips, nodes = trees[0].locate(each.tip_names), match_clades(trees[0], each)
-        own, fit = _reconstruct(
-            each, means[tips], None if noise is None else noise[tips], evolution
-        )
-        found[:, number] = np.where(nodes < 0, np.nan, own[:, nodes])
-        parameters.append({**fit.parameters, "rate": fit.rate})
+    by_tree = first_here(workers, partial(_on_tree, trees[0], means, noise, evolution), trees)
+    estimates, variances, parameters = zip(*by_tree, strict=True)
     measured = ~np.isnan(means)
-    table = pool(found[0], found[1], measured.sum() - 1).table()[
-        ["estimate", "se", "lower", "upper"]
-    ]
-    table["support"] = np.isfinite(found[0]).mean(axis=0)
+    table = pool(estimates, variances, measured.sum() - 1).table()
+    table = table[["estimate", "se", "lower", "upper"]].assign(
+        support=np.isfinite(estimates).mean(axis=0)
+    )
     return Ancestors(trees[0], table, measured, pd.DataFrame(parameters).median().to_dict())
+
+
+def _on_tree(
+    reference: Tree, means: Floats, noise: Floats | None, evolution: EvolutionModel, tree: Tree
+) -> tuple[Floats, Floats, dict[str, float]]:
+    """Estimates and variances at the reference's nodes, or NaN, and the model's parameters."""
+    tips, nodes = reference.locate(tree.tip_names), match_clades(reference, tree)
+    own, fit = _reconstruct(tree, means[tips], None if noise is None else noise[tips], evolution)
+    estimates, variances = np.where(nodes < 0, np.nan, own[:, nodes])
+    return estimates, variances, {**fit.parameters, "rate": fit.rate}
 
 
 def _reconstruct(

@@ -1,9 +1,8 @@
 """Regression across species, from individuals or means, over gaps and a sample of trees."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import islice
-from typing import Any
 
 import attrs
 import numpy as np
@@ -18,11 +17,10 @@ from traitwise_methods.comparative.pooling import Pooled, pool
 from traitwise_methods.comparative.regression_result import Regression
 from traitwise_methods.comparative.roster import Roster, make_roster
 from traitwise_methods.comparative.species_means import LEAST_FREEDOM, Observations, SpeciesMeans
+from traitwise_methods.workers import Map, first_here
 
 #: How many fits to a fully drawn table show what the variances would be without gaps.
 _FULL_FITS = 5
-
-Map = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
 
 
 def regress(
@@ -99,7 +97,7 @@ def regress(
     else:
         means = model.average(model.measured.take(kept))
         tasks = [(means, number) for number in range(len(roster.trees))]
-    fits = _first_here(workers, partial(_fit, model), [(m, roster.trees[at]) for m, at in tasks])
+    fits = first_here(workers, partial(_fit, model), [(m, roster.trees[at]) for m, at in tasks])
     numbers = [number for _, number in tasks]
     pooled = _pool(fits, numbers)
     if drawn and not kept.all():
@@ -182,7 +180,7 @@ def _draw(
     count = min(len(trees), max(draws // 2, 1))
     numbers = np.linspace(0, len(trees) - 1, count).round().astype(int).tolist()
     work = partial(_complete, model, auxiliary_columns(roster, fill_from), max(draws // count, 2))
-    done = _first_here(workers, work, [(trees[number], [seed, number]) for number in numbers])
+    done = first_here(workers, work, [(trees[number], [seed, number]) for number in numbers])
     return [(each, number) for number, tables in zip(numbers, done, strict=True) for each in tables]
 
 
@@ -197,11 +195,6 @@ def _complete(
 
 def _fit(model: LinearModel, task: tuple[SpeciesMeans, Tree]) -> SingleFit:
     return model.fit(*task)
-
-
-def _first_here(workers: Map, work: Callable[[Any], Any], tasks: Sequence[Any]) -> list[Any]:
-    """The usual single task then starts no workers."""
-    return [work(tasks[0]), *workers(work, tasks[1:])]
 
 
 def _pool(fits: Sequence[SingleFit], trees: Sequence[int]) -> Pooled:

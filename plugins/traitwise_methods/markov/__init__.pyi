@@ -1,4 +1,6 @@
 from .adaptive.estimator import Adaptive as Adaptive
+from .ancestral_states import AncestralStates as AncestralStates
+from .ancestral_states import ancestors as ancestors
 from .ascertainment import how_kept as how_kept
 from .change_counts import count_changes as count_changes
 from .changes import ChangeTables as ChangeTables

@@ -73,7 +73,7 @@ class Resampling:
         error_df = len(basis) - basis.shape[1]
         residuals = values - basis[:, :start] @ (basis[:, :start].T @ values)
         if self.flip and self.clusters is None:
-            rows = _independent_rows(basis[:, :start], np.hstack([basis[:, start:], residuals]))
+            rows = independent_rows(basis[:, :start], np.hstack([basis[:, start:], residuals]))
             (basis, residuals), start = np.hsplit(rows, [basis.shape[1] - start]), 0
         rng, total = np.random.default_rng(self.seed), np.vdot(residuals, residuals)
         parts = [np.square(basis.T @ residuals).sum(axis=1)[:, None]]
@@ -103,7 +103,7 @@ def random_signs(count: int, rows: int, rng: np.random.Generator) -> Floats:
     return (1 - 2 * rng.integers(2, size=(count, rows), dtype=np.int8)).astype(np.float64)
 
 
-def _independent_rows(basis: Floats, residuals: Floats) -> Floats:
+def independent_rows(basis: Floats, residuals: Floats) -> Floats:
     """Residuals from an orthonormal basis, as fewer rows that no longer share its errors.
 
     A Householder reflection turns each axis onto its largest row, which is then all zero and is

@@ -19,6 +19,7 @@ from traitwise.contracts import (
 from traitwise_methods import comparative
 from traitwise_methods.morphometrics import resampling
 from traitwise_methods.morphometrics.covariation import CovarianceRatio, PlsCorrelation
+from traitwise_methods.morphometrics.hypotheses import independent_rows
 from traitwise_methods.morphometrics.labelled import in_order, labels_of, matrix
 from traitwise_methods.morphometrics.pls import PlsAxes, WhitenedBlock, pls_axes
 from traitwise_methods.morphometrics.projections import SizeResiduals
@@ -143,7 +144,8 @@ def integration(
         found = resampling.permute_rows(rows, statistic, permutations, rng, tree)
     else:
         if sizes is not None:
-            rows = [_independent(part, whiten(sizes)[1][:, 0]) for part in rows]
+            axis = whiten(sizes)[1]
+            rows = [independent_rows(axis / np.linalg.norm(axis), part) for part in rows]
         resample = resampling.flip_signs if test == "flip" else resampling.permute_rows
         found = resample(rows, statistic, permutations, rng)
     if not np.isfinite(found).all():
@@ -209,10 +211,8 @@ def _centred(values: Floats) -> tuple[Floats, Floats]:
 def _within(groups: Ints, values: Floats) -> tuple[Floats, Floats]:
     """Helmert's contrasts: each row against the mean of those before it in its group."""
     centred, order = values - group_means(values, groups)[groups], groups.argsort(kind="stable")
-    ordered, before = (
-        centred[order],
-        np.arange(len(order)) - groups[order].searchsorted(groups[order]),
-    )
+    ordered = centred[order]
+    before = np.arange(len(order)) - groups[order].searchsorted(groups[order])
     # Each group sums to zero, so the running sum starts afresh in the next.
     earlier, count = (ordered.cumsum(axis=0) - ordered)[before > 0], before[before > 0, None]
     return centred, (ordered[before > 0] - earlier / count) * np.sqrt(count / (count + 1))
@@ -228,15 +228,3 @@ def _corrected(values: Floats, sizes: Floats, whiten: _Whitening, step: SizeCorr
     # A contrast's sign is arbitrary. With both signs, any regression goes through the origin.
     step.fit(np.vstack([rows, -rows]), log_size=np.append(whitened, -whitened))
     return np.asarray(step.transform(tips, log_size=centred[:, 0]))
-
-
-def _independent(residuals: Floats, predictor: Floats) -> Floats:
-    """Residual rows, one fewer, that no longer share the error of the slope.
-
-    A Householder reflection turns the predictor onto its largest row, which is then all zero.
-    """
-    unit = predictor / np.linalg.norm(predictor)
-    largest = np.abs(unit).argmax()
-    mirror = unit / (np.sign(unit[largest]) + unit[largest])
-    reflected: Floats = residuals - np.outer(mirror, residuals[largest])
-    return np.delete(reflected, largest, axis=0)

@@ -64,6 +64,10 @@ class NullDistribution:
         deviation, spread = self._deviation
         return deviation / spread
 
+    def figures(self) -> dict[str, float]:
+        """What every test reports."""
+        return {name: getattr(self, name) for name in ("statistic", "p_value", "effect_size")}
+
     def versus(self, other: "NullDistribution") -> tuple[float, float]:
         """The standard score of the difference from another test's, and its two-sided P."""
         (own, own_spread), (theirs, their_spread) = self._deviation, other._deviation

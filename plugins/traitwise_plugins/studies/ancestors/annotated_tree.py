@@ -5,14 +5,18 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from traitwise import Tree
-from traitwise_plugins.studies.ancestors.reconstruction import NumericHistory, StateHistory
+from traitwise_methods.markov import AncestralStates
+from traitwise_plugins.studies.ancestors.histories import NumericHistory
 
 
 def write_annotated(
-    tree: Tree, numeric: Sequence[NumericHistory], categorical: Sequence[StateHistory], path: Path
+    tree: Tree,
+    numeric: Sequence[NumericHistory],
+    categorical: Sequence[AncestralStates],
+    path: Path,
 ) -> None:
     """Write each node's values in a comment, such as ``[&mass=3.1,mass_95={2.2,4.4}]``."""
-    traits = [history.trait for history in numeric] + [history.trait for history in categorical]
+    traits = [history.trait for history in numeric] + [history.fit.name for history in categorical]
     keys = iter(_distinct(map(_word, traits)))
     columns = [_numbers(next(keys), history) for history in numeric]
     columns += [_states(next(keys), history) for history in categorical]
@@ -37,7 +41,7 @@ def _numbers(key: str, history: NumericHistory) -> list[str]:
     return [f"{key}={value:.6g},{key}_95={{{low:.6g},{high:.6g}}}" for value, low, high in rows]
 
 
-def _states(key: str, history: StateHistory) -> list[str]:
+def _states(key: str, history: AncestralStates) -> list[str]:
     states = [f'"{state}"' for state in _distinct(map(_word, history.fit.states))]
     return [
         f"{key}={states[row.argmax()]},{key}.prob={row.max():.4f},"

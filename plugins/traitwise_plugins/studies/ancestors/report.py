@@ -14,7 +14,8 @@ from traitwise.report import (
     Section,
     Table,
 )
-from traitwise_plugins.studies.ancestors.reconstruction import NumericHistory, StateHistory
+from traitwise_methods.markov import AncestralStates
+from traitwise_plugins.studies.ancestors.histories import NumericHistory
 from traitwise_plugins.studies.drawing.charts import panel
 from traitwise_plugins.studies.drawing.colours import ColourScale, state_colours
 from traitwise_plugins.studies.drawing.sketch import (
@@ -30,7 +31,7 @@ _NAMES, _LINE = 170, 13
 
 def make_report(
     numeric: Sequence[NumericHistory],
-    categorical: Sequence[StateHistory],
+    categorical: Sequence[AncestralStates],
     tables: Mapping[str, pd.DataFrame],
     methods: str,
 ) -> Report:
@@ -44,7 +45,7 @@ def make_report(
         sections.append(Section(trait.trait, plots))
     for number, history in enumerate(categorical[:_MOST_DRAWN], 1):
         changes, models = (
-            table[table["trait"] == history.trait].drop(columns="trait")
+            table[table["trait"] == history.fit.name].drop(columns="trait")
             for table in (tables["changes"], tables["models"])
         )
         counts = Table(changes, "Changes in each direction, with 95% limits over the maps.")
@@ -53,7 +54,7 @@ def make_report(
             counts,
             Table(models, "The models compared."),
         ]
-        sections.append(Section(history.trait, blocks))
+        sections.append(Section(history.fit.name, blocks))
     if rest := len(numeric[_MOST_DRAWN:]) + len(categorical[_MOST_DRAWN:]):
         note = f"{rest} more are in the tables; name them in --traits to have them drawn."
         sections.append(Section("Other traits", [note]))
@@ -95,7 +96,7 @@ def _phenogram(history: NumericHistory, number: int) -> Plot:
     return Plot(f"phenogram-{number}", sketch.svg(), caption)
 
 
-def _pies(history: StateHistory, number: int) -> Plot:
+def _pies(history: AncestralStates, number: int) -> Plot:
     tree, states = history.fit.tree, history.fit.states
     drawing, colours = TreeDrawing.alone(tree, DOTS), state_colours(len(states))
     likeliest = np.take(colours, history.probabilities[tree.tips].argmax(axis=1))
@@ -104,5 +105,7 @@ def _pies(history: StateHistory, number: int) -> Plot:
     inner = np.flatnonzero(~tree.is_tip)
     drawing.pies(inner, history.probabilities[inner], colours)
     drawing.sketch.legend({shortened(s, 30): c for s, c in zip(states, colours, strict=True)})
-    caption = f"The probability of each state of {history.trait} at the nodes; dots are the tips."
+    caption = (
+        f"The probability of each state of {history.fit.name} at the nodes; dots are the tips."
+    )
     return Plot(f"states-{number}", drawing.sketch.svg(), caption)

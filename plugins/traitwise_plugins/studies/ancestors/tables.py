@@ -7,11 +7,12 @@ import pandas as pd
 
 from traitwise import Tree, match_clades
 from traitwise_methods import markov
-from traitwise_plugins.studies.ancestors.reconstruction import NumericHistory, StateHistory
+from traitwise_methods.markov import AncestralStates
+from traitwise_plugins.studies.ancestors.histories import NumericHistory
 
 
 def make_tables(
-    trees: Sequence[Tree], numeric: Sequence[NumericHistory], categorical: Sequence[StateHistory]
+    trees: Sequence[Tree], numeric: Sequence[NumericHistory], categorical: Sequence[AncestralStates]
 ) -> dict[str, pd.DataFrame]:
     """Those tables that have rows. A node is named by two tips whose common ancestor it is."""
     tree = trees[0]
@@ -23,9 +24,9 @@ def make_tables(
     parts = {
         "ancestral_values": [(h.trait, nodes.join([h.nodes, facts])) for h in numeric],
         "signal": [(history.trait, _signal(history)) for history in numeric],
-        "ancestral_states": [(h.trait, nodes.join(_states(h)).join(facts)) for h in categorical],
-        "models": [(history.trait, _models(history)) for history in categorical],
-        "changes": [(history.trait, _changes(history)) for history in categorical],
+        "ancestral_states": [(h.fit.name, nodes.join(_states(h)).join(facts)) for h in categorical],
+        "models": [(history.fit.name, _models(history)) for history in categorical],
+        "changes": [(history.fit.name, history.changes) for history in categorical],
     }
     return {stem: _stacked(tables) for stem, tables in parts.items() if tables}
 
@@ -47,20 +48,11 @@ def _signal(history: NumericHistory) -> pd.DataFrame:
     return pd.DataFrame([row])
 
 
-def _states(history: StateHistory) -> pd.DataFrame:
+def _states(history: AncestralStates) -> pd.DataFrame:
     wide = pd.DataFrame(history.probabilities, columns=pd.Index(history.fit.states, name="state"))
     return wide.stack().rename("probability").reset_index("state")
 
 
-def _models(history: StateHistory) -> pd.DataFrame:
+def _models(history: AncestralStates) -> pd.DataFrame:
     table = pd.Series(history.fit.aics, name="aic").rename_axis("model").reset_index()
     return table.assign(chosen=table["model"] == history.fit.model)
-
-
-def _changes(history: StateHistory) -> pd.DataFrame:
-    states = np.array(history.fit.states)
-    before, after = np.nonzero(~np.eye(len(states), dtype=bool))
-    counts = history.changes[:, before, after]
-    lower, upper = np.quantile(counts, [0.025, 0.975], axis=0, method="nearest")
-    columns = {"mean": counts.mean(axis=0), "lower": lower, "upper": upper}
-    return pd.DataFrame({"from": states[before], "to": states[after]} | columns)

@@ -4,8 +4,9 @@ import math
 from collections.abc import Iterator, Sequence
 
 from traitwise import listing
+from traitwise_methods.markov import AncestralStates
+from traitwise_plugins.studies.ancestors.histories import NumericHistory
 from traitwise_plugins.studies.ancestors.options import AncestorsOptions
-from traitwise_plugins.studies.ancestors.reconstruction import NumericHistory, StateHistory
 
 
 def numeric_verdict(history: NumericHistory) -> str:
@@ -20,18 +21,18 @@ def numeric_verdict(history: NumericHistory) -> str:
     )
 
 
-def state_verdict(history: StateHistory) -> str:
-    root, changes = history.probabilities[0], history.changes.sum(axis=(1, 2)).mean()
+def state_verdict(history: AncestralStates) -> str:
+    root, changes = history.probabilities[0], history.counts.sum(axis=(1, 2)).mean()
     state = f"{history.fit.states[root.argmax()]} (probability {root.max():.2f})"
     at_root = f"was {state} at the root"
     if root.max() < 0.9:
         at_root = f"is uncertain at the root, at best {state}"
     times = "too often to count" if history.fit.saturated else f"about {changes:.0f} times"
-    return f"{history.trait} {at_root}; under the model {history.fit.model} it changed {times}."
+    return f"{history.fit.name} {at_root}; under the model {history.fit.model} it changed {times}."
 
 
 def caveats(
-    numeric: Sequence[NumericHistory], categorical: Sequence[StateHistory]
+    numeric: Sequence[NumericHistory], categorical: Sequence[AncestralStates]
 ) -> Iterator[str]:
     if logged := [history.trait for history in numeric if history.is_logged]:
         yield f"Modelled as logarithms, and reported in their own units: {listing(logged, 20)}."
@@ -43,16 +44,16 @@ def caveats(
     for history in categorical:
         if conflicts := history.fit.conflicts:
             yield (
-                f"{listing(conflicts)} differ in {history.trait} across branches of almost no "
+                f"{listing(conflicts)} differ in {history.fit.name} across branches of almost no "
                 "length, so each was allowed the others' states."
             )
-    if fast := [history.trait for history in categorical if history.fit.saturated]:
+    if fast := [history.fit.name for history in categorical if history.fit.saturated]:
         yield f"The tips set no upper limit on a rate of {listing(fast)}, nor on its counts."
 
 
 def methods(
     numeric: Sequence[NumericHistory],
-    categorical: Sequence[StateHistory],
+    categorical: Sequence[AncestralStates],
     evolution: str,
     trees: int,
     options: AncestorsOptions,
@@ -74,7 +75,7 @@ def methods(
         sentences.append(
             "Ancestral states are marginal probabilities under the Markov model of lowest AIC "
             f"({listing(first.fit.aics)}), with a {options.root} prior at the root; changes were "
-            f"counted on {len(first.changes):,} stochastic maps."
+            f"counted on {len(first.counts):,} stochastic maps."
         )
     if trees > 1:
         sentences.append(

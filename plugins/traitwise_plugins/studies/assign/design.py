@@ -24,9 +24,9 @@ from traitwise_methods.assignment.sweeps import Rules
 from traitwise_methods.assignment.variables import Traits
 from traitwise_plugins.readers.tables.numbers import UNKNOWN
 from traitwise_plugins.readers.tables.traits import TableReader
-from traitwise_plugins.studies.assign.inputs import AssignInputs, rough_sizes
+from traitwise_plugins.studies.assign.inputs import AssignInputs
 from traitwise_plugins.studies.assign.options import AssignOptions
-from traitwise_plugins.studies.landmarks.specimens import log_sizes
+from traitwise_plugins.studies.landmarks.specimens import log_sizes, rough_sizes
 from traitwise_plugins.studies.landmarks.steps import choose_step
 
 _UNKNOWN = {*UNKNOWN, "unassigned"}

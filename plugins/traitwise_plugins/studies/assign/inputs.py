@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from itertools import compress
-from typing import TYPE_CHECKING
 
 import attrs
 import numpy as np
@@ -27,12 +26,10 @@ from traitwise_plugins.readers.landmarks.sources import holds_shapes
 from traitwise_plugins.readers.landmarks.specimens import id_columns, matched_rows
 from traitwise_plugins.readers.tables.cells import read_cells
 from traitwise_plugins.studies.assign.options import AssignOptions
+from traitwise_plugins.studies.drawing.landmarks import ShapeSketch
 from traitwise_plugins.studies.landmarks.aligner import Aligner
 from traitwise_plugins.studies.landmarks.sketching import sketcher
 from traitwise_plugins.studies.landmarks.specimens import read_specimens
-
-if TYPE_CHECKING:
-    from traitwise_plugins.studies.drawing.landmarks import ShapeSketch
 
 
 @attrs.frozen(eq=False)
@@ -55,7 +52,7 @@ class AssignInputs:
     described: pd.DataFrame
     shapes: Shapes | None = None
     aligner: Aligner | None = None
-    sketch: Callable[[Floats], "ShapeSketch"] | None = None
+    sketch: Callable[[Floats], ShapeSketch] | None = None
 
     def take(self, rows: Bools) -> "AssignInputs":
         """Some of the specimens, without their landmarks as read."""
@@ -74,12 +71,6 @@ def read_inputs(options: AssignOptions, context: Context) -> AssignInputs:
             "describes the specimens goes after --specimens."
         )
     return _landmarks(options, context) if shaped.pop() else _traits(options, context)
-
-
-def rough_sizes(shapes: Shapes) -> Floats:
-    """Centroid sizes, as far as the landmarks that are present tell."""
-    spreads = np.ma.masked_invalid(shapes.coordinates).var(axis=1).sum(axis=1).filled(0)
-    return np.asarray(np.sqrt(shapes.coordinates.shape[1] * spreads))
 
 
 def row_names(table: TraitTable) -> tuple[str, ...]:

@@ -1,13 +1,15 @@
 """Deciding what counts as one observation, and what it may be compared with."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import attrs
 import numpy as np
+import pandas as pd
 
 from traitwise import (
     Context,
     Floats,
+    Individuals,
     InputError,
     Ints,
     Tree,
@@ -17,7 +19,8 @@ from traitwise import (
     taxonomy_of,
     taxonomy_tree,
 )
-from traitwise_plugins.studies.integrate.observations import Observations
+from traitwise_methods.morphometrics.observations import Observations
+from traitwise_plugins.studies.drawing.landmarks import ShapeSketch
 from traitwise_plugins.studies.integrate.options import IntegrateOptions
 from traitwise_plugins.studies.integrate.species import Species
 
@@ -31,13 +34,17 @@ class Design:
     Attributes:
         unit: What a row is: ``"species"``, ``"individuals"`` or ``"rows"``.
         trees: Those given, or the one that the taxonomy makes.
-        within: Each row's group, if rows are compared by sign flips within groups.
+        on_taxonomy: Whether it is that one.
+        align: How landmarks were superimposed; None for a table.
+        sketch: How to draw their mean.
     """
 
     data: Observations
     unit: str
     trees: Sequence[Tree] = ()
-    within: Ints | None = None
+    on_taxonomy: bool = False
+    align: str | None = None
+    sketch: Callable[[Floats], ShapeSketch] | None = None
 
 
 def make_design(
@@ -45,50 +52,64 @@ def make_design(
 ) -> Design:
     """Average copies to individuals, and individuals to species if those are to be compared."""
     names, unit = species.names, "rows" if species.names is None else "individuals"
-    # A row of no known species is taken for a species of its own.
-    keys = [name_key(name) or row for row, name in enumerate(names or [""] * len(data.names))]
-    groups = _numbered(keys)
-    counts: Floats = np.ones(len(groups))
+    groups, counts = _species_codes(names or [""] * len(data.names)), np.ones(len(data.names))
     if names is None or groups.max() + 1 < len(groups):
-        own = None if names is None else groups.tolist()
-        # A few coordinates are enough to tell whether a digitising is repeated.
-        values = data.whole[:, :_TELLING_COORDINATES] if data.has_landmarks else data.whole
-        copies = find_individuals(species.described, values, own, options.individual, data.ids)
+        copies = _copies(options, data, species, groups)
         context.note(*copies.findings)
         firsts, counts = _firsts(copies.codes), np.bincount(copies.codes).astype(np.float64)
         if copies.repeated:
             labels = data.names if copies.column is None else species.described[copies.column]
             named = np.asarray(labels, dtype=object)[firsts]
             data, unit = data.averaged(copies.codes, list(map(str, named))), "individuals"
-        groups, names = _numbered(groups[firsts].tolist()), names and [names[r] for r in firsts]
-    within, trees = None, species.trees
-    if names is not None and (options.test != "rows" or options.average):
+        groups, names = pd.factorize(groups[firsts])[0], names and [names[row] for row in firsts]
+
+    trees, heeds_species = species.trees, options.test != "rows"
+    if names is not None and (heeds_species or options.average):
         if trees or options.average or _compares_species(options, data, groups):
             labels = [names[row] or data.names[row] for row in _firsts(groups).tolist()]
             if len(labels) < len(groups):
                 context.note(
                     f"{len(groups):,} individuals were averaged to {len(labels):,} species."
                 )
-            # The mean of few measurements is the noisier, in every block alike.
             counts = np.bincount(groups) ** 2 / np.bincount(groups, 1 / counts)
             data, unit = data.averaged(groups, labels), "species"
         elif groups.any():
-            within, unit = groups, "individuals within species"
+            data, unit = attrs.evolve(data, within=groups), "individuals within species"
             context.note(
                 f"Individuals were compared within each of {groups.max() + 1:,} species, so "
                 "differences between species do not count; to compare species, give --tree."
             )
+
     complete = _complete(context, options, data)
     data = data.take(complete) if len(complete) < len(data.names) else data
-    if unit == "species" and not trees and options.test != "rows":
+    if trees or not heeds_species:
+        return Design(data, unit, trees)
+    if unit == "species":
         taxonomy = taxonomy_of(species.described, species.names or ())
-        if trees := list(filter(None, [taxonomy_tree(data.names, taxonomy)])):
+        if tree := taxonomy_tree(data.names, taxonomy):
             context.note(
                 "No tree was given, so the taxonomy stood in for one; --test rows ignores it."
             )
-    if within is None and not trees and options.test != "rows" and np.ptp(counts[complete]) > 1e-9:
-        within = np.zeros(len(counts), dtype=np.int64)
-    return Design(data, unit, trees, None if within is None else within[complete])
+            return Design(data, unit, [tree], on_taxonomy=True)
+    # The mean of few measurements is the noisier, in every block alike, which only flips allow for.
+    if data.within is None and np.ptp(counts[complete]) > 1e-9:
+        data = attrs.evolve(data, within=np.zeros(len(complete), dtype=np.int64))
+    return Design(data, unit)
+
+
+def _species_codes(names: Sequence[str]) -> Ints:
+    """A row of no known species is taken for a species of its own."""
+    keys = np.array([name_key(name) or row for row, name in enumerate(names)], dtype=object)
+    return np.asarray(pd.factorize(keys)[0])
+
+
+def _copies(
+    options: IntegrateOptions, data: Observations, species: Species, groups: Ints
+) -> Individuals:
+    # A few coordinates are enough to tell whether a digitising is repeated.
+    values = data.whole[:, :_TELLING_COORDINATES] if data.has_landmarks else data.whole
+    own = None if species.names is None else groups.tolist()
+    return find_individuals(species.described, values, own, options.individual, data.ids)
 
 
 def _compares_species(options: IntegrateOptions, data: Observations, groups: Ints) -> bool:
@@ -118,11 +139,6 @@ def _complete(context: Context, options: IntegrateOptions, data: Observations) -
             raise InputError(f"{fault}; leave those traits out, or add --drop-incomplete.")
         context.note(f"{fault}; they were left out.")
     return np.flatnonzero(~lacking)
-
-
-def _numbered(keys: Sequence[object]) -> Ints:
-    numbers: dict[object, int] = {}
-    return np.array([numbers.setdefault(key, len(numbers)) for key in keys], dtype=np.int64)
 
 
 def _firsts(codes: Ints) -> Ints:

@@ -1,16 +1,13 @@
 """From raw landmarks to aligned blocks."""
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING
-
 import attrs
 import numpy as np
 
-from traitwise import Context, Floats, InputError, Trees, find_name, name_key
+from traitwise import Context, InputError, Ints, Shapes, Trees, find_name, name_key
 from traitwise_methods.morphometrics import centroid_sizes
+from traitwise_methods.morphometrics.observations import Observations
 from traitwise_plugins.studies.integrate.design import Design, make_design
 from traitwise_plugins.studies.integrate.ecology import ECOLOGY, ecology_block
-from traitwise_plugins.studies.integrate.observations import Observations
 from traitwise_plugins.studies.integrate.options import IntegrateOptions
 from traitwise_plugins.studies.integrate.species import find_species
 from traitwise_plugins.studies.integrate.traits import logged_sizes
@@ -20,35 +17,17 @@ from traitwise_plugins.studies.landmarks.sketching import sketcher
 from traitwise_plugins.studies.landmarks.species import specimen_table
 from traitwise_plugins.studies.landmarks.specimens import log_sizes, read_specimens
 
-if TYPE_CHECKING:
-    from traitwise_plugins.studies.drawing.landmarks import ShapeSketch
-
 
 def landmark_blocks(
-    context: Context, options: IntegrateOptions, trees: Trees | None, joint: bool
-) -> tuple[Design, Callable[[Floats], "ShapeSketch"]]:
-    """The aligned blocks and any block of ecology, and how to draw the mean of their landmarks."""
+    context: Context, options: IntegrateOptions, trees: Trees | None, align: str
+) -> Design:
+    """The aligned blocks and any block of ecology, as independent observations."""
     if options.standardise:
         raise InputError("--standardise is for tables, and would distort shapes; remove it.")
     specimens = read_specimens(context, options, [options.data])
     numbers = [str(number + 1) for number in range(specimens.points.shape[1])]
-    aliases = specimens.shapes.landmark_names
-    has_ecology = options.ecology is not None or bool(options.traits)
-    if options.blocks is not None:
-        partition = read_partition(context, options.blocks, numbers, "landmark", aliases)
-    elif has_ecology:
-        partition = {"shape": np.arange(len(numbers))}
-    else:
-        raise InputError(
-            "Divide the landmarks with --blocks, or set shape against --ecology or --traits."
-        )
-    if has_ecology and ECOLOGY in partition:
-        raise InputError(f"A block of landmarks is named {ECOLOGY}; rename it in --blocks.")
-    if not joint and (small := [name for name, own in partition.items() if len(own) < 3]):
-        raise InputError(
-            f"The block {small[0]} has fewer than three landmarks, so no shape of its own; "
-            "enlarge it, or use --align joint."
-        )
+    has_ecology, joint = options.ecology is not None or bool(options.traits), align == "joint"
+    partition = _partition(context, options, numbers, specimens.shapes, has_ecology, joint)
     table = specimen_table(context, options, specimens, trees[0] if trees else None)
     if table.species is None:
         table = attrs.evolve(table, frame=table.frame.reindex(range(len(specimens.names))))
@@ -78,4 +57,34 @@ def landmark_blocks(
     is_own = not shapes.ids_are_counters and not are_species
     whole, ids = whole.reshape(len(whole), -1), shapes.ids if is_own else None
     data = Observations(specimens.names, blocks, members, whole, sizes, ids)
-    return make_design(context, options, data, species), sketcher(options, specimens, used)
+    design = make_design(context, options, data, species)
+    return attrs.evolve(design, align=align, sketch=sketcher(options, specimens, used))
+
+
+def _partition(
+    context: Context,
+    options: IntegrateOptions,
+    numbers: list[str],
+    shapes: Shapes,
+    has_ecology: bool,
+    joint: bool,
+) -> dict[str, Ints]:
+    """Each block's landmarks."""
+    if options.blocks is not None:
+        partition = read_partition(
+            context, options.blocks, numbers, "landmark", shapes.landmark_names
+        )
+    elif has_ecology:
+        partition = {"shape": np.arange(len(numbers))}
+    else:
+        raise InputError(
+            "Divide the landmarks with --blocks, or set shape against --ecology or --traits."
+        )
+    if has_ecology and ECOLOGY in partition:
+        raise InputError(f"A block of landmarks is named {ECOLOGY}; rename it in --blocks.")
+    if not joint and (small := [name for name, own in partition.items() if len(own) < 3]):
+        raise InputError(
+            f"The block {small[0]} has fewer than three landmarks, so no shape of its own; "
+            "enlarge it, or use --align joint."
+        )
+    return partition

@@ -1,25 +1,18 @@
 """The tables and the summary of an integrate study."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from traitwise import Floats
+from traitwise import Context, Floats, InputError, option
 from traitwise_methods.morphometrics.significance import NullDistribution
+from traitwise_plugins.readers.tables.cells import read_cells
 from traitwise_plugins.studies.integrate.analysis import IntegrationAnalysis
 
 COVARIANCE = "relative_covariance"
 SPREAD = {"lower": 0.025, "median": 0.5, "upper": 0.975}
-
-
-def figures(test: NullDistribution) -> dict[str, float]:
-    """What every test reports."""
-    return {
-        "statistic": test.statistic,
-        "p_value": test.p_value,
-        "effect_size": test.effect_size,
-    }
 
 
 def measures(analysis: IntegrationAnalysis) -> dict[str, Floats]:
@@ -41,19 +34,37 @@ def tables(analysis: IntegrationAnalysis) -> dict[str, pd.DataFrame]:
     return found if analysis.by_tree is None else found | {"trees": analysis.by_tree}
 
 
+def read_null(
+    context: Context, source: option.Source, symbol: str, modular: bool
+) -> NullDistribution:
+    """An earlier study's test, from its folder or its table ``null``."""
+    if isinstance(source, Path) and source.is_dir():
+        source = source / "null.csv"
+    usable = isinstance(source, pd.DataFrame) or (isinstance(source, Path) and source.is_file())
+    cells = read_cells(source, note=context.note) if usable else pd.DataFrame()
+    if symbol in cells:
+        columns = cells.filter([symbol, COVARIANCE]).apply(pd.to_numeric, errors="coerce")
+        if len(values := columns.to_numpy(dtype=np.float64)) > 2 and np.isfinite(values).all():
+            return NullDistribution.of(values.T, modular)
+    raise InputError(
+        f"--versus holds no null distribution of {symbol}; give it the output folder of an "
+        "integrate study with the same --statistic."
+    )
+
+
 def summary(analysis: IntegrationAnalysis) -> dict[str, Any]:
     """The content of ``summary.json``."""
     overall, signal = analysis.found.overall, analysis.signal
     found: dict[str, Any] = {
-        **figures(overall),
+        **overall.figures(),
         "p_value": analysis.p_value,
-        "unit": analysis.unit,
+        "unit": analysis.design.unit,
         "symbol": analysis.symbol,
         "n": len(analysis.data.names),
         "blocks": {name: values[0].size for name, values in analysis.data.blocks.items()},
         "test": analysis.test,
         "permutations": analysis.permutations,
-        "align": analysis.align,
+        "align": analysis.design.align,
         "allometry": analysis.data.log_sizes is not None,
         "evolution": analysis.model,
         "parameters": dict(analysis.found.parameters),
@@ -63,11 +74,11 @@ def summary(analysis: IntegrationAnalysis) -> dict[str, Any]:
         found |= {"K": signal.statistic, "K_p_value": signal.p_value if tested else None}
     if analysis.earlier is not None:
         score, p_value = overall.versus(analysis.earlier)
-        found["versus"] = {"earlier": figures(analysis.earlier), "z": score, "p_value": p_value}
+        found["versus"] = {"earlier": analysis.earlier.figures(), "z": score, "p_value": p_value}
     if (by_tree := analysis.by_tree) is not None:
         found["trees"] = {"count": len(by_tree)} | {
             name: {label: float(by_tree[name].quantile(at)) for label, at in SPREAD.items()}
-            for name in figures(overall)
+            for name in overall.figures()
         }
     return found
 

@@ -158,9 +158,9 @@ def _changes(analysis: IntegrationAnalysis, pairs: list[Pair]) -> list[Block]:
     """For every block, its first axis with the block that it is closest to."""
     data, plots, tabular = analysis.data, list[Block](), {}
     landmarks = {n: np.array(data.members[n], int) for n, b in data.blocks.items() if b.ndim == 3}
-    if analysis.sketch is not None:
+    if analysis.design.sketch is not None:
         used = np.sort(np.concatenate(list(landmarks.values())))
-        sketch = analysis.sketch(data.whole.mean(axis=0).reshape(len(used), -1))
+        sketch = analysis.design.sketch(data.whole.mean(axis=0).reshape(len(used), -1))
     for place, (name, block) in enumerate(data.blocks.items()):
         pair = next(pair for pair in pairs if name in pair)
         found, side = analysis.axes[pair], pair.index(name)

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from traitwise import Context, Floats, InputError, TraitTable, Trees, listing
+from traitwise_methods.morphometrics.observations import Observations
 from traitwise_plugins.studies.integrate.design import Design, make_design
-from traitwise_plugins.studies.integrate.observations import Observations
 from traitwise_plugins.studies.integrate.options import IntegrateOptions
 from traitwise_plugins.studies.integrate.species import find_species
 from traitwise_plugins.studies.landmarks.partition import read_partition
@@ -18,14 +18,12 @@ _FOR_LANDMARKS = ("specimens", "ecology", "pairs", "sliders", "surfaces", "links
 _DOMINANT = 0.9
 
 
-def table_blocks(
-    context: Context, options: IntegrateOptions, table: TraitTable, trees: Trees | None
-) -> Design:
+def table_blocks(context: Context, options: IntegrateOptions, trees: Trees | None) -> Design:
     """The table's blocks, as independent observations."""
+    table = context.table(options.data, trees[0] if trees else None)
     misplaced = [name for name in _FOR_LANDMARKS if getattr(options, name) is not None]
-    if misplaced := misplaced + [
-        name for name in ("traits", "transform") if getattr(options, name)
-    ]:
+    misplaced += [name for name in ("traits", "transform") if getattr(options, name)]
+    if misplaced:
         raise InputError(f"--{misplaced[0]} is for landmarks, and this is a table; remove it.")
     if options.blocks is None:
         raise InputError("Say which traits form which block, with --blocks.")

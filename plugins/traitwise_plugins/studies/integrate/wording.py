@@ -27,8 +27,8 @@ TESTS = {
 def verdicts(analysis: IntegrationAnalysis) -> list[str]:
     """The outcome in plain sentences."""
     overall, symbol = analysis.found.overall, analysis.symbol
-    setting = ", without a tree" if analysis.model is None or analysis.on_taxonomy else ""
-    rows = f"{len(analysis.data.names):,} {analysis.unit}{setting}"
+    setting = ", without a tree" if analysis.model is None or analysis.design.on_taxonomy else ""
+    rows = f"{len(analysis.data.names):,} {analysis.design.unit}{setting}"
     figures = (
         f"{symbol} = {overall.statistic:.4f}, P = {analysis.p_value:.3g}, "
         f"effect size Z = {overall.effect_size:.2f}"
@@ -40,7 +40,7 @@ def verdicts(analysis: IntegrationAnalysis) -> list[str]:
         claim = yes if analysis.p_value <= ALPHA else no
         lines = [f"Blocks {listing(analysis.data.blocks)} {claim}: {figures} ({rows})."]
     is_clear = (analysis.pairs["p_adjusted"] <= ALPHA).any() and not analysis.tests_modularity
-    if is_clear and setting and analysis.unit == "species":
+    if is_clear and setting and analysis.design.unit == "species":
         lines.append("Shared ancestry alone can give that; only a --tree can rule it out.")
     if analysis.test == "flip" and 2.0 ** (1 - analysis.found.freedom) > ALPHA:
         lines.append(f"They are too few to tell: no flips of signs could give P below {ALPHA}.")
@@ -86,7 +86,7 @@ def _by_pairs(analysis: IntegrationAnalysis, yes: str, no: str, rows: str) -> li
 def caveats(analysis: IntegrationAnalysis) -> list[str]:
     """Labels for the settings that reproduce published results."""
     found = []
-    if analysis.align == "joint" and not analysis.tests_modularity:
+    if analysis.design.align == "joint" and not analysis.tests_modularity:
         found.append("--align joint is as published; it makes independent blocks covary.")
     if analysis.test == "permute":
         found.append("--test permute is geomorph's; it holds only if the model is exactly right.")
@@ -102,7 +102,7 @@ def methods(analysis: IntegrationAnalysis) -> str:
     data, symbol, sentences = analysis.data, analysis.symbol, []
     parts = [name for name, block in data.blocks.items() if block.ndim == 3]
     if parts:
-        how = "all together" if analysis.align == "joint" else "each block by itself"
+        how = "all together" if analysis.design.align == "joint" else "each block by itself"
         count = sum(len(data.members[name]) for name in parts)
         sentences.append(
             f"The {count:,} landmarks were superimposed{f', {how},' * (len(parts) > 1)} by "
@@ -113,13 +113,13 @@ def methods(analysis: IntegrationAnalysis) -> str:
             "Ecological traits were scaled to equal variances, with an indicator for each level "
             "of a category."
         )
-    observations = f"{len(data.names):,} {analysis.unit}"
+    observations = f"{len(data.names):,} {analysis.design.unit}"
     if analysis.model is not None:
         fitted = ", ".join(
             f"{name.replace('_', ' ')} = {value:.3g}"
             for name, value in analysis.found.parameters.items()
         )
-        tree = "a tree made from their taxonomy" if analysis.on_taxonomy else "the phylogeny"
+        tree = "a tree made from their taxonomy" if analysis.design.on_taxonomy else "the phylogeny"
         sentences.append(
             f"The means of {observations} were turned into independent contrasts on {tree}, under "
             f"the {analysis.model} model of evolution{f' ({fitted})' if fitted else ''}."

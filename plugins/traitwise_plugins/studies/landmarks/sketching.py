@@ -1,22 +1,19 @@
 """What a study's options ask of its drawings of landmarks."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from traitwise import Floats, Ints
 from traitwise_plugins.readers.landmarks.side_files import read_numbers
+from traitwise_plugins.studies.drawing.landmarks import ShapeSketch
 from traitwise_plugins.studies.landmarks.options import LandmarkOptions
 from traitwise_plugins.studies.landmarks.specimens import Specimens
-
-if TYPE_CHECKING:
-    from traitwise_plugins.studies.drawing.landmarks import ShapeSketch
 
 
 def sketcher(
     options: LandmarkOptions, specimens: Specimens, used: Ints | None = None
-) -> Callable[[Floats], "ShapeSketch"]:
+) -> Callable[[Floats], ShapeSketch]:
     """Check ``--links`` now; the function returned gives the sketch of a mean, for the report.
 
     The mean is that of the ``used`` landmarks, by default all. With no links, curves are joined.
@@ -28,9 +25,7 @@ def sketcher(
         links = np.unique(np.sort(np.vstack([curves[:, :2], curves[:, 1:]])), axis=0)
     landmarks = np.arange(count) if used is None else used
 
-    def sketch(mean: Floats) -> "ShapeSketch":
-        from traitwise_plugins.studies.drawing.landmarks import ShapeSketch
-
+    def sketch(mean: Floats) -> ShapeSketch:
         digitised = specimens.aligner.filled(specimens.points[:, landmarks])
         turn = ShapeSketch.turn_of(mean, digitised)
         return ShapeSketch(turn, links, np.arange(count) + 1, options.magnify).within(landmarks)

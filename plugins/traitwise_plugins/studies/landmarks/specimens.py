@@ -85,10 +85,15 @@ def log_sizes(options: LandmarkOptions, shapes: Shapes, sizes: Floats, purpose: 
     return np.log(sizes)
 
 
+def rough_sizes(shapes: Shapes) -> Floats:
+    """Centroid sizes, as far as the landmarks that are present tell."""
+    spreads = np.ma.masked_invalid(shapes.coordinates).var(axis=1).sum(axis=1).filled(0)
+    return np.asarray(np.sqrt(shapes.coordinates.shape[1] * spreads))
+
+
 def _in_one_unit(context: Context, shapes: Shapes) -> Shapes:
-    points = np.ma.masked_invalid(shapes.coordinates)
-    spreads = np.sqrt(points.var(axis=1).sum(axis=1).filled(0))
-    if not spreads.all() or not (mended := (factors := unit_factors(spreads)) != 1).any():
+    sizes = rough_sizes(shapes)
+    if not sizes.all() or not (mended := (factors := unit_factors(sizes)) != 1).any():
         return shapes
     context.note(
         f"The sizes of {shapes.naming(mended)} were off by a power of 1,000, as from another "
