@@ -77,8 +77,8 @@ class Observations:
                 raise InputError(f"Nothing in the block {name} varies; take it out of --blocks.")
         if self.log_sizes is not None and np.ptp(self.log_sizes) < 0.01:
             raise InputError(
-                "All sizes are alike, as after superimposition, so --allometry has nothing to go by; "
-                "give raw landmarks, or name a column of sizes with --size."
+                "All sizes are alike, as after superimposition, so --allometry has nothing to go "
+                "by; give raw landmarks, or name a column of sizes with --size."
             )
         widths = [values[0].size for values in self.blocks.values()]
         if offers(statistic, "rotation_invariant"):
