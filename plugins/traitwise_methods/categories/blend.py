@@ -71,12 +71,11 @@ def _forest(
     blurred = features[known] + _JITTER * rng.standard_normal((known.sum(), features.shape[1]))
     X, excess = blurred.round(4), np.eye(len(shares))[codes[known]] - shares
     rules = learning.Rules(min(_MOST_TRIES, 1 + X.shape[1] // 3), least_leaf=3, damping=1)
-    grower = learning.Grower(X, rules, rng, outputs=len(shares))
     turns = np.arange(_FEW_TREES) % 2 if is_large else np.arange(_TREES) % 4
     bags = rng.permuted(np.tile(turns > 0, (groups.max() + 1, 1)), axis=1)[groups[known]].T
     bags = bags[bags.any(axis=1)]
-    trees = [grower.tree(excess, bag) for bag in bags]
+    forest = learning.Grower(X, rules, rng).forest(excess, bags)
     found = np.empty((len(codes), len(shares)))
-    found[known] = np.nan_to_num(learning.out_of_bag(X, trees, bags))
-    found[~known] = learning.Forest.joined(trees).predict(features[~known])
+    found[known] = np.nan_to_num(forest.out_of_bag(X, bags))
+    found[~known] = forest.predict(features[~known])
     return found

@@ -9,11 +9,11 @@ from .gap_patterns import borrow_gaps as borrow_gaps
 from .gap_patterns import gap_lenders as gap_lenders
 from .gap_patterns import in_unmeasured_species as in_unmeasured_species
 from .growing import Rules as Rules
+from .missforest import IteratedForests as IteratedForests
+from .neighbours import Donors as Donors
 from .ranking import mean_ranks as mean_ranks
 from .ranking import paired_ratios as paired_ratios
-from .selection import fit_line as fit_line
-from .selection import gains as gains
+from .selection import stepwise_lines as stepwise_lines
 from .trees import Forest as Forest
 from .trees import Grower as Grower
-from .trees import out_of_bag as out_of_bag
 from .tuning import Tuned as Tuned

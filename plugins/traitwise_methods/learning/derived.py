@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 
 from traitwise import Bools, Floats
-from traitwise_methods.learning.selection import Line, fit_line, gains
+from traitwise_methods.learning.selection import Line, fit_line, gains, thinning
 
 _MOST_ROWS, _MOST_COLUMNS, _MOST_TERMS = 200, 30, 5
 #: Rows beyond the number of terms; with fewer, a fit can be exact by chance.
@@ -26,18 +26,21 @@ def reproducing(X: Floats, y: Floats) -> list[int]:
     >>> length, mass, other = np.random.default_rng(0).lognormal(size=(3, 40))
     >>> reproducing(np.column_stack([other, length, mass / length**2]), mass)
     [1, 2]
+    >>> reproducing(np.column_stack([other, length]), mass * np.nan)
+    []
     >>> reproducing(np.column_stack([other, length]), mass)
     []
     """
     rows = np.flatnonzero(~np.isnan(y))
-    rows = rows[:: -(-len(rows) // _MOST_ROWS)]
+    rows = rows[thinning(len(rows), _MOST_ROWS)]
     if len(rows) <= _FEWEST_SPARE_ROWS or not X.shape[1] or np.ptp(y[rows]) == 0:
         return []
     candidates = _candidates(X, y, rows)
     X, y = X[rows][:, candidates], y[rows]
     if in_order := [at for at, column in enumerate(X.T) if _in_order(column, y)]:
         return [candidates[in_order[0]]]
-    (terms, blurs), (answers, own_blurs) = _forms(X), _forms(y[:, None])
+    terms, blurs = _forms(X)
+    answers, own_blurs = _forms(y[:, None])
     for answer, own_blur in zip(answers.T, own_blurs, strict=True):
         if found := _exact_terms(terms, blurs, answer, own_blur):
             return sorted({candidates[term % X.shape[1]] for term in found})
@@ -59,10 +62,11 @@ def solver(X: Floats) -> Callable[[Floats, int], Floats] | None:
     X, width = X[~np.isnan(X).any(axis=1)], X.shape[1]
     if len(X) < width + _FEWEST_SPARE_ROWS:
         return None
-    terms, blurs = _forms(X[:: -(-len(X) // _MOST_ROWS)])
+    terms, blurs = _forms(X[thinning(len(X), _MOST_ROWS)])
     equations = {}
     for logged in product([False, True], repeat=width):
-        *others, last = used = (np.arange(width) + width * np.array(logged)).tolist()
+        used = [at + width if is_logged else at for at, is_logged in enumerate(logged)]
+        *others, last = used
         if np.isnan(terms[:, used]).any():
             continue
         if line := _exact_line(terms, blurs, terms[:, last], blurs[last], others):

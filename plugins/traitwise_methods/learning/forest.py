@@ -1,5 +1,6 @@
 """Random forests, extremely randomised trees and gradient boosting, as scikit-learn regressors."""
 
+import itertools
 import math
 from numbers import Integral
 from typing import Any, Self
@@ -8,10 +9,10 @@ import numpy as np
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
-from traitwise import Bools, Floats, InputError
+from traitwise import Floats, InputError
 from traitwise_methods.learning.growing import Rules
 from traitwise_methods.learning.limits import check_limits
-from traitwise_methods.learning.trees import Forest, Grower, out_of_bag
+from traitwise_methods.learning.trees import EVERY_ROW, Forest, Grower
 
 #: Enough trees to rank settings by their out-of-bag error.
 _TRIAL_TREES = 50
@@ -32,25 +33,27 @@ def _tries(max_features: Any, width: int) -> int:
 
 
 class _Ensemble(RegressorMixin, BaseEstimator):
-    """Predicts ``intercept_`` plus ``weight_`` times the mean of its trees."""
+    """Predicts the training mean, plus what a forest learnt of the departures from it."""
 
     def fit(self, X: Any, y: Any) -> Self:
         X, y = validate_data(self, X, y, y_numeric=True, dtype=np.float64, order="C")
         self.intercept_ = float(y.mean())
-        trees, self.weight_ = self._trees(X, y.astype(float) - self.intercept_)
-        self.forest_ = Forest.joined(trees)
+        self.forest_ = self._forest(X, y.astype(float) - self.intercept_)
         return self
 
     def predict(self, X: Any) -> Floats:
         check_is_fitted(self)
         X = validate_data(self, X, reset=False, dtype=np.float64)
-        return self.intercept_ + self.weight_ * self.forest_.predict(X)[:, 0]
+        return self.intercept_ + self._weight * self.forest_.predict(X)[:, 0]
 
-    def _trees(self, X: Floats, y: Floats) -> tuple[list[Forest], float]:
-        """The trees of a centred target, and their weight."""
+    @property
+    def _weight(self) -> float:
+        return 1.0
+
+    def _forest(self, X: Floats, y: Floats) -> Forest:
         raise NotImplementedError
 
-    def _grower(self, X: Floats, best_cuts: bool) -> tuple[Grower, np.random.Generator]:
+    def _grower(self, X: Floats, best_cuts: bool) -> Grower:
         check_limits(given := vars(self))
         rules = Rules(
             tries=_tries(given.get("max_features", 1.0), X.shape[1]),
@@ -60,8 +63,7 @@ class _Ensemble(RegressorMixin, BaseEstimator):
             damping=given.get("damping", 0),
             at_rows=bool(given.get("cut_at_rows")),
         )
-        rng = np.random.default_rng(given["random_state"])
-        return Grower(X, rules, rng, best_cuts), rng
+        return Grower(X, rules, np.random.default_rng(given["random_state"]), best_cuts)
 
 
 class RandomForest(_Ensemble):
@@ -92,22 +94,15 @@ class RandomForest(_Ensemble):
     def out_of_bag_error(self, X: Floats, y: Floats) -> float:
         """The mean squared error of a small trial forest on the rows that its trees did not see."""
         X = check_array(X, dtype=np.float64)
-        check_limits(vars(self))
-        count = min(max(self.n_estimators, 10), _TRIAL_TREES)
-        predicted = out_of_bag(X, *self._bagged(X, y, count))[:, 0]
+        grower = self._grower(X, best_cuts=True)
+        # The bags are drawn between the trees, as in `fit`, and kept for afterwards.
+        bags, kept = itertools.tee(grower.bootstraps(min(max(self.n_estimators, 10), _TRIAL_TREES)))
+        predicted = grower.forest(y, bags).out_of_bag(X, list(kept))[:, 0]
         return float(np.nanmean((predicted - y) ** 2))
 
-    def _trees(self, X: Floats, y: Floats) -> tuple[list[Forest], float]:
-        return self._bagged(X, y, self.n_estimators)[0], 1.0
-
-    def _bagged(self, X: Floats, y: Floats, count: int) -> tuple[list[Forest], list[Bools]]:
-        """The trees, and the rows that each sampled."""
-        (grower, rng), trees, bags = self._grower(X, best_cuts=True), [], []
-        for _ in range(count):
-            weights = np.bincount(rng.integers(len(X), size=len(X)), minlength=len(X))
-            trees.append(grower.tree(y, weights))
-            bags.append(weights > 0)
-        return trees, bags
+    def _forest(self, X: Floats, y: Floats) -> Forest:
+        grower = self._grower(X, best_cuts=True)
+        return grower.forest(y, grower.bootstraps(self.n_estimators))
 
 
 class ExtraTrees(_Ensemble):
@@ -136,9 +131,8 @@ class ExtraTrees(_Ensemble):
         self.damping = damping
         self.random_state = random_state
 
-    def _trees(self, X: Floats, y: Floats) -> tuple[list[Forest], float]:
-        grower, _ = self._grower(X, best_cuts=False)
-        return [grower.tree(y) for _ in range(self.n_estimators)], 1.0
+    def _forest(self, X: Floats, y: Floats) -> Forest:
+        return self._grower(X, best_cuts=False).forest(y, [EVERY_ROW] * self.n_estimators)
 
 
 class GradientBoosting(_Ensemble):
@@ -158,9 +152,14 @@ class GradientBoosting(_Ensemble):
         self.min_samples_leaf = min_samples_leaf
         self.random_state = random_state
 
-    def _trees(self, X: Floats, y: Floats) -> tuple[list[Forest], float]:
-        (grower, _), trees = self._grower(X, best_cuts=True), []
+    @property
+    def _weight(self) -> float:
+        return self.learning_rate * len(self.forest_.roots)
+
+    def _forest(self, X: Floats, y: Floats) -> Forest:
+        grower, trees = self._grower(X, best_cuts=True), []
         for _ in range(self.n_estimators):
-            trees.append(grower.tree(y))
-            y = y - self.learning_rate * trees[-1].predict(X)[:, 0]
-        return trees, self.learning_rate * len(trees)
+            tree = grower.forest(y, [EVERY_ROW])
+            y = y - self.learning_rate * tree.predict(X)[:, 0]
+            trees.append(tree.nodes)
+        return Forest.of(trees)

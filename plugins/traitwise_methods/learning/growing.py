@@ -4,7 +4,7 @@ For the best cuts, the rows are sorted by each predictor once per forest and eve
 orders, so no node sorts anything. Random cuts need only one list of rows, in any order.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,10 @@ Indices = NDArray[np.int32]
 #: Unsigned, which spares each look-up a test for a negative index.
 Rows = NDArray[np.uint32]
 
+#: In place of a gain: no cut is allowed, or the predictor does not vary at all.
 _NO_CUT, _CONSTANT = -1.0, -2.0
+#: The two lists that follow the orders of the rows.
+_HELD, _GOES_LEFT = -2, -1
 
 
 class Rules(NamedTuple):
@@ -50,6 +53,16 @@ class Nodes(NamedTuple):
     values: Floats
     jumps: Indices
 
+    @classmethod
+    def empty(cls, size: int, outputs: int) -> Self:
+        return cls(np.empty(size, np.int32), np.empty((size, outputs)), np.empty(size, np.int32))
+
+    def first(self, size: int) -> "Nodes":
+        """A copy of the first nodes."""
+        return Nodes(
+            self.features[:size].copy(), self.values[:size].copy(), self.jumps[:size].copy()
+        )
+
 
 class Workspace(NamedTuple):
     """Arrays that one tree after another overwrites.
@@ -68,7 +81,16 @@ class Workspace(NamedTuple):
     excess: Floats
     constant: Bools
     candidates: Ints
-    nodes: Nodes
+
+    @classmethod
+    def empty(cls, rows: int, width: int, outputs: int, is_sorted: bool) -> Self:
+        return cls(
+            lists=np.empty(((width if is_sorted else 1) + 2, rows), np.uint32),
+            spans=np.empty((2 * rows, 3), np.int64),
+            excess=np.empty((outputs + 1, rows)),
+            constant=np.empty((rows, width), bool),
+            candidates=np.empty(width, np.int64),
+        )
 
 
 @kernel
@@ -79,21 +101,29 @@ def grow(
     weights: Floats,
     rules: Rules,
     rng: np.random.Generator,
-    space: Workspace,
+    lists: Rows,
+    spans: Ints,
+    excess: Floats,
+    constant: Bools,
+    candidates: Ints,
+    features: Indices,
+    values: Floats,
+    jumps: Indices,
 ) -> int:
-    """Grow a tree on the rows of positive weight in ``space.nodes``, and return its size.
+    """Grow a tree on the rows of positive weight, and return its size: 0 if there are none.
 
     ``columns`` and ``outputs`` have a line per variable. Given each predictor's order of the rows,
     the cuts are the best for the first output; given None, they are the best of random ones.
+    The last arguments are a `Workspace` and the `Nodes` to fill, which compile faster unpacked.
     """
-    lists, spans, excess, constant, candidates, (features, values, jumps) = space
     width, count, least_leaf = len(columns), 0, rules.least_leaf
     for at in range(len(lists) - 2):
         count = 0
         for place in range(len(weights)):
             lists[at, count] = row = place if orders is None else orders[at, place]
             count += weights[row] > 0
-    held, goes_left = lists[-2], lists[-1]
+    if not count:
+        return 0
     for feature in range(width):
         constant[0, feature], candidates[feature] = False, feature
     spans[0, 0], spans[0, 1], spans[0, 2] = 0, count, 0
@@ -101,6 +131,8 @@ def grow(
     while node + 1 < nodes:
         node += 1
         start, stop, depth = spans[node, 0], spans[node, 1], spans[node, 2]
+
+        # Every node starts as a leaf. Sums are about its first row, so that they do not cancel.
         rows, weight, varies = lists[0, start:stop], 0.0, False
         for output in range(len(outputs)):
             y = outputs[output]
@@ -144,15 +176,16 @@ def grow(
         if best == _NO_CUT:
             continue
 
+        # Divide the rows between two children, which join the queue of nodes.
         middle = start
         for row in rows:
-            goes_left[row] = side = columns[features[node], row] <= values[node, 0]
+            lists[_GOES_LEFT, row] = side = columns[features[node], row] <= values[node, 0]
             middle += side
         # Children that must be leaves are read through the first list alone.
         are_small = len(rows) <= 2 * least_leaf or weight <= rules.least_split
         for at in range(1 if are_small or depth + 1 == rules.most_depth else len(lists) - 2):
             if at == 0 or not constant[start, at]:
-                _partition(lists[at, start:stop], goes_left, held)
+                _partition(lists, at, start, stop)
         for feature in range(width):
             constant[middle, feature] = constant[start, feature]
         jumps[node] = nodes - node
@@ -205,25 +238,35 @@ def _random_cut(
 
 
 @kernel
-def _partition(rows: Rows, goes_left: Rows, held: Rows) -> None:
-    """Move the rows that go left to the front, keeping their order, without branching."""
-    left = right = np.uint64(0)
-    for row in rows:
-        rows[left] = held[right] = row
-        side = np.uint64(goes_left[row])
+def _partition(lists: Rows, at: int, start: int, stop: int) -> None:
+    """Move a span's rows that go left to its front, keeping their order, without branching."""
+    left, right = np.uint64(start), np.uint64(0)
+    for place in range(np.uint64(start), np.uint64(stop)):
+        row = lists[at, place]
+        lists[at, left] = lists[_HELD, right] = row
+        side = np.uint64(lists[_GOES_LEFT, row])
         left += side
         right += np.uint64(1) - side
     for place in range(right):
-        rows[left + np.uint64(place)] = held[place]
+        lists[at, left + np.uint64(place)] = lists[_HELD, place]
 
 
 @kernel
-def add_leaves(X: Floats, roots: Ints, nodes: Nodes, sums: Floats) -> None:
-    """Add each tree's prediction to each row's sums."""
-    features, values, jumps = nodes
-    for root in roots:
+def add_leaves(
+    X: Floats,
+    roots: Ints,
+    features: Indices,
+    values: Floats,
+    jumps: Indices,
+    in_bag: Bools,
+    sums: Floats,
+) -> None:
+    """Add each tree's prediction to each row's sums, but for any rows that are in its bag."""
+    for tree in range(len(roots)):
         for row in range(len(X)):
-            node = root
+            if len(in_bag) and in_bag[tree, row]:
+                continue
+            node = roots[tree]
             while jumps[node]:
                 node += jumps[node] + (X[row, features[node]] > values[node, 0])
             for output in range(sums.shape[1]):

@@ -18,7 +18,7 @@ def mean_ranks(errors: pd.DataFrame) -> pd.DataFrame:
     {'a': 1.33, 'b': 1.67}
     """
     ranks = errors.fillna(np.inf).round(12).rank(axis=1).groupby(level=0).mean()
-    rows = [(model, *np.clip(_mean(ranks[model]), 1, ranks.shape[1])) for model in ranks]
+    rows = [(model, *np.clip(_mean_and_limits(ranks[model]), 1, ranks.shape[1])) for model in ranks]
     table = pd.DataFrame(rows, columns=["model", "mean_rank", "rank_lower", "rank_upper"])
     return table.sort_values("mean_rank", kind="stable", ignore_index=True)
 
@@ -36,12 +36,13 @@ def paired_ratios(errors: pd.DataFrame) -> pd.DataFrame:
     logs, rows = np.log(errors.clip(lower=1e-12)), []
     for model, other in permutations(errors, 2):
         by_task = (logs[model] - logs[other]).groupby(level=0).mean().dropna()
-        rows.append((model, other, *np.exp(_mean(by_task)), len(by_task), (by_task < 0).sum()))
+        ratio_and_limits = np.exp(_mean_and_limits(by_task))
+        rows.append((model, other, *ratio_and_limits, len(by_task), (by_task < 0).sum()))
     return pd.DataFrame(
         rows, columns=["model", "other", "ratio", "lower", "upper", "tasks", "wins"]
     )
 
 
-def _mean(values: pd.Series) -> list[float]:
-    reach = stdtrit(len(values) - 1, 0.975) * values.sem()
-    return [mean := values.mean(), mean - reach, mean + reach]
+def _mean_and_limits(values: pd.Series) -> list[float]:
+    mean, reach = values.mean(), stdtrit(len(values) - 1, 0.975) * values.sem()
+    return [mean, mean - reach, mean + reach]

@@ -1,13 +1,19 @@
 """Choosing a few predictors for a linear model, from a table with gaps."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
-from traitwise import Bools, Floats
+from traitwise import Bools, Floats, Ints
 
 #: Residual degrees of freedom that a fit must keep.
 _FEWEST_SPARE_ROWS = 3
+_MOST_PREDICTORS, _MOST_FALLBACKS = 4, 12
+#: More rows than this would not change which predictors are chosen.
+_MOST_ROWS = 1000
+#: With fewer groups than this, each row counts as one.
+_FEWEST_GROUPS = 5
 
 
 class Line(NamedTuple):
@@ -65,3 +71,33 @@ def gains(X: Floats, y: Floats, chosen: list[int]) -> Floats:
     usable = (xx > 1e-8) & (yy > 0) & (counts >= len(chosen) + 2 + _FEWEST_SPARE_ROWS)
     shares = np.divide(xy**2, xx * yy, out=np.zeros(len(xx)), where=usable)
     return np.asarray(-counts * np.log1p(-shares.clip(0, 1 - 1e-12)))
+
+
+def stepwise_lines(X: Floats, y: Floats, groups: Ints | None = None) -> list[Line]:
+    """Lines from the best to the mean alone; the first whose columns a row has should predict it.
+
+    Predictors are added while they lower the extended BIC, in which each group (species) counts
+    once. Then come the lines on fewer of them, and those on the best single ones.
+    """
+    some = thinning(len(y), _MOST_ROWS)
+    rows = len(y[some])
+    units = rows if groups is None else len(np.unique(groups[some]))
+    if units < _FEWEST_GROUPS:
+        units = rows
+    penalty = np.log(units * X.shape[1]) * rows / units
+    chosen: list[int] = []
+    gained = alone = gains(X[some], y[some], chosen)
+    while gained.max() > penalty and len(chosen) < _MOST_PREDICTORS:
+        chosen.append(int(gained.argmax()))
+        gained = gains(X[some], y[some], chosen)
+    nested = [chosen[:size] for size in range(len(chosen), 0, -1)]
+    # A row that lacks the best predictor falls back on the next, down to one that all rows had.
+    ranked = np.argsort(-alone)[: int((alone > penalty).sum())][:_MOST_FALLBACKS]
+    is_whole = np.append(~np.isnan(X[:, ranked]).any(axis=0), True)
+    singles = [[at] for at in ranked[1 : max(is_whole.argmax() + 1, _MOST_PREDICTORS)].tolist()]
+    return [fit_line(X, y, columns) for columns in [*nested, *singles, []]]
+
+
+def thinning(count: int, most: int) -> slice:
+    """Picks at most so many of some rows, evenly spaced."""
+    return slice(None, None, max(math.ceil(count / most), 1))

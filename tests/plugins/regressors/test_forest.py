@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from sklearn import ensemble
 
 from traitwise import InputError
-from traitwise_methods.learning import Forest, Grower, Rules, out_of_bag
+from traitwise_methods.learning import Grower, Rules
 from traitwise_methods.learning.forest import ExtraTrees, GradientBoosting, RandomForest
 from traitwise_plugins.regressors.boosting import CatBoost, LightGBM, XGBoost
 
@@ -69,8 +69,8 @@ def test_a_rows_own_value_never_reaches_its_out_of_bag_prediction():
 
     def predicted(y):
         grower = Grower(X, Rules(4, damping=2, at_rows=True), np.random.default_rng(0))
-        trees = [grower.tree(y, bag) for bag in bags]
-        return out_of_bag(X, trees, bags), Forest.joined(trees).predict(X)
+        forest = grower.forest(y, bags)
+        return forest.out_of_bag(X, bags), forest.predict(X)
 
     before, everywhere = predicted(y)
     assert np.isnan(before[10:]).all()
@@ -81,7 +81,7 @@ def test_a_rows_own_value_never_reaches_its_out_of_bag_prediction():
 def test_several_outputs_share_their_trees():
     X, y = curved(0, 80)
     one, two = (
-        Grower(X, Rules(2, 5), np.random.default_rng(0), outputs=len(each)).tree(np.transpose(each))
+        Grower(X, Rules(2, 5), np.random.default_rng(0)).forest(np.transpose(each), [np.ones(80)])
         for each in ([y], [np.ones(80), y])
     )
     np.testing.assert_allclose(two.predict(X), np.column_stack([np.ones(80), one.predict(X)]))

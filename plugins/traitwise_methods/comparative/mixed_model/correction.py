@@ -7,7 +7,7 @@ import numpy as np
 
 from traitwise import Bools, Floats, Ints
 from traitwise_methods.comparative.mixed_model.posterior import LeftOut
-from traitwise_methods.learning import Forest, Grower, Rules, out_of_bag
+from traitwise_methods.learning import Forest, Grower, Rules
 
 #: Trees on few rows are less steady, and cheap, so twice as many are grown.
 _TREES, _FEW_ROWS = 32, 400
@@ -118,9 +118,8 @@ def _bagged(
     features: Floats, y: Floats, rules: Rules, bags: list[Bools], rng: np.random.Generator
 ) -> tuple[Forest, Floats]:
     """A tree for each bag, and each row's prediction by the trees that did not see it."""
-    grower = Grower(features, rules, rng)
-    grown = [grower.tree(y, bag) for bag in bags]
-    return Forest.joined(grown), np.nan_to_num(out_of_bag(features, grown, bags)[:, 0])
+    forest = Grower(features, rules, rng).forest(y, bags)
+    return forest, np.nan_to_num(forest.out_of_bag(features, bags)[:, 0])
 
 
 def _blend(changes: Floats, errors: Floats, groups: int) -> tuple[Floats, float]:
