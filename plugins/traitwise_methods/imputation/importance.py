@@ -7,7 +7,7 @@ import pandas as pd
 
 from traitwise import Floats, Ints
 from traitwise_methods.imputation.training import Completion, Training
-from traitwise_methods.learning import gains
+from traitwise_methods.learning.selection import gains
 
 _MOST_ROWS, _MOST_PREDICTORS = 400, 12
 
