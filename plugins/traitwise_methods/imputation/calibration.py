@@ -7,7 +7,7 @@ import attrs
 import numpy as np
 import pandas as pd
 
-from traitwise import Floats, Ints, offers
+from traitwise import Bools, Floats, Ints, offers
 from traitwise.contracts import Kind
 from traitwise_methods.imputation.copies import Copies
 from traitwise_methods.imputation.training import (
@@ -44,30 +44,31 @@ class GapCalibration:
     farthest: float | None = None
 
     @classmethod
-    def of(cls, cells: pd.DataFrame, case: str) -> Self:
-        """From held-out cells with their ``individual``, species ``code`` and ``weight``."""
-        own = cells[cells["case"] == case]
-        validated = own["individual"].nunique() >= FEWEST_ERRORS
-        cells = like(cells, case)
-        centres = cells.get("alone", cells["predicted"]).fillna(cells["predicted"])
-        errors = ((cells["observed"] - centres) / cells["spread"]).to_numpy()
-        # Where every copy repeats its individual's value, an interval still has some width.
-        least = 1e-3 * cells["observed"].std(ddof=0) * (case == MEASURED_INDIVIDUAL)
-        errors = np.copysign(np.abs(errors).clip(least), errors)
-        weights, codes = cells["weight"].to_numpy(), pd.factorize(cells["code"])[0]
+    def of(cls, every: Mapping[str, np.ndarray], case: str) -> Self:
+        """From held-out cells' columns, with ``individual``, species ``code`` and ``weight``."""
+        validated = len(set(every["individual"][every["case"] == case])) >= FEWEST_ERRORS
+        chosen, has_spread = _like(every, case)
+        cells = {name: column[chosen] for name, column in every.items()}
+        observed, predicted, weights = cells["observed"], cells["predicted"], cells["weight"]
+        alone = cells.get("alone", predicted)
+        errors = observed - np.where(np.isnan(alone), predicted, alone)
+        errors = errors / cells["spread"] if has_spread else errors
+        if case == MEASURED_INDIVIDUAL:
+            # Where every copy repeats its individual's value, an interval still has some width.
+            errors = np.copysign(np.abs(errors).clip(1e-3 * observed.std()), errors)
         by_species = case in (UNMEASURED_SPECIES, OFF_TREE) and validated
+        units = pd.factorize(cells["code" if by_species else "individual"])[0]
         # Kish's effective number, of species or of individuals.
-        likeness = cells["likeness"].groupby(cells["code" if by_species else "individual"]).mean()
+        likeness = np.bincount(units, cells["likeness"]) / np.bincount(units)
         independent = round(likeness.sum() ** 2 / (likeness @ likeness))
-        own_error, naive = (
-            weights @ (cells[c] - cells["observed"]) ** 2 for c in ("predicted", "baseline")
-        )
-        farthest = cells["distance"].max() if case == UNMEASURED_SPECIES else np.nan
+        own_error = weights @ (predicted - observed) ** 2
+        naive_error = weights @ (cells["baseline"] - observed) ** 2
+        farthest = np.fmax.reduce(cells["distance"]) if case == UNMEASURED_SPECIES else np.nan
         return cls(
             Calibration.from_errors(errors, independent, weights),
-            float(1 - own_error / naive) if naive > 0 else 0.0,
-            _intraclass_correlation(errors, codes),
-            bool(validated),
+            float(1 - own_error / naive_error) if naive_error > 0 else 0.0,
+            _intraclass_correlation(errors, pd.factorize(cells["code"])[0]),
+            validated,
             float(farthest) if np.isfinite(farthest) else None,
         )
 
@@ -82,7 +83,8 @@ Calibrations = Mapping[str, Mapping[str, GapCalibration]]
 
 def calibrate(cells: pd.DataFrame) -> dict[str, GapCalibration]:
     """For each kind of gap, from one trait's held-out cells as `weighted_like_gaps` gives them."""
-    return {case: GapCalibration.of(cells, case) for case in CASES}
+    columns = {name: column.to_numpy() for name, column in cells.items()}
+    return {case: GapCalibration.of(columns, case) for case in CASES}
 
 
 def expected_error(cells: pd.DataFrame, spreads: Floats, kind: Kind) -> dict[str, float]:
@@ -116,14 +118,19 @@ def expected_error(cells: pd.DataFrame, spreads: Floats, kind: Kind) -> dict[str
 
 def like(cells: pd.DataFrame, case: str) -> pd.DataFrame:
     """The held-out cells that stand for a kind of gap: its own or, if too few, the most alike."""
-    kinds, individuals = cells["case"].to_numpy(), cells["individual"].to_numpy()
-    own, others = kinds == case, kinds != MEASURED_INDIVIDUAL
-    if case in (UNMEASURED_SPECIES, OFF_TREE) and len(set(cells["code"][own])) < _ENOUGH_ALONE:
-        own = np.isin(kinds, [UNMEASURED_SPECIES, OFF_TREE])
+    chosen, has_spread = _like(cells, case)
+    return cells[chosen] if has_spread else cells[chosen].assign(spread=1.0)
+
+
+def _like(cells: Mapping[str, Any], case: str) -> tuple[Bools, bool]:
+    """Which cells those are, and whether the model's spread applies to that kind of gap."""
+    cases, individuals, species = (np.asarray(cells[c]) for c in ("case", "individual", "code"))
+    own = cases == case
+    if case in (UNMEASURED_SPECIES, OFF_TREE) and len(set(species[own])) < _ENOUGH_ALONE:
+        own = np.isin(cases, [UNMEASURED_SPECIES, OFF_TREE])
     if len(set(individuals[own])) >= FEWEST_ERRORS:
-        return cells[own]
-    # No model's spread applies to another trial of a measured individual.
-    return cells[others].assign(spread=1.0) if case == MEASURED_INDIVIDUAL else cells[others]
+        return own, True
+    return cases != MEASURED_INDIVIDUAL, case != MEASURED_INDIVIDUAL
 
 
 def held_out_copies(copies: Copies, trait: str) -> pd.DataFrame:

@@ -1,5 +1,7 @@
 """Scores of the held-out predictions: pooled, by species, and within and between species."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -14,8 +16,8 @@ _BY_SPECIES = ["r2", "r", "rmse", "mae", "proportional_error"]
 
 def scores_by_species(
     training: Training, trait: str, cells: pd.DataFrame
-) -> tuple[dict[str, float], pd.DataFrame]:
-    """One model's scores over all the held-out cells of a trait, and a line for each species.
+) -> tuple[dict[str, float], dict[str, Any]]:
+    """One model's scores over all the held-out cells of a trait, and the columns for its species.
 
     ``cells`` has each one's ``row`` (from 1), ``observed``, ``predicted``, ``baseline`` and
     ``weight``.
@@ -28,14 +30,17 @@ def scores_by_species(
     own = _species_scores(observed, predicted, proportional, codes)
     pooled = (
         scores(observed, predicted, cells["baseline"], cells["weight"])
-        | {"proportional_error": proportional.mean(), "species": len(own)}
+        | {"proportional_error": proportional.mean(), "species": len(first)}
         | _within_and_between(observed, predicted, cells["baseline"].to_numpy(), codes)
-        | own[_BY_SPECIES].mean().add_prefix("species_average_").to_dict()
+        | {f"species_average_{name}": _mean_of_known(own[name]) for name in _BY_SPECIES}
     )
-    own.insert(
-        0, "species", training.copies.table.index[rows[first]] if training.has_species else ""
-    )
-    return pooled, own
+    names = training.copies.table.index[rows[first]] if training.has_species else ""
+    return pooled, {"species": names, **own}
+
+
+def _mean_of_known(values: Floats) -> float:
+    known = values[~np.isnan(values)]
+    return float(known.mean()) if len(known) else np.nan
 
 
 def _proportional_errors(observed: Floats, predicted: Floats, logged: bool) -> Floats:
@@ -53,24 +58,22 @@ def _means(values: Floats, codes: Ints) -> Floats:
 
 def _species_scores(
     observed: Floats, predicted: Floats, proportional: Floats, codes: Ints
-) -> pd.DataFrame:
+) -> dict[str, Any]:
     errors, counts = predicted - observed, np.bincount(codes)
     x, y = (values - _means(values, codes)[codes] for values in (observed, predicted))
     variance, predicted_variance = (
         np.where((counts >= _FEWEST_FOR_CORRELATION) & (v > 1e-20), v, np.nan)
         for v in (_means(x * x, codes), _means(y * y, codes))
     )
-    return pd.DataFrame(
-        {
-            "n": counts,
-            "r2": 1 - _means(errors**2, codes) / variance,
-            "r": _means(x * y, codes) / np.sqrt(variance * predicted_variance),
-            "rmse": np.sqrt(_means(errors**2, codes)),
-            "mae": _means(np.abs(errors), codes),
-            "proportional_error": _means(proportional, codes),
-            "bias": _means(errors, codes),
-        }
-    )
+    return {
+        "n": counts,
+        "r2": 1 - _means(errors**2, codes) / variance,
+        "r": _means(x * y, codes) / np.sqrt(variance * predicted_variance),
+        "rmse": np.sqrt(_means(errors**2, codes)),
+        "mae": _means(np.abs(errors), codes),
+        "proportional_error": _means(proportional, codes),
+        "bias": _means(errors, codes),
+    }
 
 
 def _within_and_between(
