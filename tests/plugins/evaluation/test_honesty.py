@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 import traitwise
 from traitwise import phylo
-from traitwise_methods.learning import Calibration, fit_line, gains, reproducing
+from traitwise_methods.learning import Calibration, reproducing
+from traitwise_methods.learning.selection import fit_line, gains
 
 
 def animals(rng, species=150, each=1):
