@@ -16,13 +16,15 @@ TREE, MATRIX = markov.simulate(tips=20, characters=4, rate=1)
 class OnAndOff:
     """A stranger's model: change goes on only in one of two hidden classes."""
 
+    speeds = (2, 0)
+
     def n_parameters(self, n_states):
         return 0
 
     def fit(self, tree, tips, root="flat"):
         count = tips.shape[1]
         observed = np.tile(np.arange(count), 2)
-        changes = np.kron(np.diag([2, 0]), np.ones((count, count)))
+        changes = np.kron(np.diag(self.speeds), np.ones((count, count)))
         rates = with_diagonal(changes + np.kron([[0, 5], [5, 0]], np.eye(count)))
         found = markov.Process(tree, tips[:, observed], rates, root, observed)
         return CharacterFit(tips[:, observed], rates, found.root, found.log_likelihood, 0, observed)
@@ -75,11 +77,24 @@ def test_components_under_other_names_give_the_same_results(registry, estimator)
 def test_a_model_with_hidden_states_meets_the_contract_and_runs(registry):
     assert_contract("character_model", "on-off", registry=registry)
     given = {"model": "on-off", "estimator": "adaptive(sweeps=100)", "jobs": 1}
-    result = traitwise.phenome(MATRIX, TREE, registry=registry, **given)
+    tree, matrix = markov.simulate(tips=40, characters=8, rate=1)
+    result = traitwise.phenome(matrix, tree, registry=registry, **given)
     assert set(result.ancestral_states.state) == {"0", "1"}
     # Switches between the classes, five times as many, are not changes of the phenotype: counted
     # as such, they would give at least 6.
-    assert 0.4 < result.regions.rate_per_character[0] < 4
+    assert 0.4 < result.regions.rate_per_character[0] < 2.5
+
+
+def test_hidden_classes_that_are_alike_give_the_plain_rate():
+    """Unlike classes give more, rightly: changes that come in bursts more often undo each other."""
+    tree, matrix = markov.simulate(tips=30, characters=8, rate=0.5)
+    alike = OnAndOff()
+    alike.speeds = (1, 1)
+    plain, hidden = (
+        markov.rates(markov.reconstruct(matrix, tree, model), markov.Adaptive(1000, 0)).overall.rate
+        for model in ("er", alike)
+    )
+    assert hidden[0] == pytest.approx(plain[0], rel=0.1)
 
 
 def test_the_library_gives_the_studys_rates():

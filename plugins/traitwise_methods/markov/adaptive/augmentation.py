@@ -96,21 +96,23 @@ class FreshMaps:
         return fits
 
     def sweep(self, settled: bool) -> Sweep:
-        """Map the characters, and draw their speeds; now and then, first move without any maps."""
-        if self._rng.random() < _UNMAPPED:
-            self._move_unmapped(settled)
+        """Map the characters, and draw their speeds.
+
+        Now and then it first moves with the maps integrated out, which strides further where
+        changes hide each other.
+        """
+        rng = self._rng
+        # A change of form costs a pass over the characters that have two, so many get fewer.
+        work = len(self._with_rival) * len(self.rates.noise)
+        if settled and work and rng.random() < min(max(1000 / work, _UNMAPPED), 0.5):
+            self._move_forms(self.rates.lengths())
+        if rng.random() < _UNMAPPED:
+            self._move_pattern(float(self._move_speeds(self.rates.lengths()).sum()))
         lengths = self.rates.lengths()
-        found = self._candidates.tally(self.forms, self.relative, lengths, self._rng)
+        found = self._candidates.tally(self.forms, self.relative, lengths, rng)
         self._draw_speeds(found.by_character, found.exposures @ lengths)
         visible = float(self.relative @ found.visible) * len(self._simplest) / len(self.forms)
         return Sweep(found.by_node, self.relative @ found.exposures, visible)
-
-    def _move_unmapped(self, settled: bool) -> None:
-        """Moves with the maps integrated out, which alone mix where changes hide each other."""
-        lengths = self.rates.lengths()
-        if settled and len(self._with_rival):
-            self._move_forms(lengths)
-        self._move_pattern(float(self._move_speeds(lengths).sum()))
 
     def _scores(self, speeds: Floats, lengths: Floats) -> Floats:
         return self._candidates.log_likelihoods(self.forms, speeds, lengths, self._rng)
@@ -155,8 +157,8 @@ class FreshMaps:
         typical = rates.typical * rates.noise * rates.space.lengths
         legible = self._candidates.coverage * _legible_shares(tree.parents, tree.is_tip, typical)
         for _ in range(_PATTERNS):
-            # The shares are rough, so they are scaled at random.
-            pattern = rates.nearby(legible * math.exp(rng.uniform(0, 2.5)))
+            # The shares are rough, and too high at rates above the typical: scale them at random.
+            pattern = rates.nearby(legible * math.exp(rng.uniform(-2, 1.5)))
             proposed = float(self._scores(self.relative, rates.lengths(pattern)).sum())
             if proposed - score > -rng.exponential():
                 rates.pattern, score = pattern, proposed

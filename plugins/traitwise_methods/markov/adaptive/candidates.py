@@ -243,7 +243,7 @@ def _prune_each(
 ) -> None:
     """Each character's conditioned log-likelihood; or if there is room for them, its tallies."""
     spans, quiet = np.empty(len(lengths)), np.empty(len(lengths))
-    changes, hazards = np.empty(len(lengths)), np.empty(len(lengths))
+    changes, hazards, shares = np.empty(len(spans)), np.empty(len(spans)), np.empty(len(spans))
     # Only tallies are wanted, so all states are passed off as alike and no change is listed.
     alike, ends = np.zeros(priors.shape[1], dtype=np.int64), np.zeros(2, dtype=np.int64)
     root = np.empty(1, dtype=np.uint8)
@@ -271,9 +271,9 @@ def _prune_each(
             log_likelihoods[at] += log_mean_tries(kept, span * leaving[form])
         if not len(by_node) or at_root <= 0:
             continue
-        if symmetric[form]:
-            _draw_ends(above, spans, partials, messages, quiet, rng, changes, hazards)
-            visible[at] *= paces[form] * leaving[form]
+        if forgets[form]:
+            ways = jumps[form, 0]
+            _draw_ends(above, spans, partials, quiet, prior, ways, rng, changes, hazards, shares)
         else:
             draw_maps(
                 above,
@@ -293,14 +293,13 @@ def _prune_each(
                 changes,
                 hazards,
             )
-            hazard = 0.0
-            for node in range(1, len(own)):
-                hazard += hazards[node] * spans[node]
-            visible[at] *= paces[form] * hazard / span if len(own) > 1 else 1 / visible[at]
+        hazard = 1e-300 * leaving[form]
         for node in range(1, len(own)):
+            hazard += hazards[node] * spans[node]
             by_character[at] += changes[node]
             by_node[own[node]] += changes[node]
-            exposures[at, own[node]] = paces[form] * hazards[node]
+            exposures[at, own[node]] = paces[form] * (shares if forgets[form] else hazards)[node]
+        visible[at] *= paces[form] * hazard / span
 
 
 @kernel
@@ -308,36 +307,47 @@ def _draw_ends(
     parents: Ints,
     spans: Floats,
     partials: Floats,
-    messages: Floats,
     quiet: Floats,
+    prior: Floats,
+    ways: Floats,
     rng: np.random.Generator,
     changes: Floats,
     hazards: Floats,
+    exposures: Floats,
 ) -> None:
-    """As `draw_maps` tallies, for k states that are alike, but with as little drawn as possible.
+    """As `draw_maps` tallies, but drawing less, where any jump leads to state j with ``ways[j]``.
 
-    A map's hidden changes only echo the rates that it was drawn under, and slow the chain. On a
-    branch of span x, a given other state is reached with chance (1 − exp(−x)) / k, which is that of
-    one jump, exposed until its time. The state stays with chance 1 / k + exp(−x) (1 − 1 / k):
-    either regardless of x, and so with no exposure, or by being exposed throughout.
+    Changes that hide each other only echo the rates that they were drawn under, and slow the chain.
+    On a branch of span x, another state is reached with chance w (1 − exp(−x)): as by one jump,
+    with exposure until its time. A state stays with chance w + (1 − w) exp(−x): either regardless
+    of x, and so with no exposure, or with exposure throughout.
+
+    Here ``hazards`` are means over the paths between the ends.
     """
     size, reached = partials.shape[1], np.empty(len(parents), dtype=np.int64)
-    left = 0.0
+    left, usual = 0.0, 0.0
     for state in range(size):
-        left += partials[0, state]
+        left, usual = left + prior[state] * partials[0, state], usual + ways[state] ** 2
     left *= rng.random()
     for state in range(size):
-        if left >= 0 and partials[0, state] > 0:
-            left, reached[0] = left - partials[0, state], state
+        if left >= 0 and prior[state] * partials[0, state] > 0:
+            left, reached[0] = left - prior[state] * partials[0, state], state
     for node in range(1, len(parents)):
         before = after = reached[parents[node]]
-        stays = partials[node, before] / size
-        left = rng.random() * messages[node, before] - stays * quiet[node] * (size - 1)
-        hazards[node] = left < 0
-        left -= stays
+        span, some, total = spans[node], 1 - quiet[node], quiet[node] * partials[node, before]
+        for state in range(size):
+            total += some * ways[state] * partials[node, state]
+        left = rng.random() * total - (1 - ways[before]) * quiet[node] * partials[node, before]
+        exposures[node] = left < 0
+        left -= ways[before] * partials[node, before]
         for state in range(size if left >= 0 else 0):
-            if left >= 0 and state != before and partials[node, state] > 0:
-                left, after = left - (1 - quiet[node]) * partials[node, state] / size, state
+            if left >= 0 and state != before and ways[state] * partials[node, state] > 0:
+                left, after = left - some * ways[state] * partials[node, state], state
         reached[node], changes[node] = after, after != before
         if after != before:
-            hazards[node] = -math.log1p(rng.random() * math.expm1(-spans[node])) / spans[node]
+            exposures[node] = -math.log(1 - rng.random() * some) / span
+        # Given a jump, this share of the branch lies before the first, and again after the last.
+        edge = 1 / span - quiet[node] / some if span > 1e-4 else 0.5
+        jumped = 1.0 if after != before else some * ways[after] / (some * ways[after] + quiet[node])
+        stays = edge * (ways[before] + ways[after]) + (1 - 2 * edge) * usual
+        hazards[node] = 1 - jumped * stays - (1 - jumped) * ways[before]

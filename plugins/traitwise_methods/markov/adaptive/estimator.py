@@ -82,7 +82,7 @@ class Adaptive:
             effective = _effective(chain)
             if effective >= _AIM or sweeps == most:
                 return chain, effective
-            sweeps = min(int(sweeps * np.clip(_AIM / max(effective, 1), 1.2, 2)), most)
+            sweeps = min(int(sweeps * np.clip(_AIM / max(effective, 1), 1.15, 1.5)), most)
 
 
 def _past(burn_in: float, chain: Chain) -> list[Draw]:

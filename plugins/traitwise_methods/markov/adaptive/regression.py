@@ -104,7 +104,7 @@ def _nudge(parts: Floats, rng: np.random.Generator) -> float:
     row = 1 + int(rng.random() * (len(parts) - 1))
     old = parts[row, SIZE]
     new = parts[row, SIZE] = old + rng.standard_normal() * math.exp(-3 * rng.random())
-    return (old**2 - new**2) / (2 * DEVIATIONS[int(parts[row, KIND])] ** 2)
+    return float(old**2 - new**2) / (2 * DEVIATIONS[int(parts[row, KIND])] ** 2)
 
 
 @kernel
