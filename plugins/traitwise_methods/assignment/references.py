@@ -8,7 +8,8 @@ import numpy as np
 
 from traitwise import Bools, Choice, Floats, Ints
 from traitwise_methods.assignment.variables import Landmarks, Traits, Variables
-from traitwise_methods.morphometrics.subspaces import group_means, orthonormal
+from traitwise_methods.groups import group_means
+from traitwise_methods.morphometrics.subspaces import orthonormal
 
 #: By name, a measurement as floats or levels as whole numbers.
 Confounders = Mapping[str, Floats | Ints]

@@ -11,9 +11,9 @@ import pandas as pd
 from traitwise import Choice, Floats, InputError, Ints, Shapes, listing
 from traitwise_methods.assignment.references import ReferenceCollection, References
 from traitwise_methods.assignment.sweeps import Rules, Tuned, sweep, tune
+from traitwise_methods.assignment.trait_gaps import by_gaps
 from traitwise_methods.assignment.variables import Variables
 from traitwise_methods.morphometrics import canonical_axes, typicality
-from traitwise_methods.morphometrics.trait_gaps import by_gaps
 
 #: A specimen with a lower typicality is flagged.
 ATYPICAL = 0.01

@@ -6,10 +6,10 @@ import attrs
 import numpy as np
 
 from traitwise import Bools, Floats, Ints
+from traitwise_methods.assignment.damage import possible_shapes, remains
+from traitwise_methods.assignment.trait_gaps import NormalGroups, by_gaps
 from traitwise_methods.morphometrics import Aligned
-from traitwise_methods.morphometrics.damage import possible_shapes, remains
 from traitwise_methods.morphometrics.filling import missing
-from traitwise_methods.morphometrics.trait_gaps import NormalGroups, by_gaps
 
 
 @attrs.frozen(eq=False)

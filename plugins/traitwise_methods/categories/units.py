@@ -9,6 +9,7 @@ from scipy import sparse
 
 from traitwise import Floats, Ints, Tree, species_codes
 from traitwise_methods.categories.relatives import Relatives, indicators
+from traitwise_methods.groups import known_means
 
 #: The share of chance disagreement within species that slips of the pen may explain.
 _SLIPS = 0.1
@@ -75,10 +76,7 @@ class Units:
 
     def means(self, values: Floats) -> Floats:
         """Each unit's mean of its rows' values, or NaN if they have none."""
-        rows = np.arange(len(self.of_row))
-        gather = sparse.csr_array((np.ones(len(rows)), (self.of_row, rows)))
-        counts = gather @ ~np.isnan(values)
-        return np.asarray(gather @ np.nan_to_num(values) / np.where(counts, counts, np.nan))
+        return known_means(values, self.of_row)
 
     def shares(self, codes: Ints, states: int) -> Floats:
         """Units by states: the share of each unit's known rows in each state."""

@@ -13,8 +13,8 @@ from traitwise_methods.comparative.families import FAMILIES
 from traitwise_methods.comparative.influence import deletions
 from traitwise_methods.comparative.linear_model import LinearModel, SingleFit
 from traitwise_methods.comparative.pooling import Pooled
-from traitwise_methods.comparative.roster import group_means
 from traitwise_methods.comparative.species_means import Observations
+from traitwise_methods.groups import known_means
 
 _FIGURES = ["estimate", "se", "lower", "upper", "p_value"]
 
@@ -122,7 +122,7 @@ class Regression:
         """Whether each value of `base` rests on a measurement, and not on draws alone."""
         first, rows = self.fits[0], self.model.measured
         factors = rows.values[:, 1 : 1 + len(self.design.factors)]
-        means = group_means(factors, rows.species, len(self.model.names))
+        means = known_means(factors, rows.species, len(self.model.names))
         return np.asarray(~np.isnan(means[first.means.species[first.order]]))
 
     def band(self, base: Floats) -> Floats:

@@ -20,6 +20,7 @@ from traitwise import (
     taxonomy_of,
 )
 from traitwise_methods.comparative.formulas import TRANSFORMS, Variable
+from traitwise_methods.groups import known_means
 
 
 @attrs.frozen(eq=False)
@@ -80,7 +81,7 @@ class Roster:
 
     def by_individual(self, values: Floats) -> Floats:
         """Rows × columns as individuals × columns: the copies of each are averaged."""
-        return group_means(values, self.individuals, len(self.species))
+        return known_means(values, self.individuals, len(self.species))
 
 
 def make_roster(
@@ -120,17 +121,6 @@ def make_roster(
 def with_tips(tree: Tree, tips: Ints) -> Tree:
     """The tree of some distinct tips."""
     return tree if len(tips) == tree.n_tips else tree.prune(tips)
-
-
-def group_means(values: Floats, groups: Ints, count: int) -> Floats:
-    """The mean of each column in each group, leaving out gaps; NaN where there is nothing."""
-    means = np.empty((count, values.shape[1]))
-    with np.errstate(invalid="ignore"):
-        for at, column in enumerate(values.T):
-            known = ~np.isnan(column)
-            sums = np.bincount(groups[known], column[known], count)
-            means[:, at] = sums / np.bincount(groups[known], minlength=count)
-    return means
 
 
 def _as_table(frame: pd.DataFrame) -> TraitTable:

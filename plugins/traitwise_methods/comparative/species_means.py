@@ -6,7 +6,7 @@ import pandas as pd
 
 from traitwise import Bools, Floats, Ints, Tree, match_tree
 from traitwise_methods.comparative.design import Design, independent_columns
-from traitwise_methods.comparative.roster import group_means
+from traitwise_methods.groups import known_means
 
 #: With fewer degrees of freedom than this, variation within species is too poorly known to use.
 LEAST_FREEDOM = 5
@@ -44,7 +44,7 @@ class Observations:
 
     def about_species(self, values: Floats) -> Floats:
         """Values less their species' means."""
-        return values - group_means(values, self.species, self.species.max() + 1)[self.species]
+        return values - known_means(values, self.species, self.species.max() + 1)[self.species]
 
     def freedom(self, known: Bools) -> int:
         """The degrees of freedom within species of some rows."""
@@ -149,7 +149,7 @@ def species_means(design: Design, strata: Strata, individuals: Observations) -> 
         matrix += change
         freedom -= levels.shape[1]
 
-    means, predictors = (group_means(part, codes, len(species)) for part in (variables, matrix))
+    means, predictors = (known_means(part, codes, len(species)) for part in (variables, matrix))
     errors = None
     if strata.noisy.any() or individuals.variances.any():
         departures = (variables - means[codes]) * strata.noisy
@@ -179,7 +179,7 @@ def tip_means(
     known = values.notna().to_numpy()
     rows = values.to_numpy(np.float64, na_value=np.nan)[known, None]
     tips = match_tree(map(str, values.index[known]), tree, what="the data").tips
-    means = group_means(rows, tips, tree.n_tips)
+    means = known_means(rows, tips, tree.n_tips)
     measured, codes = np.unique(tips, return_inverse=True)
     freedom = len(tips) - len(measured)
     departures = (rows - means[tips]) * (freedom >= LEAST_FREEDOM)
@@ -198,7 +198,7 @@ def errors_of_means(departures: Floats, variances: Floats, species: Ints, freedo
     counts = np.bincount(species)
     stated = np.diag(variances.mean(axis=0) * departures.any(axis=0))
     sizes, axes = np.linalg.eigh(departures.T @ departures / max(freedom, 1) - stated)
-    own = group_means(variances, species, len(counts))[:, None] * np.eye(len(axes))
+    own = known_means(variances, species, len(counts))[:, None] * np.eye(len(axes))
     errors: Floats = ((axes * sizes.clip(0)) @ axes.T + own) / counts[:, None, None]
     return errors
 

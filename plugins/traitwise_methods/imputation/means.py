@@ -1,12 +1,14 @@
 """Each species' mean of its measured and predicted values, with a standard error."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 
 import numpy as np
 import pandas as pd
 
 from traitwise import Bools, Floats, Ints
+from traitwise_methods.groups import group_sums
 from traitwise_methods.imputation.estimates import Calibrator
 from traitwise_methods.imputation.possible import rounded, slope
 from traitwise_methods.imputation.training import Completion
@@ -44,12 +46,10 @@ def species_means(
         variances[:, column] = from_data if from_data.all() else lone
         sources.append("table" if known.any() else "replicates" if within else "model")
 
-    def sums(table: Floats) -> Floats:
-        return np.column_stack([np.bincount(species, column) for column in table.T])
-
+    sums = partial(group_sums, groups=species)
     weights = 1 / np.where(variances > 0, variances, 1)
     weights /= sums(weights)[species]
-    centres, counts = sums(weights * estimates), sums(measured * 1.0).astype(np.int64)
+    centres, counts = sums(weights * estimates), sums(measured).astype(np.int64)
     # Without replicates, a prediction's own error already holds that of a measurement.
     is_sampled = (counts > 0) | (np.array(sources) == "replicates")
     squares = sums(weights**2 * variances) * is_sampled

@@ -9,11 +9,11 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from traitwise import Floats, InputError, Ints, Shapes
+from traitwise_methods.groups import group_means
 from traitwise_methods.morphometrics.alignment import positions, procrustes
 from traitwise_methods.morphometrics.hypotheses import random_signs
 from traitwise_methods.morphometrics.replicates import individual_effect
 from traitwise_methods.morphometrics.significance import NullDistribution
-from traitwise_methods.morphometrics.subspaces import group_means
 
 #: A mean shape this far from its mirror image has not been given its true pairs.
 _MOST_ASYMMETRY = 0.3

@@ -11,7 +11,7 @@ import attrs
 import numpy as np
 
 from traitwise import Floats, Ints
-from traitwise_methods.morphometrics.subspaces import group_means
+from traitwise_methods.groups import group_means
 from traitwise_methods.morphometrics.tempering import evidence_weights, tempered
 
 #: Lets a variable be constant within groups.

@@ -8,11 +8,11 @@ import pandas as pd
 from traitwise import Floats, InputError, Ints, Tree, phylo
 from traitwise.contracts import EvolutionModel
 from traitwise_methods import comparative
+from traitwise_methods.groups import group_means
 from traitwise_methods.morphometrics.comparisons import Comparison, pair_table
 from traitwise_methods.morphometrics.hypotheses import Hypothesis, Resampling
 from traitwise_methods.morphometrics.shape_rows import ShapeRows, ShapeVariables, compacted
 from traitwise_methods.morphometrics.significance import NullDistribution
-from traitwise_methods.morphometrics.subspaces import group_means
 
 #: Simulations draw on this many sets of branch rates, with this many traits evolved on each.
 _RATE_SETS, _TRAITS = 40, 100

@@ -17,6 +17,7 @@ from traitwise.contracts import (
     SizeCorrection,
 )
 from traitwise_methods import comparative
+from traitwise_methods.groups import group_means
 from traitwise_methods.morphometrics import resampling
 from traitwise_methods.morphometrics.covariation import CovarianceRatio, PlsCorrelation
 from traitwise_methods.morphometrics.hypotheses import independent_rows
@@ -24,7 +25,6 @@ from traitwise_methods.morphometrics.labelled import in_order, labels_of, matrix
 from traitwise_methods.morphometrics.pls import PlsAxes, WhitenedBlock, pls_axes
 from traitwise_methods.morphometrics.projections import SizeResiduals
 from traitwise_methods.morphometrics.significance import NullDistribution
-from traitwise_methods.morphometrics.subspaces import group_means
 
 Pair = tuple[str, str]
 #: From values to those less their mean, and the independent rows that they amount to.

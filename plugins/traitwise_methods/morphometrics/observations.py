@@ -9,6 +9,7 @@ import pandas as pd
 
 from traitwise import Floats, InputError, Ints, offers
 from traitwise.contracts import ModularityStatistic
+from traitwise_methods.groups import known_means
 
 _LEAST_ROWS = 4
 #: Multiplications in all the resamples; about an hour on one core.
@@ -99,15 +100,10 @@ class Observations:
 
     def averaged(self, codes: Ints, names: Sequence[str]) -> "Observations":
         """The mean of each group's measured values, given each row's place among the names."""
-        order = np.argsort(codes, kind="stable")
-        if len(names) == len(codes):
-            return self._changed(names, lambda values: values[order])
-        starts = np.searchsorted(codes[order], np.arange(len(names)))
 
         def means(values: Floats) -> Floats:
-            counts = np.add.reduceat(np.isfinite(values[order]), starts, dtype=np.float64)
-            sums: Floats = np.add.reduceat(np.nan_to_num(values[order]), starts)
-            return sums / np.where(counts > 0, counts, np.nan)
+            found = known_means(values.reshape(len(values), -1), codes)
+            return found.reshape(len(names), *values.shape[1:])
 
         return self._changed(names, means)
 

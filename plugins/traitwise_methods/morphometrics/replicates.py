@@ -6,9 +6,9 @@ import attrs
 import numpy as np
 
 from traitwise import Floats, InputError, Ints
+from traitwise_methods.groups import group_means
 from traitwise_methods.morphometrics.shape_rows import ShapeRows, ShapeVariables, compacted
 from traitwise_methods.morphometrics.significance import NullDistribution
-from traitwise_methods.morphometrics.subspaces import group_means
 
 
 @attrs.frozen(eq=False)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from traitwise import Floats, Ints
+from traitwise_methods.groups import group_means
 
 #: Variance below this share of the largest is rounding error.
 _NEGLIGIBLE = 1e-11
@@ -61,16 +62,6 @@ def principal_directions(centred: Floats) -> tuple[Floats, Floats]:
         axes = centred.T @ axes / np.sqrt(squares)
     largest = np.abs(axes).argmax(axis=0)
     return axes * np.sign(axes[largest, np.arange(len(kept))]), squares
-
-
-def group_means(values: Floats, groups: Ints, count: int = 0) -> Floats:
-    """The mean row of each group; zeros for one that has no members."""
-    sizes = np.bincount(groups, minlength=count)
-    present = np.flatnonzero(sizes)
-    means = np.zeros((len(sizes), values.shape[1]))
-    ordered = values[np.argsort(groups, kind="stable")]
-    means[present] = np.add.reduceat(ordered, (sizes.cumsum() - sizes)[present])
-    return means / np.maximum(sizes, 1)[:, None]
 
 
 def _within(values: Floats, groups: Ints) -> Floats:

@@ -15,8 +15,7 @@ import pandas as pd
 from traitwise import Floats, Ints, Tree, offers, species_codes
 from traitwise_methods.imputation import Completion
 from traitwise_plugins.evaluation.features import Features, Filling
-from traitwise_plugins.evaluation.steps import Answer as Answer
-from traitwise_plugins.evaluation.steps import Step
+from traitwise_plugins.evaluation.steps import Answer, Step
 from traitwise_plugins.splitters.clade import CladeFolds
 
 _INNER_CLADES = 5

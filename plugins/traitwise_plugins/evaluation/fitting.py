@@ -12,12 +12,13 @@ import pandas as pd
 from traitwise import Bools, Ints, offers
 from traitwise_methods.imputation.training import case_of
 from traitwise_methods.learning import in_unmeasured_species
-from traitwise_plugins.evaluation.completers import Answer, Completer, inner_groups
+from traitwise_plugins.evaluation.completers import Completer, inner_groups
 from traitwise_plugins.evaluation.features import Encoded
 from traitwise_plugins.evaluation.folds import Fold
 from traitwise_plugins.evaluation.hiding import Hiding
 from traitwise_plugins.evaluation.pipeline import Pipeline
 from traitwise_plugins.evaluation.schemes import describe_error
+from traitwise_plugins.evaluation.steps import Answer
 from traitwise_plugins.evaluation.task import Task
 
 T = TypeVar("T")

@@ -11,9 +11,9 @@ import pandas as pd
 from traitwise import Choice, Context, Floats, Ints, Tree, load, name_key, offers, option
 from traitwise_methods import categories
 from traitwise_methods.imputation import Training
-from traitwise_plugins.evaluation.completers import Answer, Completer
+from traitwise_plugins.evaluation.completers import Completer
 from traitwise_plugins.evaluation.pipeline import DEFAULT_MODEL, Pipeline
-from traitwise_plugins.evaluation.steps import Step
+from traitwise_plugins.evaluation.steps import Answer, Step
 
 BASELINE = "commonest"
 

@@ -10,13 +10,14 @@ import pandas as pd
 
 from traitwise import Context, Floats, Ints
 from traitwise.validation import scores
-from traitwise_plugins.evaluation.completers import Answer, Completer
+from traitwise_plugins.evaluation.completers import Completer
 from traitwise_plugins.evaluation.features import Encoded
 from traitwise_plugins.evaluation.fitting import Answers, Fitter, Job
 from traitwise_plugins.evaluation.folds import Fold, cross_predict
 from traitwise_plugins.evaluation.hiding import Hiding
 from traitwise_plugins.evaluation.pipeline import Pipeline
 from traitwise_plugins.evaluation.schemes import Scheme
+from traitwise_plugins.evaluation.steps import Answer
 from traitwise_plugins.evaluation.task import Task
 
 

@@ -9,13 +9,12 @@ import pandas as pd
 
 from traitwise import Bools, Floats, InputError
 from traitwise.contracts import Column
-from traitwise_plugins.kinds.sizes import is_size_like, negative_codes, stray_zeros
+from traitwise_plugins.kinds.sizes import HIGHEST_RATING, is_size_like, negative_codes, stray_zeros
 
 _COUNTED = {"n", "no", "num", "number", "count", "clutch", "litter", "brood", "eggs", "offspring"}
 _NEVER_ZERO = {"length", "width", "mass", "weight", "wt", "svl", "volume", "diameter"}
 MEASURED = _NEVER_ZERO | {"height", "depth", "size", "temperature", "force", "speed", "area"}
 MEASURED |= {"distance"}
-_HIGHEST_RATING = 12
 _MARKS = {"1", "1.0", "x", "y", "yes", "true", "present", "+"}
 
 
@@ -178,7 +177,7 @@ class Rating(Continuous):
         return low, high
 
     def suits(self, column: Column) -> float:
-        is_short = column.is_whole and np.abs(column.values).max() <= _HIGHEST_RATING
+        is_short = column.is_whole and np.abs(column.values).max() <= HIGHEST_RATING
         is_repeated = is_short and 1 < len(column.distinct) <= len(column.values) / 2
         return 0.4 * (is_repeated and not column.unit and column.words.isdisjoint(MEASURED))
 

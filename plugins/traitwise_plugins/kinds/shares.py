@@ -12,7 +12,7 @@ import pandas as pd
 from traitwise import Bools, Floats, InputError, TraitTable
 from traitwise.contracts import Column
 from traitwise_plugins.kinds.numbers import MEASURED, Continuous, as_numbers, refuse
-from traitwise_plugins.kinds.sizes import negative_codes
+from traitwise_plugins.kinds.sizes import HIGHEST_RATING, negative_codes
 
 _PERCENT = {"%", "pct", "perc", "percent", "percentage"}
 _SHARES = {"prop", "proportion", "frac", "fraction", "share", "prob", "probability", "prevalence"}
@@ -54,7 +54,7 @@ class Proportion(Continuous):
             return 0
         if column.unit == "%" or column.words & _PERCENT:
             return 0.75
-        if column.unit or (column.is_whole and values.max() <= 12):
+        if column.unit or (column.is_whole and values.max() <= HIGHEST_RATING):
             return 0
         if column.words & _SHARES:
             return 0.65

@@ -4,7 +4,7 @@ import numpy as np
 
 from traitwise import Bools, Floats
 
-_HIGHEST_RATING = 12
+HIGHEST_RATING = 12
 #: More zeros than this share are part of the trait.
 _MOST_STRAYS = 0.05
 
@@ -18,7 +18,7 @@ def is_size_like(values: Floats) -> bool:
     if values.min() <= 0 or np.ptp(values) == 0:
         return False
     raw, logged = _skewness(values), _skewness(np.log(values))
-    if values.max() <= _HIGHEST_RATING and (values == values.round()).all():
+    if values.max() <= HIGHEST_RATING and (values == values.round()).all():
         return abs(logged) < abs(raw)
     return raw > 0.5 or (raw > -0.5 and logged > -1.5)
 

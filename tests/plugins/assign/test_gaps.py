@@ -7,7 +7,7 @@ from scipy.stats import multivariate_normal
 import traitwise
 from tests.calibration.assign import gappy_traits
 from traitwise import Shapes
-from traitwise_methods.morphometrics.trait_gaps import NormalGroups
+from traitwise_methods.assignment.trait_gaps import NormalGroups
 from traitwise_plugins.studies.assign.demo import simulate
 
 QUICK = {"shuffles": 0, "jobs": 1, "allometry": "off"}

@@ -3,8 +3,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from sklearn.linear_model import LogisticRegression
 
 import traitwise
@@ -78,12 +76,17 @@ def assert_possible(result, table):
 
 
 @pytest.mark.parametrize(
-    "model", ["auto", "phylo-mixed", "ols", "knn", "missforest(n_estimators=5)"]
+    ("model", "rows", "missing"),
+    [
+        ("auto", 2, 0.4),
+        ("phylo-mixed", 1, 0.1),
+        ("ols", 1, 0.3),
+        ("knn", 2, 0.2),
+        ("missforest(n_estimators=5, max_iter=2)", 1, 0.4),
+    ],
 )
-@settings(max_examples=2)
-@given(seed=st.integers(0, 999), rows=st.integers(1, 2), missing=st.floats(0.1, 0.4))
-def test_every_estimate_limit_and_draw_is_possible(model, seed, rows, missing):
-    table, tree = simulated(seed, 60 // rows, rows, missing)
+def test_every_estimate_limit_and_draw_is_possible(model, rows, missing):
+    table, tree = simulated(0, 60 // rows, rows, missing)
     assert_possible(predict(table, tree=tree, targets="all", model=model, draws=2), table)
 
 

@@ -10,7 +10,7 @@ from traitwise.report import Block, Plot, Report, Section, Table
 from traitwise_methods.assignment import Assignment
 from traitwise_methods.assignment.sweeps import Rules
 from traitwise_methods.assignment.variables import Traits
-from traitwise_methods.morphometrics.subspaces import group_means
+from traitwise_methods.groups import group_means
 from traitwise_plugins.studies.assign import figures
 from traitwise_plugins.studies.assign.inputs import AssignInputs
 from traitwise_plugins.studies.drawing.landmarks import ShapeSketch

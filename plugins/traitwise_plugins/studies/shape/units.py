@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from traitwise import Bools, InputError, Ints
+from traitwise_methods.groups import group_means
 from traitwise_methods.morphometrics import Aligned
-from traitwise_methods.morphometrics.subspaces import group_means
 
 
 @attrs.frozen(eq=False)

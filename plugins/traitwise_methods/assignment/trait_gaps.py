@@ -6,7 +6,8 @@ import attrs
 import numpy as np
 
 from traitwise import Bools, Floats, Ints
-from traitwise_methods.morphometrics.subspaces import group_means, principal_directions
+from traitwise_methods.groups import group_means
+from traitwise_methods.morphometrics.subspaces import principal_directions
 from traitwise_methods.morphometrics.tempering import posteriors
 
 _MOST_PASSES = 60
