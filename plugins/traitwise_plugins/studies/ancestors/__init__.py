@@ -14,5 +14,6 @@ def traitwise_studies() -> list[Study]:
             "adaptive radiation. Evolution 51: 1699–1711.",
             options=f"{__name__}.options:AncestorsOptions",
             demo=f"{__name__}.demo:write_inputs",
+            runs_folds=True,
         )
     ]

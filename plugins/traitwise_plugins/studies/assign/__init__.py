@@ -15,6 +15,7 @@ def traitwise_studies() -> list[Study]:
             "Comptes Rendus Biologies 335: 62–68.",
             options=f"{__name__}.options:AssignOptions",
             demo=f"{__name__}.demo:write_inputs",
+            runs_folds=True,
             apply=f"{__name__}.saving:apply",
             inputs=f"{__name__}.saving:inputs",
         )
