@@ -84,8 +84,10 @@ class Matching:
             by_rank = listing(f"{count:,} by {rank}" for rank, count in ranks)
             found.append(f"Placed in the tree by their taxonomy: {by_rank}.")
         if rows := len(self._rows(False)):
-            names = listing(self.absent or ["no species is named"])
-            found.append(f"Not on the tree ({rows:,} row{'s' * (rows > 1)}): {names}.")
+            names = f": {listing(self.absent or ['no species is named'])}"
+            # Unless some were placed, the names are those that were listed above.
+            names = "" if self.absent and not self.placed else names
+            found.append(f"{rows:,} row{'s are' if rows > 1 else ' is'} not on the tree{names}.")
         return tuple(found)
 
     def _rows(self, matched: bool) -> Ints:

@@ -1,6 +1,7 @@
 """Stochastic maps, model fits and the whole phenome pipeline, against R and PhyKIT.
 
 PhyKIT is found on PATH, or at $PHYKIT. ontophylo, if installed, takes several minutes.
+``$TRAITWISE_RELEASED`` names the ``traitwise`` command of an installation of the first release.
 """
 
 import os
@@ -14,14 +15,16 @@ import numpy as np
 import pandas as pd
 
 import traitwise
+from tests.benchmarks import penguin_chains
 from tests.benchmarks.harness import SHARED, Comparison, process, r_seconds, r_text, seconds
 from traitwise import phylo
-from traitwise_methods import markov
+from traitwise_methods.markov.adaptive.convergence import effective_draws
 from traitwise_methods.markov.models import EqualRates
 from traitwise_methods.markov.process import Process
 from traitwise_methods.markov.simulation import equal_rates
 
 PHYKIT = os.environ.get("PHYKIT") or shutil.which("phykit")
+RELEASED = os.environ.get("TRAITWISE_RELEASED")
 PHENOME = (sys.executable, "-m", "traitwise", "phenome")
 REGIONS = ("head", "mesosoma", "metasoma")
 
@@ -33,6 +36,7 @@ def comparisons():
         if SHARED.is_dir():
             yield from showcase(Path(scratch))
             yield from real_trees()
+            yield from effective_draws_of_the_penguins(Path(scratch))
         yield from large(Path(scratch))
 
 
@@ -123,14 +127,26 @@ def real_trees():
         one, hundred = (seconds(partial(run, tree), 1, warm=False) for tree in (reference, trace))
         what = f"{estimator}, brachiopods, 100 trees: Python call"
         yield Comparison(what, hundred, "ours on one tree", one, 0.1)
-    matrix = traitwise.read_characters(data / "penguins/characters.csv")
-    penguins, found = (
-        markov.reconstruct(matrix, traitwise.read_trees(data / "penguins/tree.nwk")),
-        [],
-    )
-    cpu = seconds(lambda: found.append(markov.rates(penguins)), 1, warm=False)
-    draws = found[0].summary["effective_draws"]
-    yield Comparison("adaptive, penguins: the chain", cpu, note=f"{draws} effective draws")
+
+
+def effective_draws_of_the_penguins(folder):
+    def costs(python):
+        """Seconds for 100 effective draws of the mean rate, and of the median branch."""
+        process(python, penguin_chains.__file__, SHARED / "characters/penguins", folder / "c.npz")
+        with np.load(folder / "c.npz") as runs:
+            seeds = range(penguin_chains.SEEDS)
+            found = sum(effective_draws(runs[f"draws{seed}"]) for seed in seeds)
+            cpu = sum(runs[f"seconds{seed}"] for seed in seeds)
+        return 100 * cpu / found[0], 100 * cpu / np.median(found[1:])
+
+    theirs = costs(Path(RELEASED).with_name("python")) if RELEASED else (None, None)
+    for of, *both in zip(
+        ["mean rate", "median branch"], costs(sys.executable), theirs, strict=True
+    ):
+        what = f"adaptive, penguins: 100 effective draws of the {of}"
+        yield Comparison(
+            what, both[0], "the first release", both[1], 5, "over three default chains"
+        )
 
 
 def large(folder):

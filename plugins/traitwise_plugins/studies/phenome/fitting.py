@@ -44,8 +44,8 @@ def _declared(options: PhenomeOptions, context: Context, matrix: Matrix) -> dict
     characters, models = matrix.characters, dict[str, Choice]()
     if characters.dollo:
         context.note(
-            "Declared Dollo, but a Markov model cannot forbid a second gain, so modelled as "
-            f"ordered: {listing(characters.dollo, 5)}."
+            "Declared Dollo, but a Markov model cannot forbid a second gain, so only the order "
+            f"of their states is obeyed: {listing(characters.dollo, 5)}."
         )
     for model, given, in_file, fewest_states in (
         ("ordered", options.ordered, (*characters.ordered, *characters.dollo), 3),
