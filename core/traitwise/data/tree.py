@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
+from itertools import compress
 from typing import Any, ClassVar, Self
 
 import attrs
@@ -164,15 +165,15 @@ class Tree:
             raise InputError("None of the species is in the tree; check that their names agree.")
         branches = np.bincount(self.parents[1:][alive[1:]], minlength=self.n_nodes)
         stays = alive & (branches != 1)
-        parents, lengths = self.parents.tolist(), self.lengths.tolist()
-        for node in np.flatnonzero(alive)[1:].tolist():
-            if not stays[parent := parents[node]]:
+        parents, lengths = self.parents.copy(), self.lengths.copy()
+        for node in np.flatnonzero(alive & ~stays[self.parents]).tolist():
+            if (parent := parents[node]) >= 0:
                 parents[node], lengths[node] = parents[parent], lengths[node] + lengths[parent]
         number = np.append(stays.cumsum() - 1, -1)
-        new_lengths = np.array(lengths)[stays]
+        new_lengths = lengths[stays]
         new_lengths[0] = 0
-        names = tuple(self.tip_names[tip] for tip in np.flatnonzero(kept[1:]))
-        return Tree(number[np.array(parents)[stays]], new_lengths, names)
+        names = tuple(compress(self.tip_names, kept[1:].tolist()))
+        return Tree(number[parents[stays]], new_lengths, names)
 
     def resolved(self) -> "Tree":
         """The binary tree that does not depend on the order in which children were written.

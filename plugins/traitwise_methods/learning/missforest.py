@@ -137,7 +137,7 @@ def _means_by_state(y: Floats, codes: Floats, states: int) -> Floats:
     sums, counts = np.zeros((states + 1, y.shape[1])), np.zeros((states + 1, 1))
     np.add.at(sums, codes.astype(int), y)
     np.add.at(counts, codes.astype(int), 1)
-    return sums / counts.clip(1)
+    return np.asarray(sums / counts.clip(1))
 
 
 def _change(before: Floats, after: Floats, is_category: Bools) -> float:

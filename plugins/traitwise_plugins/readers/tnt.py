@@ -23,6 +23,9 @@ _BLOCK = re.compile(r"(?<!\S)&[ \t]*+(?:\[\s*+(\w*+)[^\]]*+\])?")
 _WORD = re.compile(r"(?:\[[^\[\]\r\n]*+\]|\S)++")
 _CELL = re.compile(r"\[[^\[\]]*+\]|\S")
 _NAMES = re.compile(r"\{\s*+(\d{1,9})([^;]*+);")
+_END = re.compile(";|$")
+#: Each name in cnames has a semicolon of its own.
+_END_OF_NAMES = re.compile(r";(?!\s*+\{)")
 _TYPES = {"n": "standard", "c": "continuous", "d": "dna", "p": "protein", "l": "landmark"}
 
 
@@ -42,21 +45,23 @@ def commands(text: str) -> Iterator[tuple[str, str]]:
     """Each command's full name, if it is one that is read, and the rest of it."""
     position = 0
     while (start := _NAME.match(text, position)) and start.end() < len(text):
-        given = start[1].lower()
-        name = next(
-            (c for c in _COMMANDS if len(given) > (c[0] != "p") and c.startswith(given)), given
-        )
+        name = _full_name(start[1].lower())
         title = _TITLE.match(text, start.end()) if name in ("xread", "tread", "") else None
-        # Each name in cnames has a semicolon of its own.
-        end = re.compile(r";(?!\s*+\{)" if name == "cnames" else ";|$").search(
-            text, (title or start).end()
-        )
+        ending = _END_OF_NAMES if name == "cnames" else _END
+        end = ending.search(text, (title or start).end())
         stop = end.start() if end else len(text)
         if not name and title and title[0].startswith("'"):
             position = title.end()
             continue
         yield name, text[start.end() : stop]
         position = stop + 1
+
+
+def _full_name(given: str) -> str:
+    """Of single letters, only p stands for a command that is read."""
+    if len(given) < 2 and given != "p":
+        return given
+    return next((name for name in _COMMANDS if name.startswith(given)), given)
 
 
 def untitled(rest: str) -> str:
@@ -76,13 +81,10 @@ def read_matrix(rest: str, default: str = "standard") -> Matrix:
             raise InputError("it holds TNT's landmarks, which are not read; export them as TPS.")
         block = _block(text, kind, None if others else count)
         width = len(next(iter(block.values()), ()))
-        if wrong := [
-            f"{n} has {len(c):,}"
-            for n, c in block.items()
-            if len(c) != (width if others else count)
-        ]:
+        needed = width if others else count
+        if wrong := [f"{n} has {len(row):,}" for n, row in block.items() if len(row) != needed]:
             raise InputError(
-                f"rows need {width if others else count:,} cells, but {', '.join(wrong[:20])}; "
+                f"rows need {needed:,} cells, but {', '.join(wrong[:20])}; "
                 "mend them, and write names without spaces."
             )
         for name in dict.fromkeys([*rows, *block]):

@@ -39,6 +39,25 @@ def test_one_of_each_duplicate_tip_can_be_kept(save):
     assert read_trees(path, drop_duplicate_tips=True).to_text() == "((a:1.0,b:1.0):1.0,c:2.0);\n"
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "((A:2,(B:1)#H1:1):1,(#H1:1,C:2):1);",
+        "((A:2,(B:1)x#H1:1::0.7):1,(x#H1:1::0.3,C:2):1);",
+        nexus("t = ((A,(B)#H1[&gamma=0.7]),(#H1,C))"),
+        "((A:2,(B:1)#H1:1):1,(#H1:1,C:2):1);" * 1000,
+    ],
+    ids=["plain", "with inheritance", "nexus", "long"],
+)
+def test_a_network_is_refused(save, text):
+    with pytest.raises(InputError, match=r"network in extended Newick.*#H1"):
+        read_trees(save(text))
+
+
+def test_a_tip_may_be_named_like_a_hybrid_node(save):
+    assert read_trees(save("(A#H1:1,A#H2:1);"))[0].tip_names == ("A#H1", "A#H2")
+
+
 def test_a_tree_with_other_tips_is_named(save):
     trees = read_trees(save(nexus("t1 = (A:1,B:1)", "t2 = (b:1,a:1)", "t3 = (A:1,X:1)")))
     assert trees.findings == (

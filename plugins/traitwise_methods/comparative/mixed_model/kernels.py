@@ -13,47 +13,40 @@ from traitwise import Bools, Floats, Ints, kernel
 
 
 @kernel
-def _add_noise(precision: Floats, noise: Floats, column: Floats) -> float:
-    """Replace J by (J⁻¹ + diag(noise))⁻¹, a coordinate at a time; gives log |I + J diag(noise)|.
-
-    Infinite noise drops a coordinate, and counts as 1 in the determinant. Only the lower triangle
-    is kept up to date until the end.
-    """
-    size, log_determinant = len(noise), 0.0
-    for k in range(size):
-        if noise[k] > 0:
-            pivot = precision[k, k] + 1 / noise[k]
-            inverse = 1 / pivot
-            log_determinant += np.log(pivot if noise[k] == np.inf else pivot * noise[k])
-            for j in range(size):
-                column[j] = precision[max(k, j), min(k, j)]
-            for i in range(size):
-                factor = column[i] * inverse
-                for j in range(i + 1):
-                    precision[i, j] -= factor * column[j]
-            # The same for row k, without a subtraction that cancels when J is large.
-            kept = inverse / noise[k]
-            for j in range(size):
-                precision[max(k, j), min(k, j)] = column[j] * kept
-    for i in range(size):
-        for j in range(i):
-            precision[j, i] = precision[i, j]
-    return log_determinant
-
-
-@kernel
 def pass_precisions_up(
     parents: Ints, noise: Floats, precisions: Floats, column: Floats, logs: Floats
 ) -> None:
-    """Turn each node's own J into its message's, in place, and note its log determinant."""
+    """Turn each node's own J into its message's, (J⁻¹ + diag(noise))⁻¹, in place.
+
+    ``logs`` gets log |I + J diag(noise)|. Infinite noise drops a coordinate, and counts as 1 there.
+    """
     size = noise.shape[1]
     for node in range(len(parents) - 1, -1, -1):
-        logs[node] = _add_noise(precisions[node], noise[node], column)
-        parent = parents[node]
-        if parent >= 0:
-            for i in range(size):
+        # Add the noise a coordinate at a time, to the lower triangle alone.
+        precision, log_determinant = precisions[node], 0.0
+        for k in range(size):
+            added = noise[node, k]
+            if added > 0:
+                pivot = precision[k, k] + 1 / added
+                inverse = 1 / pivot
+                log_determinant += np.log(pivot if added == np.inf else pivot * added)
                 for j in range(size):
-                    precisions[parent, i, j] += precisions[node, i, j]
+                    column[j] = precision[k, j] if j < k else precision[j, k]
+                for i in range(size):
+                    factor = column[i] * inverse
+                    for j in range(i + 1):
+                        precision[i, j] -= factor * column[j]
+                # The same for row k, without a subtraction that cancels when J is large.
+                kept = inverse / added
+                for j in range(size):
+                    precision[k, j] = precision[j, k] = column[j] * kept
+        logs[node] = log_determinant
+        parent = parents[node]
+        for i in range(size):
+            for j in range(i + 1):
+                precision[j, i] = precision[i, j]
+                if parent >= 0:
+                    precisions[parent, i, j] += precision[i, j]
 
 
 @kernel

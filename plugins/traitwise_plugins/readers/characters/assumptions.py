@@ -1,7 +1,7 @@
 """What a file declares about its characters and taxa, and the matrix that results."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import attrs
 
@@ -14,6 +14,7 @@ Cell = frozenset[str] | None
 _TYPES = {"ord": "ordered", "ordered": "ordered", "dollo": "dollo", "dollo.up": "dollo"}
 _TYPES |= dict.fromkeys(("irrev", "irrev.up", "irreversible", "irrev.dn"), "irreversible")
 _TYPES |= {"dollo.dn": "dollo", "unord": "", "unordered": ""}
+UNOBEYED = "Commands that are not obeyed here"
 
 
 @attrs.define
@@ -48,6 +49,14 @@ class Assumptions:
         times = Counter(map(name_key, given))
         return [n if times[name_key(n)] == 1 else f"{n} ({at})" for at, n in enumerate(given, 1)]
 
+    def exclude(self, numbers: Iterable[int], out: bool) -> None:
+        """Set some characters aside or, unless ``out``, bring them back."""
+        self.excluded = self.excluded.union(numbers) if out else self.excluded.difference(numbers)
+
+    def delete(self, taxa: Iterable[str], out: bool) -> None:
+        """As `exclude`, for taxa."""
+        self.deleted = self.deleted.union(taxa) if out else self.deleted.difference(taxa)
+
     def pass_over(self, name: str, rest: str) -> None:
         """Record a command that is not obeyed."""
         text = " ".join(f"{name} {rest}".split())
@@ -70,9 +79,7 @@ class Assumptions:
         )
 
         def of_type(kind: str) -> tuple[str, ...]:
-            return tuple(
-                n for at, n in names.items() if _TYPES.get(self.types.get(at, "unord")) == kind
-            )
+            return tuple(name for number, name in names.items() if self._type(number) == kind)
 
         found = attrs.evolve(
             found,
@@ -83,35 +90,44 @@ class Assumptions:
             excluded=tuple(name for number, name in names.items() if number in self.excluded),
             coding=self.coding,
         )
-        kinds = Counter(self.others.values())
-        is_shifted = list(columns) != list(range(1, len(columns) + 1))
-        notes = {
-            "Characters that are not discrete morphology were left out"
-            + ", and options number the rest from 1" * is_shifted: [
-                f"{count:,} of type {kind}" for kind, count in kinds.items()
-            ],
-            "Taxa that the file deletes, which are left out": [
-                t for t in taxa if t in self.deleted
-            ],
-            "Types of character that cannot be obeyed, so that these are unordered": [
-                f"{n} ({self.types[at]})"
-                for at, n in names.items()
-                if self.types.get(at, "ord") not in _TYPES
-            ],
-            "Commands that are not obeyed here": list(map(repr, dict.fromkeys(self.unobeyed))),
-        }
-        said = [f"{what}: {listing(items, 20)}." for what, items in notes.items() if items]
-        return with_findings(found, *self.findings, *said)
+        return with_findings(found, *self.findings, *self._left_aside(taxa, names))
+
+    def _left_aside(self, taxa: Sequence[str], names: Mapping[int, str]) -> list[str]:
+        """Findings about what the matrix of some characters, given by number, does not hold."""
+        left_out = "Characters that are not discrete morphology were left out"
+        if list(names) != list(range(1, len(names) + 1)):
+            left_out += ", and options number the rest from 1"
+        kinds = [
+            f"{count:,} of type {kind}" for kind, count in Counter(self.others.values()).items()
+        ]
+        deleted = [taxon for taxon in taxa if taxon in self.deleted]
+        unknown = [f"{n} ({self.types[at]})" for at, n in names.items() if self._type(at) is None]
+        return listed(
+            {
+                left_out: kinds,
+                "Taxa that the file deletes, which are left out": deleted,
+                "Types of character that cannot be obeyed, so that these are unordered": unknown,
+                UNOBEYED: list(map(repr, dict.fromkeys(self.unobeyed))),
+            }
+        )
+
+    def _type(self, number: int) -> str | None:
+        """A character's type in our words: "" if it is unordered, None if we have no such type."""
+        return _TYPES.get(self.types.get(number, "unord"))
 
     def _symbols(self, number: int, cells: Sequence[Cell], symbols: str) -> list[str]:
         """A character's states. If they have an order, those between were passed through too."""
         seen = sorted(set().union(*filter(None, set(cells))), key=symbols.index)
-        kind = self.types.get(number, "unord")
-        if seen and _TYPES.get(kind):
+        if seen and self._type(number):
             seen = list(symbols[symbols.index(seen[0]) : symbols.index(seen[-1]) + 1])
-        return seen[::-1] if kind.endswith(".dn") else seen
+        return seen[::-1] if self.types.get(number, "").endswith(".dn") else seen
 
     def _state_names(self, number: int, used: list[str], symbols: str) -> tuple[str, ...]:
         known = dict(zip(symbols, self.labels.get(number, ()), strict=False))
         names = tuple(known.get(symbol) or symbol for symbol in used)
         return names if len(set(names)) == len(names) else tuple(used)
+
+
+def listed(notes: Mapping[str, Sequence[str]]) -> list[str]:
+    """A finding for each heading that has any items."""
+    return [f"{heading}: {listing(items, 20)}." for heading, items in notes.items() if items]

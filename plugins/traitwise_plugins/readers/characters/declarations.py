@@ -122,12 +122,11 @@ class Declarations:
         typed: dict[int, str] = {}
         is_whole = bool(parts)
         for kind, listed in parts:
-            rest = (
-                " ".join(str(n) for n in self.columns if n not in typed)
-                if "remainder" in listed.lower()
-                else ""
-            )
-            numbers, known = _numbers(listed, self._characters | {"remainder": rest}, self.count)
+            named = self._characters
+            if "remainder" in listed.lower():
+                rest = " ".join(str(number) for number in self.columns if number not in typed)
+                named = named | {"remainder": rest}
+            numbers, known = _numbers(listed, named, self.count)
             typed |= dict.fromkeys(numbers, sets.key(kind))
             is_whole &= known
         self.assumed.types |= typed
@@ -143,18 +142,15 @@ class Declarations:
         numbers, known = _numbers(listed, named | self._characters, self.count)
         if "only" in only.lower():
             self.assumed.excluded = set() if out else set(self.columns)
-        self.assumed.excluded = (
-            self.assumed.excluded | set(numbers) if out else self.assumed.excluded - set(numbers)
-        )
+        self.assumed.exclude(numbers, out)
         return known
 
     def _delete(self, rest: str, out: bool) -> bool:
         listed, _, only = rest.partition("/")
         numbers, known = _numbers(listed, self._taxon_sets, len(self.taxa))
-        named = {self.taxa[number - 1] for number in numbers}
         if "only" in only.lower():
             self.assumed.deleted = set() if out else set(self.taxa)
-        self.assumed.deleted = self.assumed.deleted | named if out else self.assumed.deleted - named
+        self.assumed.delete((self.taxa[number - 1] for number in numbers), out)
         return known
 
 

@@ -80,7 +80,7 @@ class DrawingReader:
         _refuse_expansion(source, root)
         if "viewBox" not in root.attrib:
             root.set("viewBox", f"0 0 {_pixels(root.get('width'))} {_pixels(root.get('height'))}")
-        return Drawing(root, (f"Left out of the picture: {listing(dropped)}.",) * bool(dropped))
+        return Drawing(root, (f"Left out of the picture: {listing(dropped)}.",) if dropped else ())
 
 
 def _name(element: Any) -> str:

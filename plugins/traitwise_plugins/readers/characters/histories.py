@@ -11,7 +11,7 @@ import itertools
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -70,8 +70,10 @@ class RevBayesReader:
             skipped = int(self.burn_in * (len(lines) - 1))
             trees = (line.rpartition("\t")[2] for line in lines[1 + skipped :])
             found = _histories(source.stem, itertools.chain.from_iterable(map(scan_newick, trees)))
+        if skipped:
+            return found
         note = "No burn-in was skipped; for one, give --reader 'revbayes(burn_in=0.25)'."
-        return attrs.evolve(found, findings=found.findings + (note,) * (not skipped))
+        return attrs.evolve(found, findings=(*found.findings, note))
 
 
 def parse_simmap(text: str, name: str) -> Histories:
@@ -153,8 +155,19 @@ def _jumps_at_nodes(parents: Sequence[int], stays: Stays, start: int, end: int) 
     return sum(stays[node][start][0] != ends[parents[node]] for node in range(1, len(stays)))
 
 
+def _changes(state: str, stays: Sequence[tuple[str, float]]) -> Iterator[tuple[float, str]]:
+    """Each new state on a branch that starts in one, after the share of the branch before it."""
+    time, length = 0.0, sum(spent for _, spent in stays) or 1
+    for following, spent in stays:
+        if following != state:
+            yield time / length, following
+        state, time = following, time + spent
+
+
 def _histories(name: str, raws: Iterable[RawTree]) -> Histories:
-    tree, read, backward, forward = None, [], 0, 0
+    tree, read = None, []
+    # The jumps at nodes if stays are read latest first, and if earliest first.
+    backward = forward = 0
     for number, raw in enumerate(raws, 1):
         parents, stays = raw.parents.tolist(), _stays(raw)
         lengths = np.array([sum(spent for _, spent in branch) for branch in stays], float)
@@ -169,19 +182,15 @@ def _histories(name: str, raws: Iterable[RawTree]) -> Histories:
     if len(states) > _MOST_STATES:
         raise InputError(f"it has over {_MOST_STATES} states; give each character's own maps.")
     codes = {state: code for code, state in enumerate(states)}
-    step = 1 if forward < backward else -1
     roots, offsets, changes = [], [0], list[tuple[int, float, int]]()
     for parents, stays, numbers in read:
-        ordered = [branch[::step] for branch in stays]
-        ordered[0] = ordered[1][:1]
+        earliest_first = stays if forward < backward else [branch[::-1] for branch in stays]
+        earliest_first[0] = earliest_first[1][:1]
+        roots.append(codes[earliest_first[0][0][0]])
         for node in sorted(range(1, len(parents)), key=numbers.__getitem__):
-            now, time = ordered[parents[node]][-1][0], 0.0
-            length = sum(spent for _, spent in ordered[node]) or 1
-            for state, spent in ordered[node]:
-                if state != now:
-                    changes.append((numbers[node], time / length, codes[state]))
-                now, time = state, time + spent
-        roots.append(codes[ordered[0][0][0]])
+            before = earliest_first[parents[node]][-1][0]
+            along = _changes(before, earliest_first[node])
+            changes += ((numbers[node], position, codes[state]) for position, state in along)
         offsets.append(len(changes))
     nodes, positions, new = np.array(changes).reshape(-1, 3).T
     columns = nodes.astype(np.int32), positions.astype(np.float32), new.astype(np.uint8)

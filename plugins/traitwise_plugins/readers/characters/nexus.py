@@ -105,8 +105,10 @@ def _alphabet(block: Block) -> Alphabet:
     settings, respect_case = block.settings, block.is_on("respectcase")
     symbols = spelt_out(settings.get("symbols", ""))
     symbols = symbols if respect_case else symbols.upper()
+    # Digits are always allowed, and so are letters unless the file lists its symbols.
+    symbols = symbols + string.digits if symbols else string.digits + string.ascii_uppercase
     return Alphabet(
-        "".join(dict.fromkeys(symbols + string.digits + string.ascii_uppercase * (not symbols))),
+        "".join(dict.fromkeys(symbols)),
         settings.get("missing", "?"),
         settings.get("gap", "-"),
         settings.get("matchchar", "."),

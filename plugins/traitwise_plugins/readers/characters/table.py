@@ -75,7 +75,8 @@ class CharacterTableReader:
                 raise InputError(" ".join(said))
             states, columns = zip(*read, strict=True)
             found = Characters.from_sets(species, names, states, columns)
-        noted += [f"Not read as characters: {listing(labels)}."] * bool(labels)
+        if labels:
+            noted.append(f"Not read as characters: {listing(labels)}.")
         return with_findings(found, *findings, *noted)
 
 
@@ -112,7 +113,7 @@ def _column(
 
     # Among other two-letter codes, NA is North America.
     codes = [cell for cell in counts if cell.casefold() not in missing]
-    is_state = "NA" if codes and all(re.fullmatch("[A-Z]{2,3}", c) for c in codes) else None
+    no_gap = "NA" if codes and all(re.fullmatch("[A-Z]{2,3}", c) for c in codes) else None
     numbered = any(map(WHOLE.fullmatch, codes))
     spelling: dict[str, str] = {}
     sets: dict[str, Cell] = {}
@@ -121,7 +122,7 @@ def _column(
             refuse(cell, "a formula saved without its value; save the workbook again in Excel")
         elif cell.casefold() in _INAPPLICABLE:
             sets[cell] = None
-        elif cell != is_state and (cell.casefold() in missing or (numbered and is_gap(cell))):
+        elif cell != no_gap and (cell.casefold() in missing or (numbered and is_gap(cell))):
             sets[cell] = frozenset()
         elif DATE.fullmatch(cell):
             refuse(cell, "which a spreadsheet may have made of 1/2; write 1&2")

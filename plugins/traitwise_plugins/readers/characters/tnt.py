@@ -68,9 +68,10 @@ def _ccode(rest: str, assumed: Assumptions, count: int) -> bool:
             kind, out = "", None
         elif word[0] in ".0123456789":
             numbers = {at + 1 for at in _scope(word, count)}
-            assumed.types |= dict.fromkeys(numbers if kind else (), kind)
+            if kind:
+                assumed.types |= dict.fromkeys(numbers, kind)
             if out is not None:
-                assumed.excluded = assumed.excluded | numbers if out else assumed.excluded - numbers
+                assumed.exclude(numbers, out)
         elif word != ")" and "".join(word.split()) != "/1":
             is_obeyed = False
     return is_obeyed
@@ -85,6 +86,5 @@ def _taxcode(rest: str, assumed: Assumptions, taxa: list[str]) -> bool:
         is_scope = re.fullmatch(r"[0-9]{0,9}\.?[0-9]{0,9}", word)
         rows = list(_scope(word, len(taxa))) if is_scope else match_names([word], taxa)
         is_obeyed &= -1 not in rows
-        named = {taxa[row] for row in rows if row >= 0}
-        assumed.deleted = assumed.deleted | named if out else assumed.deleted - named
+        assumed.delete((taxa[row] for row in rows if row >= 0), out)
     return is_obeyed

@@ -44,6 +44,11 @@ class LandmarkReader:
         return screened(shapes) if self.screen else shapes
 
 
+def noting(shapes: Shapes, finding: str) -> Shapes:
+    """The shapes with one more finding."""
+    return attrs.evolve(shapes, findings=(*shapes.findings, finding))
+
+
 def origin(source: Source) -> str:
     """A source as a message names it."""
     return str(source) if isinstance(source, Path) else f"The {type(source).__name__} given"

@@ -7,7 +7,7 @@ from typing import Any
 import attrs
 
 from traitwise import InputError, Registry, Shapes, find_reader, known_format, listing
-from traitwise_plugins.readers.landmarks.base import LandmarkReader
+from traitwise_plugins.readers.landmarks.base import LandmarkReader, noting
 from traitwise_plugins.readers.landmarks.joining import joined
 
 _SUFFIXES = (".fcsv", ".mrk.json", ".tps", ".nts", ".dta", ".pts", ".pp", ".landmarkascii")
@@ -35,17 +35,17 @@ class FolderReader(LandmarkReader):
         if not parts:
             raise InputError(f"{source} holds no landmark files; give the folder that does.")
         shapes = joined(parts)
-        left_out = [f"Not read from {source.name}: {listing(skipped)}."] if skipped else []
-        return attrs.evolve(shapes, findings=(*shapes.findings, *left_out))
+        if not skipped:
+            return shapes
+        return noting(shapes, f"Not read from {source.name}: {listing(skipped)}.")
 
     def _read(self, files: Sequence[Path]) -> dict[str, Shapes]:
         passed: dict[str, Any] = attrs.asdict(self, recurse=False) | {"screen": False}
         registry, parts = passed.pop("registry"), {}
         for file in files:
             # SlicerMorph saves a specimen in both formats.
-            if file.is_dir() or (
-                file.suffix == ".fcsv" and file.with_suffix(".mrk.json").is_file()
-            ):
+            is_copy = file.suffix == ".fcsv" and file.with_suffix(".mrk.json").is_file()
+            if is_copy or file.is_dir():
                 continue
             if found := find_reader(registry, file, ["Shapes"], **passed):
                 part = found[1].read(file)

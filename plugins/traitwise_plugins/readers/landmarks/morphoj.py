@@ -38,7 +38,8 @@ class MorphoJReader(LandmarkReader):
         findings: list[str] = []
         cells = read_cells(source, not _is_specimen(first), self.sheet, note=findings.append)
         # Empty columns are not read, which would shift every later coordinate.
-        width = len(first) - (first[-1:] == [""] and self.dimensions is not None)
+        may_end_in_separator = first[-1:] == [""] and self.dimensions is not None
+        width = len(first) - 1 if may_end_in_separator else len(first)
         if _is_specimen(first) and cells.shape[1] < width:
             raise InputError(
                 f"{origin(source)} has an empty column; write NA in it or, if lines only end in a "

@@ -66,8 +66,8 @@ def _labels_and_numbers(
 ) -> tuple[list[str], list[str]]:
     rows, columns = int(header["rows"]), int(header["columns"])
     placed = header["row_labels"].upper()
-    row_labels = rows * bool(placed)
-    column_labels = columns * bool(header["column_labels"])
+    row_labels = rows if placed else 0
+    column_labels = columns if header["column_labels"] else 0
     words, names = body.split(), []
     if placed == "L":
         names, words = words[:rows], words[rows:]

@@ -17,8 +17,8 @@ import attrs
 import numpy as np
 
 from traitwise import InputError, Shapes, known_format, listing, read_format, read_head, read_text
-from traitwise_plugins.readers.landmarks.base import LandmarkReader
-from traitwise_plugins.readers.landmarks.numbers import is_coordinate, to_numbers
+from traitwise_plugins.readers.landmarks.base import LandmarkReader, noting
+from traitwise_plugins.readers.landmarks.numbers import is_coordinate, to_numbers, whole_number
 
 _ATTRIBUTE = re.compile(r'(\w++)="([^"]*+)"')
 _IMAGE = re.compile(r"(?i)^(?:\d++ )?(.+?)\.(?:jpe?g|tiff?|png|bmp|gif)\b")
@@ -58,7 +58,8 @@ def specimen(
     points = numbers.reshape(1, -1, dimensions)
     findings = reader.mask(points)
     names = tuple(" ".join(row[:-dimensions]) for row in rows)
-    return Shapes(points, [path.stem], landmark_names=names * all(names), findings=tuple(findings))
+    names = names if all(names) else ()
+    return Shapes(points, [path.stem], landmark_names=names, findings=tuple(findings))
 
 
 @attrs.frozen
@@ -77,7 +78,7 @@ class PointListReader(LandmarkReader):
 
     def parse(self, source: Path) -> Shapes:
         head, *rows = lines_of(read_text(source)) or [[]]
-        count = int(head[0]) if len(head) == 1 and re.fullmatch(r"[0-9]{1,9}", head[0]) else None
+        count = whole_number(head[0]) if len(head) == 1 else None
         headings = [word.lower() for word in head]
         if sum(map(is_coordinate, head)) > 1:
             rows.insert(0, head)
@@ -93,11 +94,12 @@ class PointListReader(LandmarkReader):
             if all(len(row) >= -min(axes) for row in rows):
                 return self._headed(source, headings, rows, axes)
         is_numbered = width > 1 and _counts([row[-width] for row in rows])
-        if width - is_numbered not in (2, 3):
+        dimensions = width - 1 if is_numbered else width
+        if dimensions not in (2, 3):
             raise InputError(
                 f"{source} has {width} numbers to a line; head the coordinates x, y, z."
             )
-        return specimen(self, source, rows, width - is_numbered, count)
+        return specimen(self, source, rows, dimensions, count)
 
     def _headed(
         self, source: Path, headings: list[str], rows: list[list[str]], axes: list[int]
@@ -160,8 +162,8 @@ class PtsReader(LandmarkReader):
         if odd := [row[0] for row in rows[2:] if len(row) != 4]:
             raise InputError(f"{source}: {odd[0][:40]} needs a name and three numbers; mend it.")
         # Morpho writes one less than the count.
-        count = int(rows[1][0])
-        shapes = specimen(self, source, rows[2:], 3, count + (len(rows) == count + 3))
+        count, points = int(rows[1][0]), rows[2:]
+        shapes = specimen(self, source, points, 3, None if len(points) == count + 1 else count)
         curves = [name.partition("-")[0] for name in shapes.landmark_names if name[0] == "C"]
         is_last = all(name[0] == "C" for name in shapes.landmark_names[::-1][: len(curves)])
         return attrs.evolve(shapes, curves=tuple(Counter(curves).values()) if is_last else ())
@@ -183,8 +185,9 @@ class AmiraReader(LandmarkReader):
             raise InputError(f"{source} is no landmark set in text; save it as Landmark ASCII.")
         _, *sets = re.split(r'(?<![^\r\n])"?@\d++"?', read_format(source))
         shapes = specimen(self, source, lines_of("".join(sets[:1])), 3, int(count[1]))
-        more = ["Of several sets of landmarks in a file, the first was read."] * (len(sets) > 1)
-        return attrs.evolve(shapes, findings=(*shapes.findings, *more))
+        if len(sets) == 1:
+            return shapes
+        return noting(shapes, "Of several sets of landmarks in a file, the first was read.")
 
 
 @attrs.frozen
@@ -201,8 +204,7 @@ class PickedPointsReader(LandmarkReader):
             if point.get("active") == "0" or point.get("set") == "false":
                 point |= dict.fromkeys("xyz", "NA")
             rows.append([point.get("name", ""), *(point.get(axis, "") for axis in "xyz")])
-        if not re.search("</(?:PickedPoints|namedpointset)>", text) or any(
-            "" in r[1:] for r in rows
-        ):
+        is_closed = re.search("</(?:PickedPoints|namedpointset)>", text)
+        if not is_closed or any("" in row[1:] for row in rows):
             raise InputError(f"{source} is not a whole file of points; save it again.")
         return specimen(self, source, rows, 3)

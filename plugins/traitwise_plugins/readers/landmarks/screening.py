@@ -7,7 +7,7 @@ import attrs
 import numpy as np
 
 from traitwise import Shapes, listing
-from traitwise_plugins.readers.landmarks.suspects import Suspects, find_suspects
+from traitwise_methods.morphometrics.suspects import Suspects, find_suspects
 
 
 def screened(shapes: Shapes, references: int = 0) -> Shapes:

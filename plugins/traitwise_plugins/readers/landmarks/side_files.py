@@ -45,9 +45,9 @@ def read_numbers(source: option.Source, landmarks: int, columns: tuple[str, ...]
         return positions(source, landmarks, len(columns))
     cells = _cells(source, columns)
     if cells.shape[1] != len(columns):
+        has = "1 column" if cells.shape[1] == 1 else f"{cells.shape[1]} columns"
         raise InputError(
-            f"{_name(source)} has {cells.shape[1]} column{'s' * (cells.shape[1] != 1)}; give it "
-            f"{len(columns)} ({', '.join(columns)})."
+            f"{_name(source)} has {has}; give it {len(columns)} ({', '.join(columns)})."
         )
     numbers = cells.apply(pd.to_numeric, errors="coerce").to_numpy(dtype=np.float64)
     if (wrong := np.argwhere(~np.isin(numbers, np.arange(1, landmarks + 1)))).size:

@@ -16,7 +16,7 @@ import attrs
 import numpy as np
 
 from traitwise import Floats, InputError, Shapes, known_format, listing, read_head, read_text
-from traitwise_plugins.readers.landmarks.base import LandmarkReader
+from traitwise_plugins.readers.landmarks.base import LandmarkReader, noting
 from traitwise_plugins.readers.landmarks.numbers import to_numbers
 
 _TO_LPS = {"LPS": (1, 1, 1), "1": (1, 1, 1), "RAS": (-1, -1, 1), "0": (-1, -1, 1)}
@@ -86,8 +86,10 @@ class MarkupsReader(LandmarkReader):
         if tools and not names:
             raise InputError(f"{source} holds only markups of type {tools[0]}; move it away.")
         shapes = _specimen(source, lists, names)
-        said = [f"Markups that are not landmarks were left out: {listing(dict.fromkeys(tools))}."]
-        return attrs.evolve(shapes, findings=(*shapes.findings, *said * bool(tools)))
+        if not tools:
+            return shapes
+        said = f"Markups that are not landmarks were left out: {listing(dict.fromkeys(tools))}."
+        return noting(shapes, said)
 
     def _point_list(self, path: Path, markup: Any) -> tuple[Floats, list[str]]:
         words: list[str] = []

@@ -11,7 +11,7 @@ import attrs
 import numpy as np
 
 from traitwise import InputError, Shapes, known_format, read_format
-from traitwise_plugins.readers.landmarks.base import LandmarkReader
+from traitwise_plugins.readers.landmarks.base import LandmarkReader, noting
 from traitwise_plugins.readers.landmarks.numbers import to_numbers
 from traitwise_plugins.readers.landmarks.points import fields, lines_of, specimen
 
@@ -33,7 +33,7 @@ class StereoMorphReader(LandmarkReader):
             raise InputError(f"{source} holds no landmarks; check that it was digitised.")
         heading, body = _element(text, name)
         stated = {key: int(size) for key, size in re.findall(r"(nrow|ncol)=(\d{1,9})", heading)}
-        rows = lines_of(body)["colnames=TRUE" in heading :]
+        rows = lines_of(body)[1:] if "colnames=TRUE" in heading else lines_of(body)
         dimensions = stated.get("ncol", 3 if name == "landmarks" else 2)
         if dimensions not in (2, 3):
             raise InputError(f"{source}: its landmarks have {dimensions} columns; save it again.")
@@ -43,12 +43,14 @@ class StereoMorphReader(LandmarkReader):
             [scale] = to_numbers(
                 fields(_element(text, "scaling")[1])[:1] or [""], lambda _: f"{source}, scaling"
             )
-        curves = ["StereoMorph's curves were left out; only its landmarks are read."]
+        if _CURVE.search(text):
+            shapes = noting(
+                shapes, "StereoMorph's curves were left out; only its landmarks are read."
+            )
         return attrs.evolve(
             shapes,
             coordinates=shapes.coordinates * (scale if scale > 0 else 1),
             unscaled=np.array([not scale > 0]),
-            findings=(*shapes.findings, *curves * bool(_CURVE.search(text))),
             omits_missing=True,
         )
 

@@ -16,7 +16,7 @@ def traitwise_readers() -> list[Reader]:
         Reader(
             "continuous-characters",
             "The continuous characters of a NEXUS or TNT file.",
-            f"{__name__}.matrices:ContinuousReader",
+            f"{__name__}.continuous:ContinuousReader",
             produces="TraitTable",
         ),
     ]

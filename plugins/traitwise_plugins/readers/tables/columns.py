@@ -143,40 +143,40 @@ class ColumnReader:
         counts = np.bincount(codes, minlength=len(distinct))[present]
         is_text = ~np.isfinite(parsed.values) & ~parsed.ambiguous
         others = [cells[at] for at in np.flatnonzero(is_text)]
-        is_lists = (
-            others and all(map(_LIST.fullmatch, others)) and not (parsed.values % 1 > 0).any()
-        )
-        if not forced and (
-            is_lists or not self._mostly_numbers(name, counts, is_text, parsed.values)
-        ):
+        if not forced and not self._mostly_numbers(name, counts, is_text, others, parsed.values):
             return None
 
-        def rows(which: Any) -> Ints:
+        def rows(which: Bools) -> Ints:
             return np.flatnonzero(np.isin(codes, np.flatnonzero(present)[which]))
 
         unit, odd_units = _unit(name, parsed.units, ~is_text & ~parsed.ambiguous)
         # With a digit it holds a measurement of some kind, which a gap would lose.
-        garbled = [at for at in np.flatnonzero(is_text).tolist() if _DIGIT.search(cells[at])]
-        garbled += odd_units
-        if garbled or parsed.ambiguous.any():
-            self._note_faults(name, raw, rows(garbled), _GARBLED)
-            self._note_faults(name, raw, rows(parsed.ambiguous), _AMBIGUOUS)
-        is_stray = is_text.copy()
-        is_stray[garbled], is_text[garbled] = False, True
-        if is_stray.any():
+        is_garbled = np.zeros_like(is_text)
+        is_garbled[is_text] = [bool(_DIGIT.search(cell)) for cell in others]
+        is_garbled[odd_units] = True
+        for is_bad, fault in ((is_garbled, _GARBLED), (parsed.ambiguous, _AMBIGUOUS)):
+            if is_bad.any():
+                self._note_faults(name, raw, rows(is_bad), fault)
+        if (is_stray := is_text & ~is_garbled).any():
             self._note_strays(name, raw, rows(is_stray))
         values = np.full(len(distinct), np.nan)
-        values[present] = np.where(is_text, np.nan, parsed.values)
+        values[present] = np.where(is_text | is_garbled, np.nan, parsed.values)
         return Column("number", values[codes], unit)
 
-    def _mostly_numbers(self, name: str, counts: Ints, is_text: Any, values: Floats) -> bool:
+    def _mostly_numbers(
+        self, name: str, counts: Ints, is_text: Bools, words: list[str], values: Floats
+    ) -> bool:
+        """Judge by the distinct cells: how often each occurs, and the words or values they hold."""
         n_text, n_numbers = counts[is_text].sum(), counts[~is_text].sum()
         if not n_numbers or not n_text:
             return not n_text
         if headings.names_identifier(name) or headings.names_codes(name):
             return False
+        has_fractions = (values[~is_text] % 1 > 0).any()
+        if all(map(_LIST.fullmatch, words)) and not has_fractions:
+            return False
         own_gap_word = is_text.sum() <= 2 and (~is_text).sum() > 10
-        measured = (values[~is_text] % 1 > 0).any() and n_numbers >= n_text / 2
+        measured = has_fractions and n_numbers >= n_text / 2
         if n_numbers >= 4 * n_text or (n_text == 1 and n_numbers > 1) or own_gap_word or measured:
             return True
         if n_numbers >= n_text / 10:
@@ -215,7 +215,8 @@ class ColumnReader:
             self._noted["Left out; put the mean in a column without its ± error"].append(name)
         if kind is None:
             kind = _kind_of_text(name, distinct[~is_gap], int(counts[~is_gap].sum()))
-            is_gap |= kind == "category" and self._unknown(name, distinct, is_gap)
+            if kind == "category":
+                is_gap |= self._unknown(name, distinct, is_gap)
         if kind == "category":
             distinct = self._one_spelling(name, distinct, counts)
         return Column(kind, np.where(is_gap, np.nan, distinct)[codes])
@@ -294,9 +295,9 @@ def _surely_text(raw: Texts) -> bool:
     return len(sample) > 20 and not any(map(numbers.looks_numeric, sample))
 
 
-def _unit(name: str, units: Sequence[str], is_number: Any) -> tuple[str, list[int]]:
+def _unit(name: str, units: Sequence[str], is_number: Bools) -> tuple[str, list[int]]:
     """The unit written in a column's cells, and the cells whose unit cannot be the column's."""
-    written = [unit for unit, counts in zip(units, is_number, strict=False) if counts]
+    written = [unit for unit, is_kept in zip(units, is_number, strict=False) if is_kept]
     if not any(written):
         return "", []
     stated = [unit for unit in set(written) if unit and unit.lower() in headings.words(name)]

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import re
 import unicodedata
 from collections import Counter
@@ -49,7 +50,7 @@ def _split(text: str) -> Grid:
     delimiter = declared[1] if declared and declared[1] in _DELIMITERS else _delimiter(text)
     n_lines = max(text.count("\n"), text.count("\r"), 1)
     if (n_cells := n_lines + text.count(delimiter)) > LIMITS.table_cells:
-        check_size(n_lines, -(-n_cells // n_lines))
+        check_size(n_lines, math.ceil(n_cells / n_lines))
     if delimiter == " ":
         text = "\n".join(line.strip() for line in text.replace("\t", " ").splitlines())
     elif '" ' in text:
@@ -70,7 +71,8 @@ def _split_rows(text: str, delimiter: str) -> Grid:
             if lines[-1] - lines[-2] > 1 and _swallows_a_row(row, delimiter, lengths):
                 raise csv.Error
     except csv.Error:
-        line = lines[len(lengths) - (lines[-1] > reader.line_num)]
+        # The row at fault is the one being read, unless it was read and found to swallow others.
+        line = lines[-2] if lines[-1] > reader.line_num else lines[-1]
         raise InputError(
             f"a cell on line {line:,} opens a quotation mark and does not close it at the cell's "
             "end, or is far too long; mend that cell."
@@ -129,4 +131,4 @@ def _swallows_a_row(row: list[str], delimiter: str, lengths: list[int]) -> bool:
 def unguarded(cell: str) -> str:
     """A cell without what kept it as text in a spreadsheet."""
     match = _GUARD.match(cell)
-    return match[1] or match[2] or "" if match else cell
+    return (match[1] or match[2] or "") if match else cell

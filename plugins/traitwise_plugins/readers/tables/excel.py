@@ -69,9 +69,11 @@ def _mark_unsaved_formulas(path: Path, sheet: str, rows: list[list[Any]]) -> lis
         rows += [[] for _ in range(row + 1 - len(rows))]
         rows[row] += [""] * (column + 1 - len(rows[row]))
         rows[row][column] = UNSAVED
+    if not cells:
+        return []
     named = listing((letters + number).decode() for letters, number in cells)
     cure = "open the workbook in Excel or LibreOffice and save it again"
-    return [f"The formulas in {named} were saved without their values; {cure}."] * bool(cells)
+    return [f"The formulas in {named} were saved without their values; {cure}."]
 
 
 def _sheet_xml(archive: zipfile.ZipFile, sheet: str) -> bytes:

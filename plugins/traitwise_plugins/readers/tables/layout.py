@@ -59,41 +59,34 @@ def find_table(grid: Grid, header: bool | None) -> Cells:
     start = top.first_row()
     if start:
         findings.append(f"Skipped as a title: {_quote(grid, rows[:start])}.")
-    cells, names, units = grid.cells, None, {}
+    head, body = rows[start], rows[start:]
+    names, units = None, dict[int, str]()
     if top.is_header(start) if header is None else header:
-        head, body = rows[start], rows[start + 1 :]
-        names = [" ".join(name.split()) for name in cells[head]]
-        has_units = top.is_units(start + 1)
-        if has_units:
-            if joined := _joined_headings(names, cells[body[0]].tolist()):
-                names = joined
-            else:
-                units = {at: unit.strip("()[]") for at, unit in enumerate(cells[body[0]]) if unit}
+        names, body = [" ".join(name.split()) for name in grid.cells[head]], body[1:]
+        if top.is_units(start + 1):
+            names, units = _with_second_line(names, grid.cells[body[0]].tolist())
             what = "units" if units else "more of the header"
             findings.append(f"Read as {what}: {_quote(grid, body[:1])}.")
             body = body[1:]
-        last = int(np.flatnonzero(filled[head])[-1])
-        again = body[cells[body, last] == cells[head, last]]
-        if last and (again := again[(cells[again] == cells[head]).all(axis=1)]).size:
-            findings.append(f"Skipped as a repeat of the header: {_quote(grid, again)}.")
-            body = np.setdiff1d(body, again)
-    else:
-        head, body = rows[start], rows[start:]
-    if footer := _footer_size(cells, body[-_TOP_ROWS:], bool(top.numeric.any())):
+        if (repeats := _header_repeats(grid, head, body)).size:
+            findings.append(f"Skipped as a repeat of the header: {_quote(grid, repeats)}.")
+            body = np.setdiff1d(body, repeats)
+    if footer := _footer_size(grid.cells, body[-_TOP_ROWS:], bool(top.numeric.any())):
         findings.append(f"Skipped as notes or totals: {_quote(grid, body[-footer:])}.")
         body = body[:-footer]
     _refuse_second_table(grid, body, first_used + np.flatnonzero(top.numeric))
     if names is not None and _has_row_names(grid, head, body):
         names, units = ["", *names[:-1]], {}
     elif names is not None:
-        findings += _check_lengths(grid, filled, head, body, last)
-    used = filled[body].any(axis=0) | np.array(names or False, dtype=object).astype(bool)
-    kept = np.flatnonzero(used).tolist()
+        findings += _check_lengths(grid, filled, head, body)
+    has_values = np.asarray(filled[body].any(axis=0)).tolist()
+    kept = [at for at, is_used in enumerate(has_values) if is_used or (names and names[at])]
+    # A slice spares copying the cells.
     unbroken = body.size and body[-1] - body[0] + 1 == body.size
     taken = slice(body[0], body[-1] + 1) if unbroken else body
     return Cells(
         None if names is None else [names[at] for at in kept],
-        [cells[:, at][taken] for at in kept],
+        [grid.cells[:, at][taken] for at in kept],
         grid.lines[body],
         {new: units[at] for new, at in enumerate(kept) if at in units},
         findings,
@@ -194,14 +187,31 @@ class _Top:
         return sum(known) > len(known) / 2 and not self._has_heading(row)
 
 
-def _joined_headings(upper: list[str], lower: list[str]) -> list[str] | None:
-    """Head over length and width gives Head length and Head width; None if `upper` will do."""
+def _with_second_line(upper: list[str], lower: list[str]) -> tuple[list[str], dict[int, str]]:
+    """The names and units of a header of two lines.
+
+    The second holds units if the first will do alone. Otherwise, Head over length and width gives
+    Head length and Head width.
+    """
     needed = [name for name, below in zip(upper, lower, strict=True) if below]
     if all(needed) and len(set(needed)) == len(needed):
-        return None
+        return upper, {at: unit.strip("()[]") for at, unit in enumerate(lower) if unit}
     spanning: Iterator[str] = accumulate(upper, lambda last, name: name or last)
-    rows = zip(upper, spanning, lower, strict=True)
-    return [" ".join(f"{span} {below}".split()) if below else name for name, span, below in rows]
+    columns = zip(upper, spanning, lower, strict=True)
+    names = [" ".join(f"{span} {below}".split()) if below else own for own, span, below in columns]
+    return names, {}
+
+
+def _last_heading(grid: Grid, head: int) -> int:
+    return int(np.flatnonzero(grid.cells[head].astype(bool))[-1])
+
+
+def _header_repeats(grid: Grid, head: int, body: Ints) -> Ints:
+    """The rows that are the header again. In a single column, such a row may be a value."""
+    if not (last := _last_heading(grid, head)):
+        return body[:0]
+    alike = body[grid.cells[body, last] == grid.cells[head, last]]
+    return np.asarray(alike[(grid.cells[alike] == grid.cells[head]).all(axis=1)])
 
 
 def _footer_size(cells: Texts, rows: Ints, has_numbers: bool) -> int:
@@ -247,21 +257,21 @@ def _has_row_names(grid: Grid, head: int, body: Ints) -> bool:
     return plausible and bool(last.astype(bool).all()) and len(set(first)) == len(first)
 
 
-def _check_lengths(grid: Grid, filled: Bools, head: int, body: Ints, last: int) -> list[str]:
+def _check_lengths(grid: Grid, filled: Bools, head: int, body: Ints) -> list[str]:
     width = grid.lengths[head]
     long = body[filled[body, width:].any(axis=1)]
-    short = body[grid.lengths[body] <= last]
+    short = body[grid.lengths[body] <= _last_heading(grid, head)]
     if not long.size and body.size and np.median(grid.lengths[body]) == width:
         # A decimal comma makes one cell too many, which is empty if the row ends in a gap.
         long = body[(grid.lengths[body] > width) & (grid.delimiter == ",")]
         long = long[[bool(_SPLIT_NUMBER.search(",".join(grid.cells[row]))) for row in long]]
     if (wrong := np.append(long, short) if grid.delimiter == " " else long).size:
+        others = listing(grid.lines[wrong[1:]].tolist(), 50)
+        also = f" So too for lines {others}." if others else ""
         raise InputError(
             f"line {grid.lines[wrong[0]]:,} has {grid.lengths[wrong[0]]:,} cells but the header "
             f"has {width:,}; look for a missing heading, or quote cells that hold "
-            f"{grid.delimiter!r}."
-            + f" So too for lines {listing(grid.lines[wrong[1:]].tolist(), 50)}."
-            * (len(wrong) > 1)
+            f"{grid.delimiter!r}.{also}"
         )
     if not short.size:
         return []

@@ -25,7 +25,8 @@ _UNIT = (
     r"(?:[kcmµμun]?m|[kmµμun]?g|[kmµμ]?[lL]|[km]?N|[kM]?Pa|k?Hz|[km]?[JW]|m?s|sec|min|hr?|ha|d"
     r"|days?|months?|years?|yrs?|M[ay]r?|°\s?[CF]?|deg(?:rees)?|rad|%|count|ratio|lbs?|oz|in|ft)"
 )
-UNIT = re.compile(rf"{_UNIT}(?:\^?-?[123]|[²³])?(?:[/ .·]{_UNIT}(?:\^?-?[123]|[²³])?){{0,3}}")
+#: Up to four units with their powers, to the end of a text.
+UNIT = re.compile(rf"(?:{_UNIT}(?:\^?-?[123]|[²³])?(?:[/ .·](?!\Z)|\Z)){{1,4}}")
 _SPACES = " \u00a0\u202f\u2009'’"
 _NUMBER = re.compile(
     rf"([-+−–]?) ?([0-9.,](?:[0-9.,]|[{_SPACES}](?=[0-9]{{3}}(?![0-9])))*+)([eE][-+]?[0-9]++)?"

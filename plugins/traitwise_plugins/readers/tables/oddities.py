@@ -55,7 +55,8 @@ def _rows(rows: Ints) -> str:
 
 def _repeats(table: TraitTable, values: Floats, groups: Ints) -> Iterator[str]:
     """A few values may agree by chance, so a repeat needs many, or the same identifier."""
-    bits = np.nan_to_num(values, nan=0.1).view(np.uint64)
+    # A quick hash of each row's species and numbers leaves few rows to compare in full.
+    bits = np.where(np.isnan(values), 0.1, values).view(np.uint64)
     mixers = np.random.default_rng(0).integers(2**64, size=bits.shape[1], dtype=np.uint64) | 1
     keys = pd.Index((bits ^ bits >> 32) @ mixers + groups.astype(np.uint64))
     rows = np.flatnonzero(keys.duplicated(keep=False))
@@ -104,28 +105,46 @@ def _slips(names: list[str], values: Floats, groups: Ints) -> Iterator[tuple[flo
     if not spans.any():
         return
     logs = np.log(values[:, sizes])
-    medians = np.full(logs.shape, np.nan)
-    if np.bincount(groups).max() >= 3:
-        by_species = pd.DataFrame(logs).groupby(groups)
-        medians = np.where(by_species.count() >= 3, by_species.median(), np.nan)[groups]
-    related = _related(logs) if 1 < len(sizes) <= _MOST_COMPARED else {}
-    far = (np.abs(logs - medians) > _SLIP).any(axis=0)
-    for at in sorted({*np.flatnonzero(far).tolist(), *related}):
-        column = sizes[at]
-        away = _if_outlying(logs[:, at] - medians[:, at])
+    departures = _from_species(logs, groups)
+    # Other traits judge a value that its species cannot, and any in a table of one species.
+    is_one_species = groups.max() == 0
+    is_unjudged = np.isnan(departures) & ~np.isnan(logs)
+    needs_others = is_one_species or is_unjudged.any()
+    related = _related(logs) if needs_others and 1 < len(sizes) <= _MOST_COMPARED else {}
+    is_far = (np.abs(departures) > _SLIP).any(axis=0)
+    for at in sorted({*np.flatnonzero(is_far).tolist(), *related}):
+        column, away = sizes[at], _if_outlying(departures[:, at])
         if at in related:
             implied = [_if_outlying(_residuals(logs[:, at], logs[:, o])) for o in related[at]]
             # Only if two other traits agree is it this one that is wrong.
             agreed = np.where(implied[0] * implied[-1] > 0, implied[0], 0)
-            away = np.where(
-                np.isnan(medians[:, at]) | (groups.max() == 0) & (away == 0), agreed, away
-            )
+            away = np.where(is_unjudged[:, at] | (is_one_species & (away == 0)), agreed, away)
         if (rows := np.flatnonzero(away)).size:
             row = rows[np.abs(away[rows]).argmax()]
             value, usual = values[row, column], float(f"{np.exp(logs[row, at] - away[row]):.2g}")
             more = f"; {len(rows) - 1:,} more" if len(rows) > 1 else ""
             text = f"{names[column]} {value:g} in row {row + 1:,} (about {usual:g} expected{more})"
             yield abs(away[row]), text
+
+
+def _from_species(logs: Floats, groups: Ints) -> Floats:
+    """Each value less its species' median; NaN where the species has fewer than three values."""
+    departures = np.full_like(logs, np.nan)
+    if np.bincount(groups).max() < 3:
+        return departures
+    for at, column in enumerate(logs.T):
+        known = ~np.isnan(column)
+        counts = np.bincount(groups, known)
+        means = np.bincount(groups, np.where(known, column, 0)) / np.where(
+            counts < 3, np.nan, counts
+        )
+        departures[:, at] = column - means[groups]
+    # Means are far quicker, and a trait that stays within half a slip of them has no slip.
+    if (unsure := np.flatnonzero((np.abs(departures) > _SLIP / 2).any(axis=0))).size:
+        by_species = pd.DataFrame(logs[:, unsure]).groupby(groups)
+        medians = np.where(by_species.count() >= 3, by_species.median(), np.nan)
+        departures[:, unsure] = logs[:, unsure] - medians[groups]
+    return departures
 
 
 def _if_outlying(residuals: Floats) -> Floats:

@@ -60,8 +60,10 @@ def species_columns(
         epithets = samples[usual[0]]
         if not any(cell[0].isupper() for cell in epithets[:1]) or all(map(str.isalpha, epithets)):
             return [genus, usual[0]]
-    row_names = names[0] in ("column 1", "X", "Unnamed: 0") and _are_binomials(samples[names[0]])
-    return usual[:1] or names[:row_names]
+    has_row_names = names[0] in ("column 1", "X", "Unnamed: 0") and _are_binomials(
+        samples[names[0]]
+    )
+    return usual[:1] or (names[:1] if has_row_names else [])
 
 
 def _initials_clash(genera: Texts, names: Texts, sample: Sequence[str]) -> bool:

@@ -1,6 +1,6 @@
 """A table of individuals or species."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 import attrs
@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from traitwise import (
+    Floats,
     InputError,
     TraitTable,
     find_name,
@@ -17,7 +18,7 @@ from traitwise import (
     split_unit,
 )
 from traitwise_plugins.readers.tables.cells import column_names, load_cells, naming, texts
-from traitwise_plugins.readers.tables.columns import ColumnReader, Kind, table_marks
+from traitwise_plugins.readers.tables.columns import Column, ColumnReader, Kind, table_marks
 from traitwise_plugins.readers.tables.grid import as_texts
 from traitwise_plugins.readers.tables.layout import Cells
 from traitwise_plugins.readers.tables.numbers import is_gap, looks_numeric
@@ -64,11 +65,11 @@ class TableReader:
             parts = species_columns(raw, self.species, findings.append)
             if parts:
                 refuse_non_species(parts[0], texts(raw[parts[0]]), cells)
+            kinds = self._kinds(source, names)
+            kinds.update(dict.fromkeys(parts, "label"))
             headed = set(self.columns or cells.names or ())
             unnamed = [n for n in names[1:] if n not in headed and n.startswith("column ")]
-            kinds: dict[str, Kind] = dict.fromkeys(unnamed, "label")
-            kinds.update(self._kinds(source, names))
-            kinds.update(dict.fromkeys(parts, "label"))
+            unnamed = [name for name in unnamed if kinds.setdefault(name, "label") == "label"]
             decimal = self.decimal and _MARKS[find_name(str(self.decimal), _MARKS, "decimal mark")]
             reader = ColumnReader(cells, decimal, table_marks(cells))
             missing = self._missing(names)
@@ -78,27 +79,21 @@ class TableReader:
         if parts:
             species, noted = name_species([columns[name].values for name in parts], synonyms)
             findings += noted
-        if unnamed := [name for name in unnamed if kinds[name] == "label"]:
+        if unnamed:
             findings.append(f"Not traits, as they have no heading: {listing(unnamed)}.")
         numeric = {n: column.values for n, column in columns.items() if column.kind == "number"}
+        # One block serves the checks and the frame, as a wide table has too many columns to copy.
         block = np.array(list(numeric.values())).reshape(len(numeric), len(raw[names[0]]))
         reader.refuse_extremes(list(numeric), block)
         numeric = dict(zip(numeric, block, strict=True))
         if species and not species[-1] and any(species[-2:]):
             with naming(source):
                 refuse_bare_total(block, cells)
-        frame = pd.DataFrame(block.T, columns=list(numeric), copy=False)
-        if others := {n: pd.array(c.values, "str") for n, c in columns.items() if n not in numeric}:
-            frame = pd.concat([frame, pd.DataFrame(others)], axis=1)[names]
         labels = tuple(name for name in names if columns[name].kind == "label")
-        units = {
-            name: columns[name].unit or cells.units.get(at) or split_unit(name)[1]
-            for at, name in enumerate(names)
-        }
-        stated = {n: unit for n, unit in units.items() if unit and unit != "-" and n in numeric}
         errors = find_uncertainty(numeric, [find_name(n, names, "column") for n in self.numbers])
         file = source.name if isinstance(source, Path) else ""
-        table = TraitTable(frame, species, labels, stated, (), errors, reader.faults, file)
+        frame, units = _frame(columns, block), _units(columns, cells)
+        table = TraitTable(frame, species, labels, units, (), errors, reader.faults, file)
         if errors:
             findings.append(
                 f"Read as the errors of means, unless named in --numbers: {listing(table.errors)}."
@@ -163,3 +158,20 @@ class TableReader:
             for name in [find_name(column, names, "column")] if column else names:
                 codes[name].add(code.strip())
         return codes
+
+
+def _frame(columns: Mapping[str, Column], numbers: Floats) -> pd.DataFrame:
+    """The columns in their order; ``numbers`` has a line for each numeric one."""
+    words = {n: pd.array(c.values, "str") for n, c in columns.items() if c.kind != "number"}
+    frame = pd.DataFrame(numbers.T, columns=[n for n in columns if n not in words], copy=False)
+    return pd.concat([frame, pd.DataFrame(words)], axis=1)[list(columns)] if words else frame
+
+
+def _units(columns: Mapping[str, Column], cells: Cells) -> dict[str, str]:
+    """Each numeric column's unit: from its cells, a row of units, or else its heading."""
+    units = {
+        name: column.unit or cells.units.get(at) or split_unit(name)[1]
+        for at, (name, column) in enumerate(columns.items())
+        if column.kind == "number"
+    }
+    return {name: unit for name, unit in units.items() if unit and unit != "-"}

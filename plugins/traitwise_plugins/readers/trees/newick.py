@@ -14,7 +14,8 @@ from traitwise_plugins.readers.trees.syntax import RawTree, scan_newick
 _GENERATION = re.compile(r"(?i)(?:state|gen|rep|iteration)[_. ](\d{1,18})")
 _FORMATS = ("Newick", "PAML or r8s trees")
 #: PAML counts its tips and trees on the first line, and r8s names each tree.
-_HEADING = re.compile(r"(?im)\A\s*+\d++[ \t]++\d++(?=\s)|^[ \t]*+tree\s[^=\r\n(]*+=")
+_PAML_COUNTS = re.compile(r"\s*+\d++[ \t]++\d++(?=\s)")
+_R8S_NAME = re.compile(r"(?im)^[ \t]*+tree\s[^=\r\n(]*+=")
 
 
 @attrs.frozen
@@ -27,17 +28,20 @@ class TreeReader:
         raise NotImplementedError
 
     def read(self, source: Path) -> Trees:
-        text, trees, names = read_format(source), list[Tree](), list[str]()
+        text = read_format(source)
+        trees: list[Tree] = []
+        names: list[str] = []
         findings: list[str] = []
+        # A sample's trees are much alike, so only the first to need mending says so.
+        is_mended = False
         try:
             for raw in self.scan(text):
                 tree, changes = mended(raw, self.drop_duplicate_tips)
                 if not trees:
                     findings += [*changes, *oddities(tree, raw.unrooted)]
-                    is_mended = bool(changes)
                 elif changes and not is_mended:
                     findings += (f"Tree {len(trees) + 1:,}: {change}" for change in changes)
-                    is_mended = True
+                is_mended |= bool(changes)
                 trees.append(tree)
                 names.append(raw.name)
         except InputError as error:
@@ -56,7 +60,10 @@ class NewickReader(TreeReader):
         return isinstance(source, Path) and known_format(source) in _FORMATS
 
     def scan(self, text: str) -> Iterator[RawTree]:
-        return scan_newick(_HEADING.sub("", text), comments=False)
+        if counts := _PAML_COUNTS.match(text):
+            text = text[counts.end() :]
+        # Looking for the names costs as much as reading a plain tree.
+        return scan_newick(_R8S_NAME.sub("", text) if "=" in text else text, comments=False)
 
 
 def parse_newick(text: str) -> tuple[Tree, ...]:
@@ -80,7 +87,8 @@ def _other_tips(trees: Sequence[Tree], names: Sequence[str]) -> Iterator[str]:
             "lacks": [tip for key, tip in ours.items() if key not in theirs],
         }
         if told := [f"{verb} {listing(tips, 3)}" for verb, tips in sides.items() if tips]:
-            odd.append(f"tree {number:,}{f' ({name})' * bool(name)} {' and '.join(told)}")
+            which = f"tree {number:,} ({name})" if name else f"tree {number:,}"
+            odd.append(f"{which} {' and '.join(told)}")
     if odd:
         more = f"; {len(odd) - 5:,} more differ" if len(odd) > 5 else ""
         yield f"Not all trees have the tips of the first: {'; '.join(odd[:5])}{more}."

@@ -7,18 +7,21 @@ Quotes and comments are those of NEXUS. A branch is a word or, in SIMMAP, in {br
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 import attrs
 import numpy as np
 
-from traitwise import LIMITS, Floats, InputError, Ints
+from traitwise import LIMITS, Floats, InputError, Ints, listing
 from traitwise_plugins.readers.tokens import QUOTED, SKIPPED, fail, skip, unquote
 
 _NODE = re.compile(
     rf"""([(),;])({SKIPPED})({QUOTED}|(?!['"])[^(),;:\[\]]*+)({SKIPPED})"""
     rf"(?::({SKIPPED})(\{{[^{{}}]*+\}}|[^(),;\[\]\s]*+)({SKIPPED}))?+(?=[(),;]|\Z)"
 )
+#: Extended Newick writes a node with two parents twice, each time with a tag such as #H1.
+_HYBRID = re.compile(r"#(?:H|LGT|R)\d++(?=\s*+[:,)\[])")
 #: Characters of text from which loading compiled code pays.
 _WORTH_COMPILING = 20_000
 
@@ -60,14 +63,24 @@ def scan_tree(text: str, position: int, comments: bool) -> tuple[RawTree, int]:
     if not text.startswith("(", position):
         fail(text, position, "a tree must start with '('")
     end = text.find(";", position)
-    tree = text[position : max(end, position)]
-    if not comments and len(text) > _WORTH_COMPILING and tree:
+    tree = text[position : end if end >= 0 else None]
+    _refuse_network(tree)
+    if not comments and len(text) > _WORTH_COMPILING and end >= 0:
         from traitwise_plugins.readers.trees.plain import scan_plain
 
         if tree.count(",") + tree.count("(") < LIMITS.tree_nodes and (plain := scan_plain(tree)):
             parents, tip_names, lengths = plain
             return RawTree(parents, tip_names, [], [], lengths=lengths), end + 1
     return scan_any(text, position)
+
+
+def _refuse_network(tree: str) -> None:
+    tags = Counter(_HYBRID.findall(tree))
+    if hybrids := [tag for tag, count in tags.items() if count > 1]:
+        raise InputError(
+            f"This is a network in extended Newick, with hybrid nodes ({listing(hybrids, 4)}), and "
+            "only trees can be used; export its major tree."
+        )
 
 
 def scan_any(text: str, position: int) -> tuple[RawTree, int]:

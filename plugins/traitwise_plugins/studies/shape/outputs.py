@@ -7,7 +7,7 @@ import pandas as pd
 
 from traitwise import Floats, Shapes, listing
 from traitwise_methods import morphometrics
-from traitwise_plugins.readers.landmarks.suspects import find_suspects
+from traitwise_methods.morphometrics.suspects import find_suspects
 from traitwise_plugins.studies.shape.sample import Sample
 from traitwise_plugins.studies.shape.units import Units
 

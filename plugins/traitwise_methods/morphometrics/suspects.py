@@ -4,6 +4,7 @@ Each specimen is fitted, on the landmarks that it has, to a median template. Sca
 medians and quartiles, so that the faults themselves do not hide each other.
 """
 
+import math
 import warnings
 
 import attrs
@@ -61,7 +62,7 @@ def find_suspects(coordinates: Floats, sizes_comparable: bool) -> Suspects:
         return suspects
     present = present[rows]
     unit, sizes = _standardised(coordinates[rows], present)
-    sample = slice(None, None, -(-len(rows) // _SAMPLE))
+    sample = slice(None, None, math.ceil(len(rows) / _SAMPLE))
     template = _template(unit[present.sum(axis=1).argmax()], unit[sample], present[sample])
     targets, shares = _standardised(template[None], present)
     mirrored, minority = _mirrored(unit, targets)
