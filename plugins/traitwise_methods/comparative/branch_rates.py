@@ -57,10 +57,17 @@ def _rate_likelihoods(tree: Tree, values: Floats, lengths: Floats, contrasts: Fl
     widening = np.outer(np.expm1(_LOG_RATES), np.minimum(lengths[1:] * precisions, 1))
     widening += 1
     logs: Floats = changes / widening
-    logs += np.log(widening, out=widening)
+    dimensions = _dimensions(contrasts)
+    is_one_trait = dimensions == 1
+    # The widening's own factor is a power, which for one trait needs no slow logarithm.
+    if not is_one_trait:
+        logs += np.log(widening, out=widening)
     logs -= logs.min(axis=0)
-    logs *= -0.5 * _dimensions(contrasts)
-    return np.exp(np.maximum(logs, -600, out=logs), out=logs)
+    logs *= -0.5 * dimensions
+    likelihoods: Floats = np.exp(np.maximum(logs, -600, out=logs), out=logs)
+    if is_one_trait:
+        likelihoods /= np.sqrt(widening, out=widening)
+    return likelihoods
 
 
 def branch_scores(

@@ -190,9 +190,11 @@ def _coding(
 ) -> list[list[Factor]]:
     """Each variable's factors. A first level is left out if the rest of the term stands for it."""
     present = [set(), *map(set, formula.terms)]
-    return [
-        [Factor(v, level) for level in levels[v.column][int(set(term) - {v} in present) :]]
-        if v.column in levels
-        else [Factor(v)]
-        for v in term
-    ]
+
+    def factors(variable: Variable) -> list[Factor]:
+        if variable.column not in levels:
+            return [Factor(variable)]
+        first = 1 if set(term) - {variable} in present else 0
+        return [Factor(variable, level) for level in levels[variable.column][first:]]
+
+    return list(map(factors, term))

@@ -52,7 +52,7 @@ class PagelLambda:
         self, tree: Tree, likelihood: Likelihood, zoom: int = _FINE
     ) -> Rescaling:
         """The model at the λ for which a likelihood is greatest."""
-        star, estimated = tree.is_tip * tree.depths, int(self.value is None)
+        star, estimated = np.where(tree.is_tip, tree.depths, 0), int(self.value is None)
 
         def at(value: float) -> Rescaling:
             lengths = value * tree.lengths + (1 - value) * star
@@ -63,7 +63,8 @@ class PagelLambda:
             logit = maximise(lambda logit: likelihood(at(_logistic(logit))), -5, 13, zoom=zoom)
             if -2 < logit < 4:
                 return at(_logistic(logit))
-            return max(at(float(logit > 0)), at(_logistic(logit)), key=likelihood)
+            # The search only nears a bound, so try the bound itself.
+            return max(at(1.0 if logit > 0 else 0.0), at(_logistic(logit)), key=likelihood)
         if not isinstance(self.value, int | float) or not 0 <= self.value <= 1:
             raise InputError(f"lambda's value must lie from 0 to 1, not {self.value!r}.")
         return at(self.value)

@@ -64,7 +64,7 @@ FAMILIES = {
 
 
 @attrs.frozen
-class _Held:
+class _Fixed:
     """A model of evolution with nothing left to fit."""
 
     model: Rescaling
@@ -90,20 +90,20 @@ def fit_family(
     """Fit each tip's mean response over some trials. The likelihood is Laplace's approximation."""
     linear = family.link((trials * response + 0.5) / (trials + 1))
     before = np.full(predictors.shape[1], np.inf)
-    # Steps are cheap while the model of evolution is held, so it is refitted only when they settle.
-    held: _Held | None = _Held(Rescaling(tree.lengths))
+    # Steps are cheap while the model of evolution is fixed, so it is refitted once they settle.
+    fixed: _Fixed | None = _Fixed(Rescaling(tree.lengths))
     for _ in range(_MOST_STEPS):
         mean = family.mean(linear.clip(-25, 25))
         noise = 1 / (trials * family.variance(mean))
         working = linear + (response - mean) * trials * noise
         fit = fit_gls(
-            working, predictors, tree, held or evolution, noise=noise, reml=reml, equal_rates=True
+            working, predictors, tree, fixed or evolution, noise=noise, reml=reml, equal_rates=True
         )
         estimates, errors = fit.coefficients[:, 0], np.sqrt(np.diag(fit.covariance))
         is_settled = (np.abs(estimates - before) < _SETTLED * errors).all()
-        if is_settled and held is None:
+        if is_settled and fixed is None:
             break
-        held = None if is_settled else _Held(fit.model)
+        fixed = None if is_settled else _Fixed(fit.model)
         scales = fit.tips.unscaled(np.ones((tree.n_tips, 1)))[:, 0]
         lengths = fit.model.lengths * fit.rate / fit.dispersion
         own, _ = smooth(tree, lengths, fit.tips.unscaled(fit.residuals), noise * scales**2)

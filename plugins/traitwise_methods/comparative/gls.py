@@ -113,9 +113,14 @@ def fit_gls(
 
 
 def _solve(
-    model: Rescaling, likelihood: LinearLikelihood, x: Floats, y: Floats, peak: float = math.nan
+    model: Rescaling,
+    likelihood: LinearLikelihood,
+    x: Floats,
+    y: Floats,
+    log_likelihood: float = math.nan,
 ) -> GlsFit:
-    (count, width), rate = x.shape, likelihood.rate(model)
+    count, width = x.shape
+    rate = likelihood.rate(model)
     tips = likelihood.covariance(model, rate)
     rows, _ = tips.whiten(np.hstack([x, y]))
     basis, triangle = np.linalg.qr(rows[:, :width])
@@ -132,7 +137,7 @@ def _solve(
         rate=rate * dispersion,
         tips=tips,
         dispersion=dispersion,
-        log_likelihood=peak,
+        log_likelihood=log_likelihood,
         n_parameters=width + 1 + model.estimated,
     )
 
@@ -157,19 +162,19 @@ def _with_rates(fit: GlsFit, likelihood: LinearLikelihood, x: Floats, y: Floats)
     A burst that a predictor shares with the response has great leverage, so the fit passes through
     it and the residuals alone would hide it.
     """
-    tree, peak, power = likelihood.tree, fit.log_likelihood, 0.0
+    tree, log_likelihood, power = likelihood.tree, fit.log_likelihood, 0.0
 
     def stretched(rates: Floats) -> Rescaling:
         return attrs.evolve(fit.model, lengths=fit.model.lengths * rates)
 
     if (is_number := ((x != 0) & (x != 1)).any(axis=0)).any():
         rates, evidence = expected_rates(tree, fit.tips.unscaled(x[:, is_number]), fit.tips.lengths)
-        heights = [likelihood(stretched(rates**each)) for each in _POWERS]
-        if max(heights) - peak + min(evidence, _MOST_FROM_PREDICTORS) > _EVIDENCE:
-            power = _POWERS[int(np.argmax(heights))]
-            fit = _solve(stretched(rates**power), likelihood, x, y, peak)
+        log_likelihoods = [likelihood(stretched(rates**each)) for each in _POWERS]
+        if max(log_likelihoods) - log_likelihood + min(evidence, _MOST_FROM_PREDICTORS) > _EVIDENCE:
+            power = _POWERS[int(np.argmax(log_likelihoods))]
+            fit = _solve(stretched(rates**power), likelihood, x, y, log_likelihood)
     rates, spread = fitted_rates(tree, fit.tips.unscaled(fit.residuals), fit.tips.lengths)
     if spread:
-        fit = _solve(stretched(rates), likelihood, x, y, peak)
+        fit = _solve(stretched(rates), likelihood, x, y, log_likelihood)
     parameters = {**fit.parameters, "rate_spread": spread, "shared_rates": power}
     return attrs.evolve(fit, model=attrs.evolve(fit.model, parameters=parameters))

@@ -26,23 +26,21 @@ def deletions(
     before, rows = pooled.table().iloc[columns], []
     for node in _suspects(fit, count) if columns else []:
         gone = fit.means.species[fit.order[slice(*tree.tip_ranges[node])]]
+        others = individuals.take(~np.isin(individuals.species, gone))
+        removed = tree.describe_node(node).replace("the ancestor", "the clade", 1)
         try:
-            rest = model.fit(
-                model.average(individuals.take(~np.isin(individuals.species, gone))), tree
-            )
+            rest = model.fit(model.average(others), tree)
         except InputError:
-            rows.append((_name(fit, node), len(gone), "", np.nan, np.nan, np.nan, True))
+            rows.append((removed, len(gone), "", np.nan, np.nan, np.nan, True))
             continue
         shifts = rest.estimates - fit.estimates
         variances = pooled.variances * np.diag(rest.covariance) / np.diag(fit.covariance)
         moved = attrs.evolve(pooled, estimates=pooled.estimates + shifts, variances=variances)
         after = moved.table().iloc[columns]
-        was, now = (np.sign(t["estimate"]) * (t["p_value"] < 0.05) for t in (before, after))
+        changes = _conclusions(before) != _conclusions(after)
         for at in columns:
             figures = after["estimate"][at], after["p_value"][at], shifts[at] / before["se"][at]
-            rows.append(
-                (_name(fit, node), len(gone), model.design.names[at], *figures, was[at] != now[at])
-            )
+            rows.append((removed, len(gone), model.design.names[at], *figures, changes[at]))
     table = pd.DataFrame(rows, columns=_COLUMNS).astype(
         {"shift": float, "changes_conclusion": bool}
     )
@@ -50,8 +48,9 @@ def deletions(
     return table.iloc[order].reset_index(drop=True)
 
 
-def _name(fit: SingleFit, node: int) -> str:
-    return fit.gls.tips.tree.describe_node(node).replace("the ancestor", "the clade", 1)
+def _conclusions(coefficients: pd.DataFrame) -> pd.Series:
+    """The sign of each coefficient that is significant, and otherwise 0."""
+    return np.sign(coefficients["estimate"].where(coefficients["p_value"] < 0.05, 0))
 
 
 def _suspects(fit: SingleFit, count: int) -> list[int]:
@@ -60,7 +59,8 @@ def _suspects(fit: SingleFit, count: int) -> list[int]:
     pulls, sizes = _pulls(fit), np.diff(tree.tip_ranges)[:, 0]
     ranked = np.argsort(-pulls, kind="stable")
     clades: list[int] = []
-    for node in ranked[((sizes > 1) & (sizes <= _LARGEST_CLADE * tree.n_tips))[ranked]].tolist():
+    is_clade = (sizes > 1) & (sizes <= _LARGEST_CLADE * tree.n_tips)
+    for node in ranked[is_clade[ranked]].tolist():
         if len(clades) == count:
             break
         if all(tree.ends[node] <= other or tree.ends[other] <= node for other in clades):
@@ -83,7 +83,5 @@ def _pulls(fit: SingleFit) -> Floats:
     np.add.at(below, found.nodes, found.values[:, 1:] * found.values[:, :1])
     leverages = np.einsum("ij,jk,ik->i", across[:, 1:], inverse, across[:, 1:]).clip(max=0.99)
     moved = phylo.sum_up(tree, below) + across[:, 1:] * across[:, :1] / (1 - leverages[:, None])
-    pulls: Floats = np.abs(moved @ inverse / np.sqrt(np.diag(fit.gls.covariance)))[:, 1:].max(
-        axis=1
-    )
-    return pulls
+    shifts = moved @ inverse / np.sqrt(np.diag(fit.gls.covariance))
+    return np.asarray(np.abs(shifts[:, 1:]).max(axis=1))

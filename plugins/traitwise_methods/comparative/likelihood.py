@@ -50,7 +50,7 @@ class LinearLikelihood:
         self.tree, self.noise, self.reml = tree, noise, reml
         self.width, self.responses = predictors.shape[1], responses.shape[1]
         self._log_rate: float | None = None
-        self.count = tree.n_tips - reml * self.width
+        self.count = tree.n_tips - self.width if reml else tree.n_tips
         # An orthonormal basis and its residuals give the same fit, with no cancellation.
         basis, triangle = np.linalg.qr(predictors)
         residuals = responses - basis @ (basis.T @ responses)

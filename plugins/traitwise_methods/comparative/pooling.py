@@ -37,14 +37,14 @@ class Pooled:
         from scipy import special
 
         errors = np.sqrt(self.variances)
-        reach = special.stdtrit(self.df, (1 + level) / 2) * errors
+        half_width = special.stdtrit(self.df, (1 + level) / 2) * errors
         with np.errstate(all="ignore"):
             p_values = 2 * special.stdtr(self.df, -np.abs(self.estimates) / errors)
         columns = {
             "estimate": self.estimates,
             "se": errors,
-            "lower": self.estimates - reach,
-            "upper": self.estimates + reach,
+            "lower": self.estimates - half_width,
+            "upper": self.estimates + half_width,
             "p_value": p_values,
             "df": np.where(self.df > _NORMAL / 2, np.inf, self.df),
             "gap_share": self.gap_share,

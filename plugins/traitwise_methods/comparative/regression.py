@@ -87,26 +87,25 @@ def regress(
     if not kept.any():
         raise InputError("No row has every variable of the formula; leave one of them out.")
     drawn: list[tuple[Observations, int]] = []
-    is_drawing = bool(gaps[kept].any())
-    if draws and gaps.any():
-        trees = roster.trees if is_drawing else roster.trees[:1]
-        count = draws if is_drawing else _FULL_FITS
-        drawn = _draw(model, roster, trees, fill_from, count, seed, workers)
-    if is_drawing:
+    if gaps[kept].any():
+        drawn = _draw(model, roster, roster.trees, fill_from, draws, seed, workers)
+        n_draws, first = len(drawn), drawn[0][0].take(kept)
         tasks = [(model.average(each.take(kept)), number) for each, number in drawn]
     else:
-        means = model.average(model.measured.take(kept))
+        n_draws, first = 0, model.measured.take(kept)
+        means = model.average(first)
         tasks = [(means, number) for number in range(len(roster.trees))]
+        if draws and gaps.any():
+            # These draws only show what the rows that were left out have cost.
+            drawn = _draw(model, roster, roster.trees[:1], fill_from, _FULL_FITS, seed, workers)
     fits = first_here(workers, partial(_fit, model), [(m, roster.trees[at]) for m, at in tasks])
     numbers = [number for _, number in tasks]
     pooled = _pool(fits, numbers)
     if drawn and not kept.all():
         full = [model.fit(model.average(each), roster.trees[at]) for each, at in drawn[:_FULL_FITS]]
         pooled = _with_lost_rows(pooled, np.mean([np.diag(f.covariance) for f in full], axis=0))
-    first = (drawn[0][0] if is_drawing else model.measured).take(kept)
-    findings = (*roster.findings, *_findings(model, fits, kept, len(drawn) * is_drawing))
-    counts = len(drawn) * is_drawing, len(set(numbers))
-    return Regression(model, fits, pooled, first, *counts, findings)
+    findings = (*roster.findings, *_findings(model, fits, kept, n_draws))
+    return Regression(model, fits, pooled, first, n_draws, len(set(numbers)), findings)
 
 
 def compare_regressions(
@@ -128,15 +127,11 @@ def compare_regressions(
         ``formula``, ``evolution``, ``species``, ``parameters``, ``log_likelihood``, ``aic``,
         ``delta_aic`` and the Akaike ``weight``, which is proportional to ``exp(−ΔAIC / 2)``.
     """
-    parsed, roster = (
-        list(map(parse_formula, formulas)),
-        make_roster(table, tree, unmatched, individual),
-    )
+    parsed = list(map(parse_formula, formulas))
+    roster = make_roster(table, tree, unmatched, individual)
     models = [set_up(formula, roster, family, None, False) for formula in parsed]
-    if any(
-        not np.array_equal(m.measured.values[:, 0], models[0].measured.values[:, 0], True)
-        for m in models
-    ):
+    first, *others = (model.measured.values[:, 0] for model in models)
+    if not all(np.array_equal(first, other, equal_nan=True) for other in others):
         responses = listing(dict.fromkeys(formula.response.label for formula in parsed))
         raise InputError(f"AIC compares formulas with one response, and these have {responses}.")
     personal = [

@@ -82,11 +82,8 @@ class Regression:
             # Sizes of effects are those of a single fit, which gaps and trees do not shrink.
             widening = (self.pooled.variances / single)[columns].mean()
             gain = ratio * widening * len(columns) / self.fits[0].df[columns[0]]
-            r2 = (
-                min(gain * (1 - self.r2), self.r2)
-                if columns[0] in self.model.strata.between
-                else np.nan
-            )
+            is_between = columns[0] in self.model.strata.between
+            r2 = min(gain * (1 - self.r2), self.r2) if is_between else np.nan
             rows.append((label, len(columns), r2, np.sqrt(gain / (1 + gain)), p_value, ratio))
         return pd.DataFrame(rows, columns=["term", "df", "r2", "effect_size", "p_value", "f"])
 
@@ -132,10 +129,10 @@ class Regression:
         between = self.model.strata.between
         rows = self.design.expand(base)[:, between]
         covariance = np.asarray(self.pooled.covariance)[np.ix_(between, between)]
-        reach = stdtrit(self.pooled.df[between].min(), 0.975)
+        quantile = stdtrit(self.pooled.df[between].min(), 0.975)
         errors = np.sqrt(np.einsum("ij,jk,ik->i", rows, covariance, rows))
         linear = rows @ self.pooled.estimates[between]
-        return self._as_response(linear + np.outer([0, -reach, reach], errors))
+        return self._as_response(linear + np.outer([0, -quantile, quantile], errors))
 
     @property
     def r2(self) -> float:

@@ -75,9 +75,8 @@ class Roster:
         values = variable.numbers(self.cells(variable.column).to_numpy(np.float64))
         rows = self.by_individual(np.column_stack([values, self.stated_variances(variable)]))
         index = pd.Index(np.array(self.names)[self.species], name="species")
-        return pd.Series(rows[:, 0], index, name=variable.label), pd.Series(
-            rows[:, 1] ** 0.5, index
-        )
+        means, variances = rows.T
+        return pd.Series(means, index, name=variable.label), pd.Series(variances**0.5, index)
 
     def by_individual(self, values: Floats) -> Floats:
         """Rows × columns as individuals × columns: the copies of each are averaged."""

@@ -39,10 +39,10 @@ def reproducing(X: Floats, y: Floats) -> list[int]:
     X, y = X[rows][:, candidates], y[rows]
     if in_order := [at for at, column in enumerate(X.T) if _in_order(column, y)]:
         return [candidates[in_order[0]]]
-    terms, blurs = _forms(X)
-    answers, own_blurs = _forms(y[:, None])
-    for answer, own_blur in zip(answers.T, own_blurs, strict=True):
-        if found := _exact_terms(terms, blurs, answer, own_blur):
+    terms, roundings = _forms(X)
+    answers, own_roundings = _forms(y[:, None])
+    for answer, own_rounding in zip(answers.T, own_roundings, strict=True):
+        if found := _exact_terms(terms, roundings, answer, own_rounding):
             return sorted({candidates[term % X.shape[1]] for term in found})
     return []
 
@@ -62,14 +62,14 @@ def solver(X: Floats) -> Callable[[Floats, int], Floats] | None:
     X, width = X[~np.isnan(X).any(axis=1)], X.shape[1]
     if len(X) < width + _FEWEST_SPARE_ROWS:
         return None
-    terms, blurs = _forms(X[thinning(len(X), _MOST_ROWS)])
+    terms, roundings = _forms(X[thinning(len(X), _MOST_ROWS)])
     equations = {}
     for logged in product([False, True], repeat=width):
         used = [at + width if is_logged else at for at, is_logged in enumerate(logged)]
         *others, last = used
         if np.isnan(terms[:, used]).any():
             continue
-        if line := _exact_line(terms, blurs, terms[:, last], blurs[last], others):
+        if line := _exact_line(terms, roundings, terms[:, last], roundings[last], others):
             error = _errors(line, terms, terms[:, last])[line.rows].mean() / terms[:, last].std()
             equations[error] = np.array(logged), np.append(-line.slopes, 1), line.intercept
     if equations:
@@ -120,7 +120,7 @@ def _forms(X: Floats) -> tuple[Floats, Floats]:
 
 
 def _exact_line(
-    terms: Floats, blurs: Floats, y: Floats, own_blur: float, columns: list[int]
+    terms: Floats, roundings: Floats, y: Floats, own_rounding: float, columns: list[int]
 ) -> Line | None:
     """The line on some terms, without the worst tenth of rows, if it is exact but for rounding."""
     line = fit_line(terms, y, columns)
@@ -129,13 +129,13 @@ def _exact_line(
     errors = _errors(line, terms, y)
     line = fit_line(terms, np.where(errors <= np.nanquantile(errors, 0.9), y, np.nan), columns)
     error, spread = _errors(line, terms, y)[line.rows].mean(), y[line.rows].std()
-    rounding = np.hypot(own_blur, np.linalg.norm(line.slopes * blurs[columns]))
-    return line if error < min(rounding + 1e-3 * spread, 0.03 * spread) else None
+    expected = np.hypot(own_rounding, np.linalg.norm(line.slopes * roundings[columns]))
+    return line if error < min(expected + 1e-3 * spread, 0.03 * spread) else None
 
 
-def _exact_terms(terms: Floats, blurs: Floats, y: Floats, own_blur: float) -> list[int]:
+def _exact_terms(terms: Floats, roundings: Floats, y: Floats, own_rounding: float) -> list[int]:
     """Add the best terms until the fit is exact, and then drop those that it can do without."""
-    is_exact = partial(_exact_line, terms, blurs, y, own_blur)
+    is_exact = partial(_exact_line, terms, roundings, y, own_rounding)
     chosen: list[int] = []
     while not np.isnan(y).any() and len(chosen) < _MOST_TERMS:
         if (gained := gains(terms, y, chosen)).max() <= 0:

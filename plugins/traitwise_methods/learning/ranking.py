@@ -44,5 +44,5 @@ def paired_ratios(errors: pd.DataFrame) -> pd.DataFrame:
 
 
 def _mean_and_limits(values: pd.Series) -> list[float]:
-    mean, reach = values.mean(), stdtrit(len(values) - 1, 0.975) * values.sem()
-    return [mean, mean - reach, mean + reach]
+    mean, half_width = values.mean(), stdtrit(len(values) - 1, 0.975) * values.sem()
+    return [mean, mean - half_width, mean + half_width]

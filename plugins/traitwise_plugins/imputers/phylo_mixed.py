@@ -11,8 +11,6 @@ from traitwise import Floats, Tree
 from traitwise_methods import comparative
 from traitwise_plugins.imputers.base import GapFiller
 
-_SETTINGS = "shrinkage", "steps", "small_samples", "effects"
-
 
 class PhyloMixed(GapFiller):
     """Fills numeric gaps from the rest of the row, its species and that species' relatives.
@@ -51,7 +49,6 @@ class PhyloMixed(GapFiller):
         targets = self.targets if isinstance(X, pd.DataFrame) else None
         self.numbers_ = table.select_dtypes("number").copy()
         self.blocks_ = comparative.target_blocks(table, targets)
-        settings: dict[str, Any] = {name: getattr(self, name) for name in _SETTINGS}
         self.models_ = [
             comparative.fit_mixed_model(
                 table[columns],
@@ -59,7 +56,10 @@ class PhyloMixed(GapFiller):
                 targets=own,
                 errors=errors,
                 robust=self._robust,
-                **settings,
+                small_samples=self.small_samples,
+                effects=self.effects,
+                shrinkage=self.shrinkage,
+                steps=self.steps,
             )
             for own, columns in self.blocks_
         ]
@@ -74,7 +74,7 @@ class PhyloMixed(GapFiller):
         means, spreads = zip(*(self._filler(at).fill(table) for at in self._parts), strict=True)
         return (
             self._joined(np.where(gaps, self.numbers_.mean(), values), means),
-            self._joined(gaps * self.numbers_.std().fillna(0).to_numpy(), spreads),
+            self._joined(np.where(gaps, self.numbers_.std().fillna(0), 0), spreads),
         )
 
     def complete_trait(self, X: pd.DataFrame, name: str) -> tuple[Floats, Floats]:
@@ -141,9 +141,10 @@ class Auto(PhyloMixed):
         return self
 
     def fit(self, X: Any, y: Any = None, errors: pd.DataFrame | None = None) -> Self:
-        models, seed = super().fit(X, errors=errors).models_, self.random_state or 0
-        cases = self._unmeasured_species
-        self.corrected_ = [comparative.correct_mixed_model(model, seed, cases) for model in models]
+        self.corrected_ = [
+            comparative.correct_mixed_model(model, self.random_state or 0, self._unmeasured_species)
+            for model in super().fit(X, errors=errors).models_
+        ]
         return self
 
     def _filler(self, at: int) -> Any:

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from tests.support.mixed_tables import mixed_table
 from traitwise import Tree
 from traitwise_methods import comparative
-from traitwise_methods.comparative.mixed_model.posterior import Design, Posterior
+from traitwise_methods.comparative.mixed_model.posterior import Posterior, Sampling
 
 
 @settings(max_examples=8)
@@ -17,16 +17,16 @@ from traitwise_methods.comparative.mixed_model.posterior import Design, Posterio
 def test_the_first_choice_removes_the_most_variance_from_the_other_species(seed, each):
     table, tree = mixed_table(seed, tips=12, rows=12 * each, gaps=0.35)
     model = comparative.fit_mixed_model(table, tree, targets=["y", "z"], steps=2)
-    design, rows = model.training.design(tree), np.arange(len(table))
+    sampling, rows = model.training.sampling(tree), np.arange(len(table))
 
     def variances(measured):
-        posterior = Posterior(Design(design.layout, measured), model.fit.covariances)
+        posterior = Posterior(Sampling(sampling.layout, measured), model.fit.covariances)
         return posterior.variances(rows)[:, model.is_target].sum(axis=1)
 
-    before, gains = variances(design.measured), {}
+    before, gains = variances(sampling.measured), {}
     for code, name in enumerate(model.training.names):
         own = model.training.species == code
-        after = variances(design.measured | np.outer(own, model.is_target))
+        after = variances(sampling.measured | np.outer(own, model.is_target))
         gains[name] = (before - after)[~own].sum() / before.sum()
     [chosen] = comparative.next_to_measure(model, 1).itertuples()
     assert chosen.error_saved == pytest.approx(max(gains.values()), rel=1e-5)

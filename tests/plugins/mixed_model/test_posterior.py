@@ -10,7 +10,7 @@ from scipy import stats
 from tests.support.trees import covariance, trees
 from traitwise_methods.comparative.mixed_model.layout import Layout
 from traitwise_methods.comparative.mixed_model.penalty import Penalty
-from traitwise_methods.comparative.mixed_model.posterior import ROOT_SPREAD, Design, Posterior
+from traitwise_methods.comparative.mixed_model.posterior import ROOT_SPREAD, Posterior, Sampling
 
 
 def random_covariances(rng, size):
@@ -30,7 +30,7 @@ class Case:
 
     def posterior(self):
         return Posterior(
-            Design(self.layout, self.measured, self.errors if self.errors.any() else None),
+            Sampling(self.layout, self.measured, self.errors if self.errors.any() else None),
             self.covariances,
         )
 
@@ -134,7 +134,7 @@ def test_draws_have_the_joint_covariance(case):
 @given(cases())
 def test_gradient_of_the_penalty(case):
     penalty, rng = (
-        Penalty(case.posterior().design, case.values, 1.0, True),
+        Penalty(case.posterior().sampling, case.values, 1.0, True),
         np.random.default_rng(0),
     )
     at, step = (random_covariances(rng, case.values.shape[1])[penalty.shown] for _ in range(2))

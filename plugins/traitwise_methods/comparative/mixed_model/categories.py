@@ -14,7 +14,11 @@ import pandas as pd
 
 from traitwise import Floats, Ints
 from traitwise_methods.comparative.mixed_model.fitting import Covariances
-from traitwise_methods.comparative.mixed_model.posterior import counts, multiply_rows
+from traitwise_methods.comparative.mixed_model.posterior import (
+    incidence,
+    multiply_rows,
+    sum_matrices,
+)
 
 #: The least and most simulated tables that measure what the data say about each level, and the
 #: rows that they should have between them.
@@ -50,7 +54,8 @@ class Categories:
         for name, column in table.select_dtypes(exclude="number").items():
             levels = pd.Index(column.dropna().unique()).astype(str).unique()
             if 1 < len(levels) <= max(0.8 * column.count(), 2):
-                levels = levels.union([""] * int(column.isna().sum() >= _MANY_GAPS))
+                if column.isna().sum() >= _MANY_GAPS:
+                    levels = levels.union([""])
                 found[name] = pd.Index(sorted(levels, key=lambda level: (level.casefold(), level)))
         return cls(found)
 
@@ -103,29 +108,37 @@ class EffectEquations:
     def __init__(
         self, categories: Categories, levels: Ints, fitted: Covariances, rng: np.random.Generator
     ) -> None:
-        self._levels, self._posterior, self._rng = levels, (posterior := fitted.posterior), rng
-        self._column = column = categories.column_of_level
-        design, size, (rows, width) = posterior.design, len(posterior.within), levels.shape
-        self._sum_rows = counts(levels.ravel(), np.arange(rows).repeat(width), (len(column), rows))
-        self._columns = [np.flatnonzero(column == at) for at in range(width)]
-        nodes = design.layout.node_of_row
-        pairs = [len(pd.unique(nodes * len(column) + own)) for own in levels.T]
+        self._levels, self._posterior, self._rng = levels, fitted.posterior, rng
+        self._column = categories.column_of_level
+        count, (rows, width) = len(self._column), levels.shape
+        self._sum_rows = incidence(levels.ravel(), np.arange(rows).repeat(width), (count, rows))
+        self._columns = [np.flatnonzero(self._column == at) for at in range(width)]
+        self._sizes = np.bincount(levels.ravel(), minlength=count).astype(float)
+        # A column describes species if hardly any of them has two of its levels.
+        nodes = self._posterior.layout.node_of_row
+        pairs = [len(pd.unique(nodes * count + own)) for own in levels.T]
         self._is_of_species = np.array(pairs) < 1.1 * np.count_nonzero(np.bincount(nodes))
-        self._sizes = np.bincount(levels.ravel(), minlength=len(column)).astype(float)
-
-        # Each level's block of Zᵀ Σ⁻¹ Z would be its rows' precisions, were species' means known.
-        # Scale that to the variance of Zᵀ Σ⁻¹ y over simulated tables, along each of the axes on
-        # which both W and the covariance between close relatives are diagonal.
+        # On these axes, both W and the covariance between close relatives are diagonal.
         rates, between, within = fitted.current
-        self._usual, root = _CLOSE * rates + between + within, np.linalg.cholesky(within)
+        self._usual = _CLOSE * rates + between + within
+        root = np.linalg.cholesky(within)
         whiten = np.linalg.inv(root)
-        self._axes = axes = root @ np.linalg.eigh(whiten @ self._usual @ whiten.T)[1]
-        shape = len(column), len(design.patterns)
-        patterns = counts(levels.ravel(), design.pattern_of_row.repeat(width), shape)
-        blocks = patterns @ posterior.row_precisions.reshape(-1, size * size)
-        blocks = axes.T @ blocks.reshape(-1, size, size) @ axes
+        self._axes = root @ np.linalg.eigh(whiten @ self._usual @ whiten.T)[1]
+        self._information = self._level_information()
+
+    def _level_information(self) -> Floats:
+        """About each level's own block of Zᵀ Σ⁻¹ Z.
+
+        It would be its rows' precisions, were species' means known. That is scaled, along each
+        axis, to the variance of Zᵀ Σ⁻¹ y over simulated tables.
+        """
+        posterior, axes, (rows, width) = self._posterior, self._axes, self._levels.shape
+        patterns = posterior.sampling.pattern_of_row.repeat(width)
+        shape = len(self._column), len(posterior.row_precisions)
+        patterns_in = incidence(self._levels.ravel(), patterns, shape)
+        blocks = axes.T @ sum_matrices(patterns_in, posterior.row_precisions) @ axes
         probes = int(np.clip(_PROBED_ROWS // rows, *_PROBES))
-        scores = [self._scores(posterior.simulate(rng)) @ axes for _ in range(probes)]
+        scores = [self._scores(posterior.simulate(self._rng)) @ axes for _ in range(probes)]
         squares = np.mean(np.square(scores), axis=0)
         for own in self._columns:
             blocks[own[-1]] = 0
@@ -134,7 +147,7 @@ class EffectEquations:
             apart = (most * (1 - most / most.sum(axis=0).clip(1e-300))).sum(axis=0)
             roots = np.sqrt(np.clip(squares[own].sum(axis=0) / apart.clip(1e-12), 1e-9, 1))
             blocks[own] *= np.outer(roots, roots)
-        self._information = np.linalg.inv(axes).T @ blocks @ np.linalg.inv(axes)
+        return np.asarray(np.linalg.inv(axes).T @ blocks @ np.linalg.inv(axes))
 
     def refit(self, effects: Effects, values: Floats) -> Effects:
         """Better effects and covariances."""
@@ -151,7 +164,7 @@ class EffectEquations:
         return Effects(self._centred(means), 1 / np.einsum("cii->ci", precisions), revised)
 
     def draw(self, effects: Effects, values: Floats) -> Floats:
-        """Effects from their posterior: the solution once data and prior have both been jogged."""
+        """Effects from their posterior: the solution with both data and prior perturbed."""
         is_few = np.array([len(own) <= _FEW_LEVELS + 1 for own in self._columns])
         covariances = effects.covariances + is_few[:, None, None] * np.eye(values.shape[1])
         roots = np.linalg.cholesky(np.linalg.inv(covariances))
@@ -223,19 +236,22 @@ class EffectEquations:
         priors = np.asarray(np.linalg.inv(covariances), np.float64)
         spreads = self._spreads(covariances)
 
-        def times(effects: Floats) -> Floats:
+        def left_side(effects: Floats) -> Floats:
             from_data = self._scores(sum_levels(self._centred(effects), self._levels))
             return from_data + multiply_rows(priors, self._column, effects)
 
-        found, residual, direction, last = start.copy(), scores - times(start), 0 * start, 1.0
+        found, residual = start.copy(), scores - left_side(start)
+        direction, last_size = np.zeros_like(start), 1.0
         for _ in range(_MOST_STEPS):
-            eased = multiply_rows(spreads, np.arange(len(spreads)), residual)
-            if not (size := float(np.vdot(residual, eased))) > 1e-12:
+            preconditioned = multiply_rows(spreads, np.arange(len(spreads)), residual)
+            if not (size := float(np.vdot(residual, preconditioned))) > 1e-12:
                 break
-            direction, last = eased + size / last * direction, size
-            stride = size / np.vdot(direction, image := times(direction))
-            found += stride * direction
-            residual -= stride * image
-            if stride * size < 2 * settled * found.size:
+            direction = preconditioned + size / last_size * direction
+            image = left_side(direction)
+            step = size / np.vdot(direction, image)
+            found += step * direction
+            residual -= step * image
+            if step * size < 2 * settled * found.size:
                 break
+            last_size = size
         return found

@@ -51,9 +51,8 @@ class CorrectedModel:
         if not (chosen := [pair for pair in self.corrections if pair[1].is_real]):
             return self.model.draws(rng)
         means, variances, changes, remaining = self._predict(None, chosen)
-        before, after = (
-            self.model.labelled(None, m, variances).mean for m in (means, means + changes)
-        )
+        before = self.model.labelled(None, means, variances).mean
+        after = self.model.labelled(None, means + changes, variances).mean
         scales = np.ones(before.shape)
         scales[:, self.model.scaling.positions] = np.sqrt(remaining)
         return (
@@ -66,8 +65,8 @@ class CorrectedModel:
     ) -> tuple[Floats, Floats, Floats, Floats]:
         """The mixed model's means and variances, the changes, and the variance that they leave."""
         posterior, values, levels, rows = self.model.condition(table)
-        measured, nodes = posterior.design.measured, posterior.layout.node_of_row
-        (filled, species_means), effects = posterior.fill(values), self.model.fit.effects
+        measured, nodes = posterior.sampling.measured, posterior.layout.node_of_row
+        filled, species_means = posterior.fill(values)
         mixed = LeftOut(filled[rows], posterior.variances(rows), species_means[rows])
         evidence = _evidence(self.model, mixed, measured[rows], levels[rows], self.common_levels)
         changes, remaining = np.zeros_like(mixed.values), np.ones_like(mixed.values)
@@ -76,7 +75,7 @@ class CorrectedModel:
             gaps = (~known & (in_unmeasured_species(known, nodes) == whole_species))[rows]
             changes[gaps, correction.target] = correction.predict(evidence[gaps])
             remaining[gaps, correction.target] = correction.remaining
-        variances = mixed.variances + sum_levels(effects.variances, levels[rows])
+        variances = mixed.variances + sum_levels(self.model.fit.effects.variances, levels[rows])
         return evidence.mixed.values, variances, changes, remaining
 
 
@@ -107,15 +106,20 @@ def correct_mixed_model(
         return CorrectedModel(model, common, [])
     posterior, values, levels, _ = model.condition()
     species, species_means = model.training.species, posterior.fill(values)[1]
-    measured, targets = posterior.design.measured, np.flatnonzero(model.is_target)
+    measured, targets = posterior.sampling.measured, np.flatnonzero(model.is_target)
     corrections = []
     for place, target in enumerate(targets.tolist()):
         counts = np.bincount(species, measured[:, target])
         for whole_species in unmeasured_species:
             rng = np.random.default_rng([seed, target, whole_species])
-            groups = species if whole_species else np.arange(len(species))
-            eligible = counts[species] > 0 if whole_species else counts[species] > 1
-            rows = _sample(eligible & (whole_species | measured[:, target]), groups, rng)
+            if whole_species:
+                groups, eligible = species, counts[species] > 0
+            else:
+                groups, eligible = (
+                    np.arange(len(species)),
+                    (counts[species] > 1) & measured[:, target],
+                )
+            rows = _sample(eligible, groups, rng)
             known = measured[rows, target]
             if len(np.unique(groups[rows])) < _FEWEST_GROUPS:
                 continue
@@ -123,12 +127,9 @@ def correct_mixed_model(
             borrowed = borrow_gaps(measured[:, targets], place, rng, species, whole_species)
             shown[:, targets] = borrowed[rows]
             mixed = posterior.leave_out(values, species_means, rows, shown, whole_species)
-            evidence, rows = (
-                _evidence(model, mixed, shown, levels[rows], common)[known],
-                rows[known],
-            )
-            truth = model.training.values[rows, target]
-            correction = Correction.fit(evidence, target, truth, groups[rows], rng)
+            evidence = _evidence(model, mixed, shown, levels[rows], common)[known]
+            truth = model.training.values[rows[known], target]
+            correction = Correction.fit(evidence, target, truth, groups[rows[known]], rng)
             corrections.append((whole_species, correction))
     return CorrectedModel(model, common, corrections)
 

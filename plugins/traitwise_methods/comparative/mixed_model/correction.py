@@ -82,10 +82,13 @@ class Correction:
         cls, evidence: Evidence, target: int, truth: Floats, groups: Ints, rng: np.random.Generator
     ) -> Self:
         """Fit to leave-out errors, which are shared within ``groups``."""
-        values, groups = evidence.mixed.values, np.unique(groups, return_inverse=True)[1]
-        errors, count = (truth - values[:, target]).round(_DIGITS), groups.max() + 1
+        values = evidence.mixed.values
+        errors = (truth - values[:, target]).round(_DIGITS)
+        groups = np.unique(groups, return_inverse=True)[1]
+        count = groups.max() + 1
         size_axis = np.linalg.eigh(np.atleast_2d(np.cov(values.T)))[1][:, -1].copy()
-        evidence, leaf = evidence.jittered(rng), len(errors) // _ROWS_PER_MORE
+        evidence = evidence.jittered(rng)
+        leaf = len(errors) // _ROWS_PER_MORE
         # Each tree sees half of the groups: rows bagged singly would flatter it out of bag.
         trees = _TREES * (2 if len(errors) < _FEW_ROWS else 1)
         turns = np.tile(np.arange(trees) % 2 == 0, (count, 1))
@@ -95,14 +98,16 @@ class Correction:
         tries = max(1, min(features.shape[1] // 2, _MOST_TRIES))
         rules = Rules(tries, least_leaf=leaf + 4, damping=2.0, at_rows=True)
         forest, unseen = _bagged(features, errors, rules, bags, rng)
-        forests, (weights, remaining) = [forest], _blend(unseen[:, None], errors, count)
+        forests = [forest]
+        weights, remaining = _blend(unseen[:, None], errors, count)
         is_real = bool((1 - remaining) * count > 3**2)
         if is_real and remaining < _CURVED:
             features = evidence.row(target)
             rules = Rules(min(features.shape[1], _MOST_TRIES), least_leaf=leaf + 1)
             forest, afresh = _bagged(features, truth, rules, bags, rng)
             both = np.column_stack([unseen, afresh - values[:, target]])
-            forests, (weights, remaining) = [*forests, forest], _blend(both, errors, count)
+            forests.append(forest)
+            weights, remaining = _blend(both, errors, count)
         return cls(target, size_axis, forests, weights, remaining, is_real)
 
     def predict(self, evidence: Evidence) -> Floats:

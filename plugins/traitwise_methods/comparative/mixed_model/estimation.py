@@ -18,7 +18,7 @@ from traitwise_methods.comparative.mixed_model.categories import (
 from traitwise_methods.comparative.mixed_model.fitting import Covariances
 from traitwise_methods.comparative.mixed_model.outliers import find_slips
 from traitwise_methods.comparative.mixed_model.penalty import Penalty
-from traitwise_methods.comparative.mixed_model.posterior import Design
+from traitwise_methods.comparative.mixed_model.posterior import Sampling
 from traitwise_methods.comparative.mixed_model.training import Training
 
 #: Draws that are thrown away while the chain leaves the posterior's peak.
@@ -70,17 +70,18 @@ def estimate(
     effects, slips = Effects.none(categories, len(is_target)), np.zeros_like(values)
     if not len(is_target):
         return Fit(np.empty((3, 0, 0)), effects, slips)
-    design = training.design(tree)
-    penalty = Penalty(design, values, settings.shrinkage, settings.small_samples, settings.floor)
-    covariances = Covariances(design, values, penalty)
-    em, climb, half = covariances.maximise_expectation, covariances.climb, settings.steps // 2
+    sampling = training.sampling(tree)
+    penalty = Penalty(sampling, values, settings.shrinkage, settings.small_samples, settings.floor)
+    covariances = Covariances(sampling, values, penalty)
+    em, climb = covariances.maximise_expectation, covariances.climb
+    half = settings.steps // 2
     # The same signs and probes for every table, so that the fit is not random.
     rng = np.random.default_rng(0)
     signs = rng.choice([-1.0, 1.0], effects.means.shape)
     for improve, steps in ((em, 2), (em, 1), (climb, half), (climb, settings.steps - half)):
-        # Fitted effects leave too little variance; jogging them by their errors gives it back.
-        jogged = effects.means + signs * np.sqrt(effects.variances)
-        improve(values - slips - sum_levels(jogged, levels), steps)
+        # Fitted effects leave too little variance; perturbing them by their errors gives it back.
+        perturbed = effects.means + signs * np.sqrt(effects.variances)
+        improve(values - slips - sum_levels(perturbed, levels), steps)
         if categories.levels and settings.effects:
             equations = EffectEquations(categories, levels, covariances, rng)
             effects = equations.refit(effects, values - slips)
@@ -91,7 +92,7 @@ def estimate(
 
 
 def impute(
-    design: Design,
+    sampling: Sampling,
     training: Training,
     categories: Categories,
     fit: Fit,
@@ -107,8 +108,8 @@ def impute(
     digest = zlib.crc32((values.round(4) + 0.0).tobytes())
     rng = np.random.default_rng([int(rng.integers(2**63)), digest])
     floor = min(settings.floor, _FLOOR_IN_DRAWS)
-    penalty = Penalty(design, values, settings.shrinkage, True, floor, for_draws=True)
-    covariances = Covariances(design, values, penalty, fit.covariances)
+    penalty = Penalty(sampling, values, settings.shrinkage, True, floor, for_draws=True)
+    covariances = Covariances(sampling, values, penalty, fit.covariances)
     offsets = np.zeros_like(values)
     for number in itertools.count():
         if categories.levels and settings.effects:

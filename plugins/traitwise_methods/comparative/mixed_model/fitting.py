@@ -12,21 +12,21 @@ import numpy as np
 
 from traitwise import Bools, Floats
 from traitwise_methods.comparative.mixed_model.penalty import Penalty
-from traitwise_methods.comparative.mixed_model.posterior import Design, Posterior
+from traitwise_methods.comparative.mixed_model.posterior import Posterior, Sampling
 
 #: The inverse curvature of a complete table's likelihood, in the whitened coordinates.
 _COMPLETE = 2.0
 #: The search ends at a gradient this small, or when a step must be cut this often.
 _FLAT, _MOST_CUTS = 1e-3, 6
-#: The least length of a trajectory, and the most strides in one.
-_TRAJECTORY, _MOST_STRIDES = 8.0, 40
+#: The least length of a trajectory, and the most leapfrog steps in one.
+_TRAJECTORY, _MOST_LEAPS = 8.0, 40
 
 
 class _Point(NamedTuple):
     """A place in the whitened coordinates, with the log posterior and its gradient there."""
 
     place: Floats
-    height: float
+    log_posterior: float
     gradient: Floats
     covariances: Floats
     posterior: Posterior
@@ -36,15 +36,16 @@ class Covariances:
     """R, S and W on their way to a table's posterior; one that the table cannot show is zero."""
 
     def __init__(
-        self, design: Design, values: Floats, penalty: Penalty, start: Floats | None = None
+        self, sampling: Sampling, values: Floats, penalty: Penalty, start: Floats | None = None
     ) -> None:
-        self._design, self._penalty = design, penalty
+        self._sampling, self._penalty = sampling, penalty
         self.current = self._padded((_first_guess(values) if start is None else start)[self._shown])
-        self.posterior = Posterior(design, self.current)
+        self.posterior = Posterior(sampling, self.current)
         # The coordinates are centred on the estimate when they are first needed.
         self._place: Floats | None = None
         self._history: list[tuple[Floats, Floats]] = []
-        self._stride = min(1.1, 2 * (self._shown.sum() * values.shape[1] ** 2 / 2) ** -0.25)
+        # Leapfrog steps shrink with the fourth root of the number of parameters.
+        self._step_size = min(1.1, 2 * (self._shown.sum() * values.shape[1] ** 2 / 2) ** -0.25)
 
     def maximise_expectation(self, values: Floats, steps: int) -> None:
         """Take EM steps."""
@@ -56,18 +57,18 @@ class Covariances:
             while np.linalg.eigvalsh(shown + step).min() < 1e-9 < np.abs(step).max():
                 step /= 2
             self.current = self._padded(shown + step)
-            self.posterior = Posterior(self._design, self.current)
+            self.posterior = Posterior(self._sampling, self.current)
 
     def climb(self, values: Floats, steps: int) -> None:
         """Take L-BFGS steps. What they learn of the curvature serves the next call too."""
-        here = self._here(values)
+        here = self._current_point(values)
         for _ in range(steps):
             if np.linalg.norm(here.gradient) < _FLAT:
                 break
             step = _newton_step(here.gradient, self._history)
             for _ in range(_MOST_CUTS):
-                there = self._try(here, step, values)
-                if there.height > here.height:
+                there = self._stepped(here, step, values)
+                if there.log_posterior > here.log_posterior:
                     break
                 step = step / 3
             else:
@@ -79,23 +80,24 @@ class Covariances:
 
     def sample(self, values: Floats, rng: np.random.Generator) -> None:
         """Move to another draw from the posterior, along one Hamiltonian trajectory."""
-        here, share = self._here(values), self._design.measured.mean(axis=0).min()
+        here, share = self._current_point(values), self._sampling.measured.mean(axis=0).min()
         # A quarter of an orbit in the flattest direction, that of the least measured trait.
         length = max(_TRAJECTORY, np.pi / 2 * np.sqrt(_COMPLETE / share))
         for _ in range(_MOST_CUTS):
-            stride = self._stride * rng.uniform(0.7, 1.1)
+            step_size = self._step_size * rng.uniform(0.7, 1.1)
             first = rng.standard_normal(here.place.shape)
-            there, momentum = here, (first := (first + first.mT) / 2)
-            for _ in range(min(int(length / stride), _MOST_STRIDES)):
-                momentum = momentum + stride / 2 * there.gradient
-                there = self._try(there, stride * momentum, values)
-                momentum = momentum + stride / 2 * there.gradient
-                gain = there.height - here.height + np.sum(first**2 - momentum**2) / 2
+            first = (first + first.mT) / 2
+            there, momentum = here, first
+            for _ in range(min(int(length / step_size), _MOST_LEAPS)):
+                momentum = momentum + step_size / 2 * there.gradient
+                there = self._stepped(there, step_size * momentum, values)
+                momentum = momentum + step_size / 2 * there.gradient
+                gain = there.log_posterior - here.log_posterior + np.sum(first**2 - momentum**2) / 2
                 if not gain > -50:
                     break
             is_accepted = gain > np.log(rng.random())
-            # Strides settle where nine trajectories in ten are accepted, so that retries are rare.
-            self._stride = min(1.1, self._stride * (1.03 if is_accepted else 0.75))
+            # The size settles where nine trajectories in ten are accepted, so retries are rare.
+            self._step_size = min(1.1, self._step_size * (1.03 if is_accepted else 0.75))
             if is_accepted:
                 return self._move(there)
         return None
@@ -116,28 +118,28 @@ class Covariances:
         penalty, penalty_slopes = self._penalty(shown)
         return likelihood + penalty, slopes[self._shown] + penalty_slopes
 
-    def _here(self, values: Floats) -> _Point:
+    def _current_point(self, values: Floats) -> _Point:
         if self._place is None:
             self._roots = np.asarray(np.linalg.cholesky(self.current[self._shown]), np.float64)
             self._place = np.zeros_like(self._roots)
         return self._at(self._place, values, self.posterior)
 
-    def _try(self, start: _Point, step: Floats, values: Floats) -> _Point:
+    def _stepped(self, start: _Point, step: Floats, values: Floats) -> _Point:
         """The point after a step; infinitely low if its covariances are numerically singular."""
         try:
             with np.errstate(invalid="raise", divide="raise"):
                 return self._at(start.place + step, values)
         except (np.linalg.LinAlgError, FloatingPointError):
-            return start._replace(height=-np.inf)
+            return start._replace(log_posterior=-np.inf)
 
     def _at(self, place: Floats, values: Floats, known: Posterior | None = None) -> _Point:
         scale = self._penalty.counts**-0.5
         moved = _Exponential(self._roots, place * scale)
         covariances = self._padded(moved.covariances)
-        posterior = known or Posterior(self._design, covariances)
-        height, slopes = self._objective(posterior, moved.covariances, values)
+        posterior = known or Posterior(self._sampling, covariances)
+        log_posterior, slopes = self._objective(posterior, moved.covariances, values)
         gradient = moved.pull_back((slopes + slopes.mT) / 4) * scale
-        return _Point(place, height, gradient, covariances, posterior)
+        return _Point(place, log_posterior, gradient, covariances, posterior)
 
     def _move(self, point: _Point) -> None:
         self._place, self.current, self.posterior = point.place, point.covariances, point.posterior

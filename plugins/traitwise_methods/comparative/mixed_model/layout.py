@@ -61,13 +61,16 @@ def _of_species(tree: Tree | None, names: tuple[str, ...], trained: int, whole: 
             tree = tree.prune(kept)
         nodes[tips >= 0] = tree.tips[tips[tips >= 0]]
         known = nodes[:trained][nodes[:trained] >= 0]
+        # In preorder, the last tip's first ancestor at or before the first tip is that of all.
         ancestor, first = int(known.max()), known.min()
         while ancestor > first:
             ancestor = int(tree.parents[ancestor])
         unit = float(tree.depths[known].mean() - tree.depths[ancestor]) or 1.0
         parents, lengths = tree.parents, tree.lengths / unit
+    # Species off the tree, and all on a whole tree, hang from it by branches of their own.
     is_placed, hung = nodes >= 0, (nodes < 0) | whole
-    lengths = np.append(lengths, ~is_placed[hung] * float(lengths.any()))
+    unplaced_length = 1.0 if lengths.any() else 0.0
+    lengths = np.append(lengths, np.where(is_placed, 0.0, unplaced_length)[hung])
     parents = np.append(parents, np.where(is_placed, nodes, ancestor)[hung])
     nodes[hung] = np.arange(len(parents) - hung.sum(), len(parents))
     is_species = np.bincount(nodes, minlength=len(parents)).clip(max=1.0)

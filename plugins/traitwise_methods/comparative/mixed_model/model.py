@@ -69,7 +69,7 @@ class MixedModel:
     @property
     def rates(self) -> pd.DataFrame:
         """R: the Brownian covariance gained per unit of branch length."""
-        return self._in_units(0) / self.training.design(self.tree).layout.unit
+        return self._in_units(0) / self.training.sampling(self.tree).layout.unit
 
     @property
     def between(self) -> pd.DataFrame:
@@ -136,7 +136,7 @@ class MixedModel:
         """The inherited part of each trait at every node of the tree, in its preorder."""
         if self.tree is None or not self.fit.covariances[0].any():
             raise InputError("Ancestors need a tree, with branch lengths and two measured species.")
-        posterior = Posterior(self.training.design(self.tree, whole=True), self.fit.covariances)
+        posterior = Posterior(self.training.sampling(self.tree, whole=True), self.fit.covariances)
         means, variances = (part[: self.tree.n_nodes] for part in posterior.at_nodes(self._values))
         units, centres = self.scaling.units, self.scaling.centres[self.traits].to_numpy()
         parts = centres + means * units, np.sqrt(variances) * units
@@ -150,7 +150,7 @@ class MixedModel:
                 posterior, _, levels, rows = self.condition()
                 spreads = np.sqrt(self.fit.effects.variances)
                 errors = sum_levels(spreads * rng.standard_normal(spreads.shape), levels)
-                errors = (errors + posterior.draw_errors(rng)) * ~posterior.design.measured
+                errors = (errors + posterior.draw_errors(rng)) * ~posterior.sampling.measured
                 drawn[:, self.scaling.positions] = errors[rows] * self.scaling.units
             yield drawn
 
@@ -162,19 +162,19 @@ class MixedModel:
         """
         while not self.traits:
             yield self.fill().mean
-        design = self.training.design(self.tree)
+        sampling = self.training.sampling(self.tree)
         for drawn in estimation.impute(
-            design, self.training, self.categories, self.fit, self.settings, rng
+            sampling, self.training, self.categories, self.fit, self.settings, rng
         ):
-            yield self.labelled(None, drawn[self.places], 0 * drawn).mean
+            yield self.labelled(None, drawn[self.places], np.zeros_like(drawn)).mean
 
     def condition(self, table: pd.DataFrame | None = None) -> Conditioned:
         """The posterior given the training table and, if there is one, another."""
         if table is None:
             return Conditioned(self._posterior, self._values, self.training.levels, self.places)
-        new = self.scaling.standardise(table), self.categories.encode(table)
-        both, rows = self.training.extended(*new, table)
-        posterior = Posterior(both.design(self.tree), self.fit.covariances)
+        new_values, new_levels = self.scaling.standardise(table), self.categories.encode(table)
+        both, rows = self.training.extended(new_values, new_levels, table)
+        posterior = Posterior(both.sampling(self.tree), self.fit.covariances)
         values = np.nan_to_num(both.values) - sum_levels(self.fit.effects.means, both.levels)
         values[: len(self.table)] = self._values
         if self.settings.robust:
@@ -190,7 +190,7 @@ class MixedModel:
 
     @cached_property
     def _posterior(self) -> Posterior:
-        return Posterior(self.training.design(self.tree), self.fit.covariances)
+        return Posterior(self.training.sampling(self.tree), self.fit.covariances)
 
     @cached_property
     def _values(self) -> Floats:
@@ -198,7 +198,9 @@ class MixedModel:
         return np.nan_to_num(self.training.values) - offsets - self.fit.slips
 
     def _in_units(self, component: int) -> pd.DataFrame:
-        covariance = self.fit.covariances[component] * np.outer(*[self.scaling.units] * 2)
+        covariance = self.fit.covariances[component] * np.outer(
+            self.scaling.units, self.scaling.units
+        )
         return pd.DataFrame(covariance, self.traits, self.traits)
 
     def __getstate__(self) -> dict[str, object]:
@@ -265,5 +267,6 @@ def fit_mixed_model(
     values, levels = scaling.standardise(table), categories.encode(table)
     training, places = Training.of(values, variances, levels, table)
     fit = estimation.estimate(tree, training, categories, is_target, settings)
-    labels = scaling, categories, is_target
-    return MixedModel(table.copy(), tree, *labels, training, places, settings, fit)
+    return MixedModel(
+        table.copy(), tree, scaling, categories, is_target, training, places, settings, fit
+    )

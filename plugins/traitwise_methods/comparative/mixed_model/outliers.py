@@ -26,7 +26,7 @@ def find_slips(posterior: Posterior, values: Floats, is_target: Bools, rows: Int
     rows, traits = rows[odd], np.abs(surprises[odd]).argmax(axis=1)
     surprise, precision = surprises[odd, traits], precisions[odd, traits]
 
-    measured = posterior.design.measured[rows]
+    measured = posterior.sampling.measured[rows]
     alone = posterior.leave_out(values, species, rows, np.zeros_like(measured), together=False)
     is_explained = precision * alone.variances[np.arange(len(rows)), traits] > 1 / (1 - _EXPLAINED)
     may_yield = is_explained | measured[:, is_target].all(axis=1)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from traitwise import Bools, Floats
-from traitwise_methods.comparative.mixed_model.posterior import Design
+from traitwise_methods.comparative.mixed_model.posterior import Sampling
 
 #: Imaginary observations, per trait, in favour of weak partial correlations and of R, S and W
 #: having one shape.
@@ -39,34 +39,40 @@ class Penalty:
 
     def __init__(
         self,
-        design: Design,
+        sampling: Sampling,
         values: Floats,
         shrinkage: float,
         small_samples: bool,
         floor: float = FLOOR,
         for_draws: bool = False,
     ) -> None:
-        (rows, size), layout = values.shape, design.layout
-        species, self._small_samples = layout.is_species.sum(), small_samples
-        self.shown = np.array([layout.lengths.any(), 1 < species < rows, True])
+        rows, size = values.shape
+        layout, self._small_samples = sampling.layout, small_samples
+        species = layout.is_species.sum()
+        has_replicates = 1 < species < rows
+        self.shown = np.array([layout.lengths.any(), has_replicates, True])
+        strength = shrinkage * _SHARE_IN_DRAWS if for_draws else shrinkage
+        self._ridge = strength * size * _RIDGE
+
         # Without replicates, one shape keeps a thinly measured trait's W from adding noise to tips.
-        of_shape = shrinkage * (_SHARE_IN_DRAWS if for_draws and self.shown[1] else 1)
-        shrinkage *= _SHARE_IN_DRAWS if for_draws else 1
-        self._ridge = shrinkage * size * _RIDGE
-        self._common = of_shape * size * (_COMMON_SHAPE + small_samples * size / _TRAITS_PER_MORE)
+        per_trait = _COMMON_SHAPE + size / _TRAITS_PER_MORE if small_samples else _COMMON_SHAPE
+        self._common = (strength if has_replicates else shrinkage) * size * per_trait
         counts = np.array([species, species, rows])[self.shown] + self._ridge + self._common
-        seen = (design.rows_at @ design.measured > 0) if species else design.measured
+
+        seen = (sampling.rows_at @ sampling.measured > 0) if species else sampling.measured
+        measured_species = seen.sum(axis=0)
         apart = np.full((len(counts), size), _APART_SPECIES)
-        apart[-1] = _APART_INDIVIDUALS if self.shown[1] else _APART_SPECIES
-        apart *= shrinkage * small_samples * size**2
-        self._apart = apart / (1 + (seen.sum(axis=0) / _FEW_SPECIES) ** 2)
-        fewest = max(seen.sum(axis=0).min(), 1)
-        # In draws, freeing the traits' scales would double the variance from one to the next.
-        self._power = (
-            (small_samples and not for_draws) * _OWN_SCALE / (1 + (_ENOUGH_SPECIES / fewest) ** 2)
-        )
+        apart[-1] = _APART_INDIVIDUALS if has_replicates else _APART_SPECIES
+        apart *= strength * size**2 if small_samples else 0
+        self._apart = apart / (1 + (measured_species / _FEW_SPECIES) ** 2)
         self.counts = (counts + self._apart.max(axis=1))[:, None, None]
-        is_level = _is_species_level(design, values) & self.shown[1]
+
+        # In draws, freeing the traits' scales would double the variance from one to the next.
+        self._power = 0.0
+        if small_samples and not for_draws:
+            self._power = _OWN_SCALE / (1 + (_ENOUGH_SPECIES / max(measured_species.min(), 1)) ** 2)
+
+        is_level = _is_species_level(sampling, values) & has_replicates
         self._stand_ins = np.zeros((len(counts), size, size))
         self._stand_ins[-1] = np.diag(_ORDINARY * is_level)
         self._floors = np.full((len(counts), size), floor)
@@ -101,9 +107,9 @@ class Penalty:
         return value, slopes - through_scales[:, :, None] * np.eye(variances.shape[1])
 
 
-def _is_species_level(design: Design, values: Floats) -> Bools:
+def _is_species_level(sampling: Sampling, values: Floats) -> Bools:
     """Which traits are repeated within species, and hardly vary there."""
-    counts, sums = design.rows_at @ design.measured, design.rows_at @ values
+    counts, sums = sampling.rows_at @ sampling.measured, sampling.rows_at @ values
     squares = np.square(values).sum(axis=0) - (sums**2 / counts.clip(1)).sum(axis=0)
     freedom = (counts - 1).clip(0).sum(axis=0)
     is_level: Bools = (freedom > 0) & (squares < _SPECIES_LEVEL * freedom)

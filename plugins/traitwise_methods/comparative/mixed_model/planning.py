@@ -15,9 +15,10 @@ from traitwise import Bools, Floats, Ints, phylo
 from traitwise_methods.comparative.mixed_model.layout import Layout
 from traitwise_methods.comparative.mixed_model.model import MixedModel
 from traitwise_methods.comparative.mixed_model.posterior import (
-    Design,
     Posterior,
+    Sampling,
     pattern_precisions,
+    sum_matrices,
 )
 
 #: Species whose errors are correlated less than this hardly change each other's worth, so one pass
@@ -71,8 +72,8 @@ class _Plan:
 
     def __init__(self, model: MixedModel) -> None:
         self._model, training = model, model.training
-        design = training.design(model.tree)
-        self._layout, self._measured = design.layout, design.measured.copy()
+        sampling = training.sampling(model.tree)
+        self._layout, self._measured = sampling.layout, sampling.measured.copy()
         first_rows = np.unique(training.species, return_index=True)[1]
         nodes = pd.Series(self._layout.node_of_row[first_rows], training.names)
         self._nodes = nodes.drop("", errors="ignore")
@@ -90,16 +91,18 @@ class _Plan:
 
     def unrelated(self, names: list[str]) -> list[str]:
         """Some species, less each whose error goes with that of one kept before it."""
-        spread, carried = self._posterior.covariances, _carried(self._posterior)
+        variance, transitions = self._posterior.covariances, _transitions(self._posterior)
         kept: dict[str, dict[int, Floats]] = {}
         for name, node in self._nodes[names].items():
             # How the species' state depends on that of each ancestor, in units of its own error.
-            loading, loadings = np.eye(spread.shape[1]) / np.linalg.norm(spread[node]) ** 0.5, {}
+            loading = np.eye(variance.shape[1]) / np.linalg.norm(variance[node]) ** 0.5
+            loadings = {}
             while node >= 0:
-                loadings[node], loading = loading, loading @ carried[node]
+                loadings[node] = loading
+                loading = loading @ transitions[node]
                 node = int(self._layout.parents[node])
             ancestors = ((other, max(loadings.keys() & other.keys())) for other in kept.values())
-            covariances = (loadings[at] @ spread[at] @ other[at].T for other, at in ancestors)
+            covariances = (loadings[at] @ variance[at] @ other[at].T for other, at in ancestors)
             if all(np.linalg.norm(covariance) < _UNRELATED for covariance in covariances):
                 kept[name] = loadings
         return list(kept)
@@ -107,46 +110,45 @@ class _Plan:
     def gains(self) -> pd.Series:
         """By species: how much measuring it would lower the summed variance of the others' gaps."""
         model, is_target = self._model, self._model.is_target
-        design = Design(self._layout, self._measured, model.training.errors)
-        self._posterior = posterior = Posterior(design, model.fit.covariances)
+        sampling = Sampling(self._layout, self._measured, model.training.errors)
+        self._posterior = posterior = Posterior(sampling, model.fit.covariances)
         basis, size = posterior.from_basis, len(is_target)
-        is_open: Bools = (design.patterns == np.inf) & is_target
-        carries = (basis - posterior.within @ posterior.reach) * is_open[:, :, None]
-        after, _ = pattern_precisions(posterior.within, np.where(is_open, 0.0, design.patterns))
-        own, added = (
-            (design.patterns_at @ by_pattern.reshape(-1, size * size)).reshape(-1, size, size)
-            for by_pattern in (carries.mT @ carries, basis.T @ (after @ basis - posterior.reach))
-        )
-        open_nodes = self._nodes[(design.patterns_at @ is_open.any(axis=1))[self._nodes] > 0]
+        is_open: Bools = (sampling.patterns == np.inf) & is_target
+        loadings = (basis - posterior.within @ posterior.basis_precisions) * is_open[:, :, None]
+        after, _ = pattern_precisions(posterior.within, np.where(is_open, 0.0, sampling.patterns))
+        own = sum_matrices(sampling.patterns_at, loadings.mT @ loadings)
+        information = basis.T @ (after @ basis - posterior.basis_precisions)
+        added = sum_matrices(sampling.patterns_at, information)
+        open_nodes = self._nodes[(sampling.patterns_at @ is_open.any(axis=1))[self._nodes] > 0]
         nodes = open_nodes.to_numpy()
-        spread, added = posterior.covariances[nodes], added[nodes]
-        of_itself = spread @ own[nodes] @ spread
-        reach = _reach(posterior, own)[nodes] - of_itself
-        learnt = np.linalg.solve(np.eye(size) + added @ spread, added)
-        return pd.Series(np.einsum("nij,nji->n", learnt, reach), open_nodes.index)
+        variance, added = posterior.covariances[nodes], added[nodes]
+        of_itself = variance @ own[nodes] @ variance
+        influence = _influence(posterior, own)[nodes] - of_itself
+        learnt = np.linalg.solve(np.eye(size) + added @ variance, added)
+        return pd.Series(np.einsum("nij,nji->n", learnt, influence), open_nodes.index)
 
 
-def _carried(posterior: Posterior) -> Floats:
+def _transitions(posterior: Posterior) -> Floats:
     """Each node's G."""
     absorbed = posterior.noise[:, :, None] * posterior.messages
     return np.asarray(np.eye(len(posterior.within)) - absorbed)
 
 
-def _reach(posterior: Posterior, below: Floats) -> Floats:
+def _influence(posterior: Posterior, below: Floats) -> Floats:
     """Each node's A, from the squared loadings of its own gaps on its state."""
-    parents, spread = posterior.layout.parents, posterior.covariances
-    carried = _carried(posterior)
+    parents, variance = posterior.layout.parents, posterior.covariances
+    transitions = _transitions(posterior)
     generations, from_child = _generations(posterior.layout), np.zeros_like(below)
     for nodes in reversed(generations):
-        from_child[nodes] = sent = carried[nodes].mT @ below[nodes] @ carried[nodes]
+        from_child[nodes] = sent = transitions[nodes].mT @ below[nodes] @ transitions[nodes]
         above, starts = np.unique(parents[nodes], return_index=True)
         below[above] += np.add.reduceat(sent, starts)
-    reach: Floats = spread @ below @ spread
+    influence: Floats = variance @ below @ variance
     for nodes in generations:
         above = parents[nodes]
-        outside = reach[above] - spread[above] @ from_child[nodes] @ spread[above]
-        reach[nodes] += carried[nodes] @ outside @ carried[nodes].mT
-    return reach
+        outside = influence[above] - variance[above] @ from_child[nodes] @ variance[above]
+        influence[nodes] += transitions[nodes] @ outside @ transitions[nodes].mT
+    return influence
 
 
 def _generations(layout: Layout) -> list[Ints]:

@@ -58,7 +58,8 @@ class Scaling:
     ) -> tuple[pd.DataFrame, pd.DataFrame]:
         """The numeric columns with predictions in their gaps, and the standard deviations."""
         numbers = _numbers(table, self.centres.index)
-        gaps, (scores, spreads) = np.isnan(numbers), np.zeros((2, *numbers.shape))
+        gaps = np.isnan(numbers)
+        scores, spreads = np.zeros((2, *numbers.shape))
         scores[:, self.positions], spreads[:, self.positions] = means, np.sqrt(variances)
         filled = np.where(gaps, self.centres.to_numpy() + scores * self.scales, numbers)
         labels = table.index, self.centres.index

@@ -60,9 +60,8 @@ def _evidence(numbers: Floats, targets: Ints) -> Floats:
     seen = ~np.isnan(numbers)
     centres = np.nansum(numbers, axis=0) / seen.sum(axis=0).clip(1)
     x = np.where(seen, numbers - centres, 0)
-    y = x[:, targets] / np.sqrt(
-        np.square(x[:, targets]).sum(0) / seen[:, targets].sum(0).clip(1)
-    ).clip(1e-300)
+    variances = np.square(x[:, targets]).sum(axis=0) / seen[:, targets].sum(axis=0).clip(1)
+    y = x[:, targets] / np.sqrt(variances).clip(1e-300)
     evidence: Floats = np.abs(x.T @ y) / np.sqrt(np.square(x).T @ seen[:, targets]).clip(1e-300)
     return evidence
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from traitwise import Floats, InputError, Ints, Tree, name_key, species_codes
 from traitwise_methods.comparative.mixed_model.layout import Layout
-from traitwise_methods.comparative.mixed_model.posterior import Design
+from traitwise_methods.comparative.mixed_model.posterior import Sampling
 
 #: The most entries in one stack of per-node matrices; a fit holds about eight such stacks.
 _MOST_ENTRIES = 150_000_000
@@ -70,19 +70,19 @@ class Training:
         species = np.concatenate([self.species, species[is_new]])
         return Training(values, errors, levels, names, species, self.trained), places
 
-    def design(self, tree: Tree | None, whole: bool = False) -> Design:
+    def sampling(self, tree: Tree | None, whole: bool = False) -> Sampling:
         """Where the rows hang on a tree, and their patterns of gaps."""
         if self.names is None or self.trained == 1:
             layout = Layout.without_species(len(self.values))
         else:
             layout = Layout.on_tree(tree, self.names, self.species, self.trained, whole)
-        design, size = Design(layout, ~np.isnan(self.values), self.errors), self.values.shape[1]
-        if (len(layout.parents) + len(design.patterns)) * size**2 > _MOST_ENTRIES:
+        sampling, size = Sampling(layout, ~np.isnan(self.values), self.errors), self.values.shape[1]
+        if (len(layout.parents) + len(sampling.patterns)) * size**2 > _MOST_ENTRIES:
             raise InputError(
                 f"{size:,} traits are too many for the mixed model on a table of this size; name "
                 "fewer --targets and --predictors at a time."
             )
-        return design
+        return sampling
 
     @cached_property
     def _positions(self) -> dict[str, int]:

@@ -20,7 +20,9 @@ from traitwise_plugins.studies.drawing.sketch import (
 )
 from traitwise_plugins.studies.drawing.trees import BARS, TreeDrawing
 
-_MOST_PANELS, _CROWD = 6, 1000
+_MOST_PANELS, _CURVE_POINTS = 6, 60
+#: With more points than this, each is drawn smaller.
+_CROWD = 1000
 
 
 def fit_plot(fit: Regression) -> Plot | None:
@@ -49,7 +51,7 @@ def fit_plot(fit: Regression) -> Plot | None:
         sketch.y_axis(chart.y, box.left, response)
     caption = "The fit between species with its 95% band; each point is a species' mean."
     if len(shown) > 1:
-        moved = ", and the points are moved to match" * (fit.family == "gaussian")
+        moved = ", and the points are moved to match" if fit.family == "gaussian" else ""
         caption += f" Predictors that a panel does not show are held at their means{moved}."
     if not fit.is_measured.all():
         caption += " A species has no point where its predictor was drawn, not measured."
@@ -87,11 +89,15 @@ def _level_of(fit: Regression, variable: Variable) -> Floats:
     return np.asarray(distances.argmin(axis=1))
 
 
+def _at_means(fit: Regression, rows: int) -> Floats:
+    return np.tile(fit.base.mean(axis=0), (rows, 1))
+
+
 def _points(fit: Regression, free: list[int]) -> Floats:
     """The species' responses, were all factors but some at their means."""
     if fit.family != "gaussian":
         return np.asarray(fit.species["observed"])
-    base = np.tile(fit.base.mean(axis=0), (len(fit.base), 1))
+    base = _at_means(fit, len(fit.base))
     base[:, free] = fit.base[:, free]
     return np.asarray(fit.band(base)[0] + fit.species["residual"])
 
@@ -99,7 +105,8 @@ def _points(fit: Regression, free: list[int]) -> Floats:
 def _along(
     sketch: Sketch, box: Box, fit: Regression, variable: Variable, group: Variable | None
 ) -> Chart:
-    [place], places = _places(fit, variable), [] if group is None else _places(fit, group)
+    [place] = _places(fit, variable)
+    places = [] if group is None else _places(fit, group)
     levels = {"": []} if group is None else _indicators(fit, group)
     members = np.zeros(len(fit.base)) if group is None else _level_of(fit, group)
     x, y = fit.base[:, place], _points(fit, [place, *places])
@@ -107,11 +114,9 @@ def _along(
     bands = {}
     for number, indicators in enumerate(levels.values()):
         if (own := members == number).any():
-            base = np.tile(fit.base.mean(axis=0), (60, 1))
-            base[:, place], base[:, places] = (
-                np.linspace(x[own].min(), x[own].max(), 60),
-                indicators,
-            )
+            base = _at_means(fit, _CURVE_POINTS)
+            base[:, place] = np.linspace(x[own].min(), x[own].max(), _CURVE_POINTS)
+            base[:, places] = indicators
             bands[COLOURS[number]] = to_x(base[:, place]), *to_y(fit.band(base))
     points = np.column_stack([to_x(x), to_y(y)])
     edges = [np.column_stack([grid, edge]) for grid, *curves in bands.values() for edge in curves]
@@ -128,7 +133,7 @@ def _along(
 def _by_level(sketch: Sketch, box: Box, fit: Regression, variable: Variable) -> Chart:
     places, levels = _places(fit, variable), _indicators(fit, variable)
     members, to_y = _level_of(fit, variable), TRANSFORMS[fit.design.formula.response.transform]
-    base = np.tile(fit.base.mean(axis=0), (len(levels), 1))
+    base = _at_means(fit, len(levels))
     base[:, places] = list(levels.values())
     middle, lower, upper = to_y.inverse(fit.band(base))
     spread = np.random.default_rng(0).uniform(-0.25, 0.25, len(members))
@@ -136,7 +141,7 @@ def _by_level(sketch: Sketch, box: Box, fit: Regression, variable: Variable) -> 
     room = (box.right - box.left) / len(levels)
     names = [shortened(level, 24) for level in levels]
     is_slanted = 6 * max(map(len, names)) > room
-    bottom = box.bottom - is_slanted * 3.5 * max(map(len, names))
+    bottom = box.bottom - 3.5 * max(map(len, names)) if is_slanted else box.bottom
     log = _is_logged(fit.design.formula.response)
     y = Axis.around([*points[:, 1], *lower, *upper], bottom, box.top, log)
     chart = Chart(sketch, Axis(-0.5, len(levels) - 0.5, box.left, box.right), y)

@@ -36,11 +36,13 @@ def make_report(
 def _estimates(fit: Regression) -> list[Block]:
     table = fit.coefficients
     shares = [name for name in ("gap_share", "tree_share") if table[name].max() >= 0.005]
-    strata = ["stratum"] * bool(fit.model.strata.personal.any())
+    strata = ["stratum"] if fit.model.strata.personal.any() else []
     firsts = [f"{levels[0]} for {column}" for column, levels in fit.design.levels.items()]
     caption = "Coefficients, with 95% intervals."
-    caption += f" Levels are set against the first: {'; '.join(firsts)}." * bool(firsts)
-    caption += " A share is the part of the variance that gaps or trees cause." * bool(shares)
+    if firsts:
+        caption += f" Levels are set against the first: {'; '.join(firsts)}."
+    if shares:
+        caption += " A share is the part of the variance that gaps or trees cause."
     blocks: list[Block] = [Table(table[_FIGURES + shares + strata], caption)]
     if fit.model.also_within:
         within = table.iloc[fit.model.also_within].set_index("term").filter(like="within_")

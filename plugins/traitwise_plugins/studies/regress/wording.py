@@ -1,5 +1,6 @@
 """A regression in sentences."""
 
+import math
 from collections.abc import Iterator, Mapping
 
 import pandas as pd
@@ -26,10 +27,10 @@ def verdicts(fit: Regression, tables: Mapping[str, pd.DataFrame]) -> Iterator[st
             f"(weight {best.weight:.2f}); the next is {second.delta_aic:.1f} behind. The intervals "
             "below do not allow for that choice."
         )
-    yield headline(fit)
-    rows = fit.coefficients.iloc[int(len(fit.coefficients) > 1) :]
+    yield _headline(fit)
+    rows = fit.coefficients.iloc[1:] if fit.design.terms else fit.coefficients
     for _, row in rows.head(_MOST_COEFFICIENTS).iterrows():
-        where = " within species" * (row.get("stratum") == "within")
+        where = " within species" if row.get("stratum") == "within" else ""
         within = ""
         if pd.notna(row.get("within_estimate")):
             where, within = " between species", f"; within them, {_interval(row, 'within_')}"
@@ -41,13 +42,13 @@ def verdicts(fit: Regression, tables: Mapping[str, pd.DataFrame]) -> Iterator[st
     for cause, share in causes.items():
         if share >= 0.005:
             yield f"{cause} up to {share:.0%} of a coefficient's variance."
-    yield from fragility(tables["influence"])
+    yield from _fragility(tables["influence"])
 
 
-def headline(fit: Regression) -> str:
+def _headline(fit: Regression) -> str:
     """The formula, the data, the scale of the coefficients and the fit."""
     species, rows = fit.tree.n_tips, len(fit.individuals.species)
-    data = f"{species:,} species" + f" ({rows:,} rows)" * (rows > species)
+    data = f"{species:,} species ({rows:,} rows)" if rows > species else f"{species:,} species"
     scale = {
         "binomial": f"in log odds of {fit.model.outcome or 1}",
         "poisson": "in log counts",
@@ -56,7 +57,7 @@ def headline(fit: Regression) -> str:
     return f"{fit.design.formula.text}, on {data}: {scale}{signal}."
 
 
-def fragility(influence: pd.DataFrame) -> Iterator[str]:
+def _fragility(influence: pd.DataFrame) -> Iterator[str]:
     """Which removals would carry each coefficient across P = 0.05."""
     changed = influence[influence["changes_conclusion"]]
     for term, rows in changed.groupby("term", sort=False):
@@ -68,36 +69,47 @@ def fragility(influence: pd.DataFrame) -> Iterator[str]:
 
 def methods(fit: Regression, evolution: str, options: RegressOptions, rivals: int) -> str:
     """A paragraph for a paper."""
-    means, parameters = fit.fits[0].means, fit.parameters
-    varied = parameters.get("rate_spread") or parameters.get("shared_rates")
-    named = {k: v for k, v in parameters.items() if k not in ("rate_spread", "shared_rates")}
-    values = ", ".join(f"{name.replace('_', '-')} {value:.3g}" for name, value in named.items())
-    likelihood = "restricted " * options.reml + "maximum likelihood"
+    return " ".join(_methods(fit, evolution, options, rivals))
+
+
+def _methods(
+    fit: Regression, evolution: str, options: RegressOptions, rivals: int
+) -> Iterator[str]:
+    means, parameters = fit.fits[0].means, dict(fit.parameters)
+    rate_variation = [parameters.pop(name, 0) for name in ("rate_spread", "shared_rates")]
+    values = ", ".join(f"{name.replace('_', '-')} {at:.3g}" for name, at in parameters.items())
+    likelihood = "restricted maximum likelihood" if options.reml else "maximum likelihood"
     if fit.family != "gaussian":
         likelihood = "penalised quasi-likelihood"
-    filled_from = f", which also held {listing(options.fill_from)}" * bool(options.fill_from)
-    sources = [f"{fit.n_draws} draws"] * bool(fit.n_draws)
-    sources += [f"{fit.n_trees:,} trees"] * (fit.n_trees > 1)
-    sentences = [
+    yield (
         f"We fitted {fit.design.formula.text} to {fit.tree.n_tips:,} species by "
         f"{_KINDS[fit.family]} in traitwise, with residuals under the {evolution} model of "
-        f"evolution, fitted by {likelihood} ({values}).",
-        rivals and f"It had the lowest AIC of {rivals} models fitted to the same complete rows.",
-        varied and "Rates varied among branches, and were estimated by empirical Bayes.",
-        means.errors is not None
-        and fit.family == "gaussian"
-        and "The sampling errors of the species' means, from "
-        + ("their stated errors" if means.freedom > 1e9 else "the pooled covariance within species")
-        + ", were added to the residual variance, and slopes were corrected for error in the "
-        "predictors by the method of moments.",
-        fit.model.strata.within
-        and "Effects within species were estimated by least squares about the species' means.",
-        fit.n_draws
-        and f"Missing values were drawn from a multivariate phylogenetic mixed model{filled_from}.",
-        sources and f"Estimates were pooled over {listing(sources)} by Rubin's rules.",
-        "Each term was tested after all others but its own interactions, by a Wald test.",
-    ]
-    return " ".join(sentence for sentence in sentences if isinstance(sentence, str))
+        f"evolution, fitted by {likelihood} ({values})."
+    )
+    if rivals:
+        yield f"It had the lowest AIC of {rivals} models fitted to the same complete rows."
+    if any(rate_variation):
+        yield "Rates varied among branches, and were estimated by empirical Bayes."
+    if means.errors is not None and fit.family == "gaussian":
+        is_stated = means.freedom == math.inf
+        source = "their stated errors" if is_stated else "the pooled covariance within species"
+        yield (
+            f"The sampling errors of the species' means, from {source}, were added to the residual "
+            "variance, and slopes were corrected for error in the predictors by the method of "
+            "moments."
+        )
+    if fit.model.strata.within:
+        yield "Effects within species were estimated by least squares about the species' means."
+    pooled_over = []
+    if fit.n_draws:
+        also = f", which also held {listing(options.fill_from)}" if options.fill_from else ""
+        yield f"Missing values were drawn from a multivariate phylogenetic mixed model{also}."
+        pooled_over.append(f"{fit.n_draws} draws")
+    if fit.n_trees > 1:
+        pooled_over.append(f"{fit.n_trees:,} trees")
+    if pooled_over:
+        yield f"Estimates were pooled over {listing(pooled_over)} by Rubin's rules."
+    yield "Each term was tested after all others but its own interactions, by a Wald test."
 
 
 def _interactions(fit: Regression) -> Iterator[str]:
@@ -105,7 +117,7 @@ def _interactions(fit: Regression) -> Iterator[str]:
     crossed = [term for term in fit.design.formula.terms if len(term) > 1]
     p_values, levels = fit.terms.set_index("term")["p_value"], fit.design.levels
     for term in crossed[:_MOST_COEFFICIENTS]:
-        origins = (f"{v.label} is {levels.get(v.column, '0')[0]}" for v in term)
+        origins = (f"{v.label} is {levels[v.column][0] if v.column in levels else 0}" for v in term)
         yield (
             f"The interaction {term_label(term)} as a whole: {_p(p_values[term_label(term)])}. "
             f"Its variables' own coefficients hold only where {' or '.join(origins)}; terms.csv "
