@@ -17,9 +17,9 @@ from sklearn.preprocessing import scale
 from xgboost import XGBRegressor
 
 from tests.benchmarks.harness import SHARED, Comparison, process, r_seconds, r_text, seconds
+from tests.support.trees import parse_newick
 from traitwise_plugins.imputers.phylo_mixed import Auto, PhyloMixed
 from traitwise_plugins.kinds.sizes import is_size_like
-from traitwise_plugins.readers.trees.newick import parse_newick
 
 TARGETS = {
     "lepidosaur-bite": ["bite_force_N"],

@@ -6,9 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import traitwise
-from tests.support.trees import ancestry, cophenetic, covariance, trees
+from tests.support.trees import ancestry, cophenetic, covariance, parse_newick, trees
 from traitwise import InputError, Tree, phylo
-from traitwise_plugins.readers.trees.newick import parse_newick
 
 
 @given(trees(zero_tips=True), st.data())

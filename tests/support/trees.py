@@ -4,6 +4,13 @@ import numpy as np
 from hypothesis import strategies as st
 
 from traitwise import Tree
+from traitwise_plugins.readers.trees.mending import mended
+from traitwise_plugins.readers.trees.newick import NewickReader
+
+
+def parse_newick(text):
+    """The trees in a text."""
+    return [mended(raw)[0] for raw in NewickReader().scan(text)]
 
 
 @st.composite

@@ -3,7 +3,7 @@ phytools 2.5.2, phylolm 2.6.5 and nlme 3.1.170."""
 
 import pandas as pd
 
-from traitwise_plugins.readers.trees.newick import parse_newick
+from tests.support.trees import parse_newick
 
 [TREE] = parse_newick(
     "((((a:1,b:1):2,(c:0.5,d:0.5):2.5):1,(e:2.5,f:2.5):1.5):2,"

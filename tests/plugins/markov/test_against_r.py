@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from tests.support.trees import parse_newick
 from traitwise import InputError
 from traitwise_methods import markov
 from traitwise_methods.markov.bandwidths import SELECTORS
 from traitwise_methods.markov.process import with_diagonal
-from traitwise_plugins.readers.trees.newick import parse_newick
 
 [TREE] = parse_newick(
     "((((a:1,b:1):2,(c:0.5,d:2.5):0.5):1,(e:3,f:2):1):2,"

@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 from sklearn.utils.estimator_checks import check_estimator
 
+from tests.support.trees import parse_newick
 from traitwise import InputError, phylo
 from traitwise_plugins.imputers.phylo_mixed import Auto, PhyloMixed
-from traitwise_plugins.readers.trees.newick import parse_newick
 from traitwise_plugins.studies.predict.simulation import simulate_lizards
 
 R = np.array([[1.0, 0.7], [0.7, 1.0]])

@@ -5,9 +5,9 @@ from lxml import etree
 from PIL import Image
 
 import traitwise
+from tests.support.trees import parse_newick
 from traitwise import InputError
 from traitwise_plugins.readers.characters.table import CharacterTableReader
-from traitwise_plugins.readers.trees.newick import parse_newick
 
 [TREE] = parse_newick("(((A_a:1,B_b:1):1,C_c:2,D_d:1.5):1,((E_e:0,F_f:1):1,G_g:2):1);")
 MATRIX = pd.DataFrame(

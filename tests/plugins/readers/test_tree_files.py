@@ -7,10 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support.mangling import mangled
-from tests.support.trees import trees
+from tests.support.trees import parse_newick, trees
 from traitwise import Context, InputError, Options, Registry, Tree, name_key, read_trees
 from traitwise_plugins.readers.trees.mending import mended
-from traitwise_plugins.readers.trees.newick import parse_newick
 from traitwise_plugins.readers.trees.nexus import scan_nexus
 from traitwise_plugins.readers.trees.plain import scan_plain
 from traitwise_plugins.readers.trees.syntax import scan_any, scan_newick

@@ -66,11 +66,6 @@ class NewickReader(TreeReader):
         return scan_newick(_R8S_NAME.sub("", text) if "=" in text else text, comments=False)
 
 
-def parse_newick(text: str) -> tuple[Tree, ...]:
-    """The trees in a text."""
-    return tuple(mended(raw)[0] for raw in scan_newick(text, comments=False))
-
-
 def _generations(names: Sequence[str]) -> tuple[int, ...]:
     found = tuple(int(match[1]) for match in map(_GENERATION.fullmatch, names) if match)
     return found if len(found) == len(names) > 1 else ()
