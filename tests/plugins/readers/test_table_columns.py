@@ -72,6 +72,12 @@ def test_case_is_merged_in_words_but_not_in_codes(read):
     assert read(column("genotype", ["AA", "Aa", "aa"])).frame.genotype.nunique() == 3
 
 
+def test_a_final_full_stop_makes_no_new_category(read):
+    assert (
+        read(column("diet", ["insects", "insects.", "insects", "seeds"])).frame.diet.nunique() == 2
+    )
+
+
 @pytest.mark.parametrize(
     ("text", "options"),
     [

@@ -96,6 +96,8 @@ class Training:
 def _hashes(values: Floats, levels: Ints, names: list[str] | None, species: Ints) -> Ints:
     # Each row without a name is a species of its own, so only its values can identify it.
     keys = np.where(np.array(list(map(bool, names or [""])))[species], species, -1)
-    frame = pd.DataFrame(np.column_stack([np.nan_to_num(values, nan=np.inf), levels, keys]))
-    hashes: Ints = pd.util.hash_pandas_object(frame, index=False).to_numpy()
+    cells = np.column_stack([np.nan_to_num(values, nan=np.inf), levels, keys])
+    # Sums of the cells' hashes, each times an odd number for its column, wrap around at 64 bits.
+    mixers = pd.util.hash_array(np.arange(cells.shape[1])) | np.uint64(1)
+    hashes: Ints = pd.util.hash_array(cells.ravel()).reshape(cells.shape) @ mixers
     return hashes

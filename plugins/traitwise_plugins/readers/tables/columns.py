@@ -35,6 +35,7 @@ _GARBLED = (
 _AMBIGUOUS = (
     "may hold a decimal mark or a thousands mark; say which with --decimal point or --decimal comma"
 )
+_MERGED = "Spellings that differ only in case, spaces or a final full stop are merged"
 _LARGEST = 1e50
 _EXTREME = "is too large or too near zero to compute with; change its unit, or take logarithms"
 _UNSAVED = "is a formula saved without its value; open the workbook in Excel and save it again"
@@ -218,7 +219,7 @@ class ColumnReader:
             if kind == "category":
                 is_gap |= self._unknown(name, distinct, is_gap)
         if kind == "category":
-            distinct = self._one_spelling(name, distinct, counts)
+            distinct[~is_gap] = self._one_spelling(name, distinct[~is_gap], counts[~is_gap])
         return Column(kind, np.where(is_gap, np.nan, distinct)[codes])
 
     def _unknown(self, name: str, distinct: Texts, is_gap: Bools) -> Bools:
@@ -232,13 +233,13 @@ class ColumnReader:
         # In short codes, case can be the meaning: genotypes AA, Aa and aa.
         is_sex = "sex" in headings.words(name)
         keys = [
-            name_key(cell) if is_sex or len(cell) > 4 or _is_word(cell) else cell
+            name_key(cell).rstrip(".") if is_sex or len(cell) > 4 or _is_word(cell) else cell
             for cell in distinct
         ]
         merged = commonest_spellings(distinct, keys, counts)
         if (changed := np.flatnonzero(merged != distinct)).size:
             example = f"{distinct[changed[0]]!r} as {merged[changed[0]]!r} in {name}"
-            self._noted["Spellings that differ only in case or spaces are merged"].append(example)
+            self._noted[_MERGED].append(example)
         return merged
 
 
