@@ -24,6 +24,8 @@ class Forest:
     @classmethod
     def of(cls, trees: Sequence[Nodes]) -> Self:
         """The forest of some single trees."""
+        if len(trees) == 1:  # As in each round of boosting.
+            return cls(trees[0], np.zeros(1, np.int64))
         nodes = Nodes(*map(np.concatenate, zip(*trees, strict=True)))
         return cls(nodes, np.cumsum([0, *(len(tree.jumps) for tree in trees[:-1])]))
 
