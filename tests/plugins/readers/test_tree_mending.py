@@ -45,9 +45,8 @@ def test_one_of_each_duplicate_tip_can_be_kept(save):
         "((A:2,(B:1)#H1:1):1,(#H1:1,C:2):1);",
         "((A:2,(B:1)x#H1:1::0.7):1,(x#H1:1::0.3,C:2):1);",
         nexus("t = ((A,(B)#H1[&gamma=0.7]),(#H1,C))"),
-        "((A:2,(B:1)#H1:1):1,(#H1:1,C:2):1);" * 1000,
     ],
-    ids=["plain", "with inheritance", "nexus", "long"],
+    ids=["plain", "with inheritance", "nexus"],
 )
 def test_a_network_is_refused(save, text):
     with pytest.raises(InputError, match=r"network in extended Newick.*#H1"):

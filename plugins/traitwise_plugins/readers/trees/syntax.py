@@ -22,8 +22,9 @@ _NODE = re.compile(
 )
 #: Extended Newick writes a node with two parents twice, each time with a tag such as #H1.
 _HYBRID = re.compile(r"#(?:H|LGT|R)\d++(?=\s*+[:,)\[])")
-#: Characters of text from which loading compiled code pays.
-_WORTH_COMPILING = 20_000
+#: Python scans this many characters in the time that it takes to load the compiled scan.
+_WORTH_COMPILING = 200_000
+_scanned = 0
 
 
 @attrs.frozen(eq=False)
@@ -65,13 +66,20 @@ def scan_tree(text: str, position: int, comments: bool) -> tuple[RawTree, int]:
     end = text.find(";", position)
     tree = text[position : end if end >= 0 else None]
     _refuse_network(tree)
-    if not comments and len(text) > _WORTH_COMPILING and end >= 0:
+    if not comments and end >= 0 and _is_worth_compiling(tree, text):
         from traitwise_plugins.readers.trees.plain import scan_plain
 
         if tree.count(",") + tree.count("(") < LIMITS.tree_nodes and (plain := scan_plain(tree)):
             parents, tip_names, lengths = plain
             return RawTree(parents, tip_names, [], [], lengths=lengths), end + 1
     return scan_any(text, position)
+
+
+def _is_worth_compiling(tree: str, text: str) -> bool:
+    """Whether this file is long, or the trees that this process has read are so together."""
+    global _scanned
+    _scanned += len(tree)
+    return max(len(text), _scanned) > _WORTH_COMPILING
 
 
 def _refuse_network(tree: str) -> None:
