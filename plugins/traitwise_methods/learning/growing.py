@@ -17,8 +17,6 @@ Rows = NDArray[np.uint32]
 
 #: In place of a gain: no cut is allowed, or the predictor does not vary at all.
 _NO_CUT, _CONSTANT = -1.0, -2.0
-#: The two lists that follow the orders of the rows.
-_HELD, _GOES_LEFT = -2, -1
 
 
 class Rules(NamedTuple):
@@ -68,7 +66,8 @@ class Workspace(NamedTuple):
     """Arrays that one tree after another overwrites.
 
     Attributes:
-        lists: The rows in each order that is kept, and two lists for partitioning them.
+        lists: The rows in each order that is kept, twice: for nodes at even depths and at odd ones.
+        goes_left: For each row, its side of the cut in hand.
         spans: Each node's start and stop in those lists, and its depth.
         excess: Each output's weighted departures from a node's mean, and a line for a predictor.
         constant: The predictors known not to vary in the node that starts at each place, which
@@ -77,6 +76,7 @@ class Workspace(NamedTuple):
     """
 
     lists: Rows
+    goes_left: Rows
     spans: Ints
     excess: Floats
     constant: Bools
@@ -85,7 +85,8 @@ class Workspace(NamedTuple):
     @classmethod
     def empty(cls, rows: int, width: int, outputs: int, is_sorted: bool) -> Self:
         return cls(
-            lists=np.empty(((width if is_sorted else 1) + 2, rows), np.uint32),
+            lists=np.empty((2, width if is_sorted else 1, rows), np.uint32),
+            goes_left=np.empty(rows, np.uint32),
             spans=np.empty((2 * rows, 3), np.int64),
             excess=np.empty((outputs + 1, rows)),
             constant=np.empty((rows, width), bool),
@@ -102,6 +103,7 @@ def grow(
     rules: Rules,
     rng: np.random.Generator,
     lists: Rows,
+    goes_left: Rows,
     spans: Ints,
     excess: Floats,
     constant: Bools,
@@ -117,10 +119,10 @@ def grow(
     The last arguments are a `Workspace` and the `Nodes` to fill, which compile faster unpacked.
     """
     width, count, least_leaf = len(columns), 0, rules.least_leaf
-    for at in range(len(lists) - 2):
+    for at in range(lists.shape[1]):
         count = 0
         for place in range(len(weights)):
-            lists[at, count] = row = place if orders is None else orders[at, place]
+            lists[0, at, count] = row = place if orders is None else orders[at, place]
             count += weights[row] > 0
     if not count:
         return 0
@@ -133,7 +135,7 @@ def grow(
         start, stop, depth = spans[node, 0], spans[node, 1], spans[node, 2]
 
         # Every node starts as a leaf. Sums are about its first row, so that they do not cancel.
-        rows, weight, varies = lists[0, start:stop], 0.0, False
+        rows, weight, varies = lists[depth & 1, 0, start:stop], 0.0, False
         for output in range(len(outputs)):
             y = outputs[output]
             origin, total, weight = y[rows[0]], 0.0, 0.0
@@ -164,7 +166,7 @@ def grow(
             if orders is None:
                 gain, cut = _random_cut(rows, column, excess, chance, rules)
             else:
-                ordered = lists[feature, start:stop]
+                ordered = lists[depth & 1, feature, start:stop]
                 gain, cut = _best_cut(ordered, column, excess[0], weights, weight, least_leaf)
             if gain > best:
                 best, features[node], values[node, 0] = gain, feature, cut
@@ -179,13 +181,13 @@ def grow(
         # Divide the rows between two children, which join the queue of nodes.
         middle = start
         for row in rows:
-            lists[_GOES_LEFT, row] = side = columns[features[node], row] <= values[node, 0]
+            goes_left[row] = side = columns[features[node], row] <= values[node, 0]
             middle += side
         # Children that must be leaves are read through the first list alone.
         are_small = len(rows) <= 2 * least_leaf or weight <= rules.least_split
-        for at in range(1 if are_small or depth + 1 == rules.most_depth else len(lists) - 2):
+        for at in range(1 if are_small or depth + 1 == rules.most_depth else lists.shape[1]):
             if at == 0 or not constant[start, at]:
-                _partition(lists, at, start, stop)
+                _partition(lists, depth & 1, at, start, middle, stop, goes_left)
         for feature in range(width):
             constant[middle, feature] = constant[start, feature]
         jumps[node] = nodes - node
@@ -238,17 +240,17 @@ def _random_cut(
 
 
 @kernel
-def _partition(lists: Rows, at: int, start: int, stop: int) -> None:
-    """Move a span's rows that go left to its front, keeping their order, without branching."""
-    left, right = np.uint64(start), np.uint64(0)
+def _partition(
+    lists: Rows, parity: int, at: int, start: int, middle: int, stop: int, goes_left: Rows
+) -> None:
+    """Deal a span of one list to the next depth's, keeping the rows' order, without branching."""
+    left, right = np.uint64(start), np.uint64(middle)
     for place in range(np.uint64(start), np.uint64(stop)):
-        row = lists[at, place]
-        lists[at, left] = lists[_HELD, right] = row
-        side = np.uint64(lists[_GOES_LEFT, row])
+        row = lists[parity, at, place]
+        side = np.uint64(goes_left[row])
+        lists[1 - parity, at, left if side else right] = row
         left += side
         right += np.uint64(1) - side
-    for place in range(right):
-        lists[at, left + np.uint64(place)] = lists[_HELD, place]
 
 
 @kernel
