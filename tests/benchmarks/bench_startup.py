@@ -9,9 +9,12 @@ from tests.benchmarks.harness import COMMAND, Comparison, process, wall
 
 #: Studies of ten seconds or more.
 LONG_JOBS = [
-    (jobs.predict, 12_000, 120_000),
+    (jobs.predict, 24_000, 240_000),
     (jobs.compare, 400, ["ridge", "random-forest", "svr"]),
-    (jobs.phenome, 200, 40),
+    (jobs.audit, 1_200),
+    (jobs.regress, 2_000, 1_000),
+    (jobs.ancestors, 5_000, 100),
+    (jobs.phenome, 500, 200),
 ]
 
 

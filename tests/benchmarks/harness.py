@@ -11,8 +11,11 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from unittest import mock
 
 import attrs
+
+from traitwise.jit import Kernel, LightKernel
 
 SHARED = Path(__file__).parents[3] / "shared" / "data"
 COMMAND = (sys.executable, "-m", "traitwise")
@@ -43,7 +46,8 @@ class Comparison:
 def seconds(function, repeats=3, warm=True):
     """The least CPU time of a call; by default after one call that loads compiled code."""
     if warm:
-        function()
+        with mock.patch.object(LightKernel, "__call__", Kernel.__call__):
+            function()
     times = []
     for _ in range(repeats):
         start = time.process_time()

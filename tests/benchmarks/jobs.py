@@ -123,7 +123,7 @@ def phenome(folder, tips, characters):
     return Job("phenome", size, "table.csv", {"tree": "tree.nwk"}, peers)
 
 
-def regress(folder, species):
+def regress(folder, species, trees=1):
     table, tree, _ = regressions.brownian(np.random.default_rng(SEED), species, slope=0.5)
     _write(folder, tree, table)
     script = """d <- read.csv("table.csv", row.names=1)
@@ -131,19 +131,25 @@ def regress(folder, species):
         write.csv(coef(summary(fit)), "r.csv")
         pdf("r.pdf"); plot(y ~ x, d); abline(fit); plot(fit)"""
     options = {"tree": "tree.nwk", "formula": "y ~ x"}
-    return Job("regress", f"{species:,} species", "table.csv", options, {"phylolm": script})
+    return Job(
+        "regress", _write_sample(folder, tree, trees), "table.csv", options, {"phylolm": script}
+    )
 
 
-def ancestors(folder, species):
+def ancestors(folder, species, trees=1):
     table, tree, _ = regressions.brownian(np.random.default_rng(SEED), species)
-    _write(folder, tree, table[["species", "x"]])
+    if trees > 1:
+        table["diet"] = pd.qcut(table["y"], 3, ["seeds", "fruit", "insects"])
+    _write(folder, tree, table.drop(columns="y"))
     script = """tree <- read.tree("tree.nwk"); d <- read.csv("table.csv")
         x <- setNames(d$x, d$species)
         write.csv(with(fastAnc(tree, x, CI=TRUE), cbind(ace, CI95)), "r.csv")
         print(phylosig(tree, x, test=TRUE)); print(phylosig(tree, x, "lambda", test=TRUE))
         pdf("r.pdf"); contMap(tree, x)"""
     peers = {"phytools": script} if species <= 500 else {}
-    return Job("ancestors", f"{species:,} species", "table.csv", {"tree": "tree.nwk"}, peers)
+    return Job(
+        "ancestors", _write_sample(folder, tree, trees), "table.csv", {"tree": "tree.nwk"}, peers
+    )
 
 
 def shape(folder, species, landmarks):
@@ -170,6 +176,14 @@ def shape(folder, species, landmarks):
 def _write(folder, tree, table):
     Path(folder, "tree.nwk").write_text(tree.to_text())
     table.to_csv(folder / "table.csv", index=False)
+
+
+def _write_sample(folder, tree, count):
+    """Follow the tree with others whose branches are stretched, and give the job's size."""
+    stretches = np.random.default_rng(SEED).lognormal(0, 0.2, (count - 1, tree.n_nodes))
+    with Path(folder, "tree.nwk").open("a") as file:
+        file.writelines(tree.with_lengths(tree.lengths * each).to_text() for each in stretches)
+    return f"{tree.n_tips:,} species" + (f", {count:,} trees" if count > 1 else "")
 
 
 def _write_shapes(folder, changes, ids, rng):

@@ -105,16 +105,15 @@ class Tree:
     @cached_property
     def ends(self) -> Ints:
         """One past each node's last descendant."""
-        parents, ends = self.parents.tolist(), list(range(1, self.n_nodes + 1))
-        for node in range(self.n_nodes - 1, 0, -1):
-            ends[parents[node]] = max(ends[parents[node]], ends[node])
-        return _indices(ends)
+        from traitwise.phylo import sum_up
+
+        return _indices(np.arange(self.n_nodes) + sum_up(self, np.ones(self.n_nodes)))
 
     @cached_property
     def tip_ranges(self) -> Ints:
         """For each node, the start and stop of its tips within `tip_names`."""
-        bounds = np.column_stack([np.arange(self.n_nodes), self.ends])
-        return _indices(np.searchsorted(self.tips, bounds))
+        tips_before = np.append(0, self.is_tip.cumsum())
+        return _indices(np.column_stack([tips_before[:-1], tips_before[self.ends]]))
 
     @cached_property
     def clades(self) -> Ints:

@@ -80,7 +80,7 @@ class ByStates(Completer):
 
     def predict(
         self, rows: pd.DataFrame | None, target: str, individuals: Ints | None = None
-    ) -> categories.StatePrediction:
+    ) -> "categories.StatePrediction":
         """For the training table, followed by any other rows."""
         table = self._training if rows is None else _joined(self._training, rows)
         choice, settings = self.pipeline.predictor, dict[str, Any]()
