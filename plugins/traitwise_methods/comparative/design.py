@@ -152,8 +152,10 @@ def refuse_dependent(matrix: Floats, names: Sequence[str]) -> None:
     shares = np.abs(np.linalg.lstsq(matrix[:, :at], matrix[:, at])[0]) * sizes[:at]
     others = [names[other] for other in range(1, at) if shares[other] > 1e-6 * sizes[at]]
     cause = f"follows exactly from {listing(others)}" if others else "does not vary"
+    if not sizes[at]:
+        cause = "is absent from every row that has all the formula's variables"
     raise InputError(
-        f"{names[at]} {cause if sizes[at] else 'has no species'}, so its effect cannot be "
+        f"{names[at]} {cause}, so its effect cannot be "
         "estimated (the formula is rank-deficient); drop a term or merge levels."
     )
 

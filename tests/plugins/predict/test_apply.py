@@ -116,3 +116,28 @@ def test_a_new_species_is_placed_beside_its_genus(tmp_path):
     new = traitwise.apply(tmp_path / "out", pd.DataFrame({"species": ["Aus nova", "Dus nova"]}))
     # A genus and a species have branches of one length, so eight congeners get 8/9 of the weight.
     assert new.predictions.estimate.tolist() == pytest.approx([-8, 8], abs=0.5)
+
+
+def by_habitat(habitats, folder, **options):
+    """A model of a mass that doubles from each habitat to the next."""
+    doublings = np.arange(60) % len(habitats)
+    mass = 2.0**doublings * np.random.default_rng(0).lognormal(sigma=0.02, size=60)
+    table = pd.DataFrame({"habitat": np.array(habitats)[doublings], "mass": mass})
+    fitted = traitwise.predict(table, targets="mass", jobs=1, **options)
+    fitted.files["model.traitwise"](model := folder / "model.traitwise")
+    return model
+
+
+def test_levels_that_a_model_was_trained_on_are_neither_gaps_nor_merged(tmp_path):
+    habitats = ["forest", "scrub", "scrub.", "unknown"]
+    model = by_habitat(habitats, tmp_path, categories="habitat")
+    filled = traitwise.apply(model, pd.DataFrame({"habitat": habitats})).filled
+    assert filled["habitat"].tolist() == habitats
+    np.testing.assert_allclose(filled["mass"], [1, 2, 4, 8], rtol=0.1)
+    assert traitwise.apply(model, set={"habitat": "unknown"}).filled["mass"][0] > 7
+
+
+def test_a_final_full_stop_makes_no_new_level(tmp_path):
+    model = by_habitat(["forest", "scrub", "desert."], tmp_path)
+    filled = traitwise.apply(model, pd.DataFrame({"habitat": ["forest.", "desert"]})).filled
+    np.testing.assert_allclose(filled["mass"], [1, 4], rtol=0.1)

@@ -214,26 +214,27 @@ class ColumnReader:
         if kind is None and _are_means_with_errors(distinct[~is_gap]):
             kind = "label"
             self._noted["Left out; put the mean in a column without its ± error"].append(name)
-        if kind is None:
-            kind = _kind_of_text(name, distinct[~is_gap], int(counts[~is_gap].sum()))
-            if kind == "category":
-                is_gap |= self._unknown(name, distinct, is_gap)
+        is_guessed = kind is None
+        kind = kind or _kind_of_text(name, distinct[~is_gap], int(counts[~is_gap].sum()))
         if kind == "category":
-            distinct[~is_gap] = self._one_spelling(name, distinct[~is_gap], counts[~is_gap])
+            if is_guessed:
+                is_gap |= self._unknown(name, distinct, is_gap)
+            kept, ending = ~is_gap, "." if is_guessed else ""
+            distinct[kept] = self._one_spelling(name, distinct[kept], counts[kept], ending)
         return Column(kind, np.where(is_gap, np.nan, distinct)[codes])
 
     def _unknown(self, name: str, distinct: Texts, is_gap: Bools) -> Bools:
         """The words that say only that a row's category is not known."""
-        unknown = np.array([cell.lower().rstrip(".") in numbers.UNKNOWN for cell in distinct], bool)
+        unknown = np.array(list(map(numbers.is_unknown, distinct)), bool)
         for word in distinct[unknown & ~is_gap]:
             self._noted["Read as gaps, unless named in --categories"].append(f"{word!r} in {name}")
         return unknown
 
-    def _one_spelling(self, name: str, distinct: Texts, counts: Ints) -> Texts:
+    def _one_spelling(self, name: str, distinct: Texts, counts: Ints, ending: str) -> Texts:
         # In short codes, case can be the meaning: genotypes AA, Aa and aa.
         is_sex = "sex" in headings.words(name)
         keys = [
-            name_key(cell).rstrip(".") if is_sex or len(cell) > 4 or _is_word(cell) else cell
+            name_key(cell).rstrip(ending) if is_sex or len(cell) > 4 or _is_word(cell) else cell
             for cell in distinct
         ]
         merged = commonest_spellings(distinct, keys, counts)

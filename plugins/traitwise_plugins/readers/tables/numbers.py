@@ -45,6 +45,11 @@ _SHAPES = {
 SAMPLE = 200
 
 
+def is_unknown(cell: str) -> bool:
+    """Whether a word says only that a row's category is not known."""
+    return cell.lower().rstrip(".") in UNKNOWN
+
+
 def is_gap(cell: str) -> bool:
     """Whether a cell among numbers stands for no value."""
     return cell.lower() in _NUMERIC_GAPS

@@ -1,5 +1,6 @@
 """Reading new animals as a saved model's own table was read."""
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 import attrs
@@ -22,6 +23,7 @@ from traitwise import (
 from traitwise_methods.imputation import Copies, Placement, Training
 from traitwise_plugins.evaluation.columns import about_strays
 from traitwise_plugins.evaluation.posing import individuals_of
+from traitwise_plugins.readers.tables.numbers import is_unknown
 from traitwise_plugins.studies.predict.saved import Recipe
 
 if TYPE_CHECKING:
@@ -98,23 +100,35 @@ def _larger_tree(training: Training, tree: Tree, context: Context) -> Tree:
 def _read(
     options: "ApplyOptions", recipe: Recipe, training: Training, tree: Tree | None, context: Context
 ) -> TraitTable:
-    if options.table is not None:
-        table = context.table(options.table, tree)
-        if (
-            table.species is None
-            and match_names([recipe.species_column], list(table.frame))[0] >= 0
-        ):
-            return context.table(options.table, tree, species=recipe.species_column)
-        return table
+    source = _one_animal(options.set, recipe, training) if options.set else options.table
+    table, told = context.table(source, tree), dict[str, object]()
+    given = list(table.frame)
+    if table.species is None and match_names([recipe.species_column], given)[0] >= 0:
+        told["species"] = recipe.species_column
+    literal = [given[at] for at in match_names(_taken_literally(training), given) if at >= 0]
+    if literal := [name for name in literal if name not in table.labels]:
+        told["categories"] = [*(options.categories or ()), *literal]
+    return context.table(source, tree, **told) if told else table
+
+
+def _taken_literally(training: Training) -> list[str]:
+    """The columns with levels that the reader would take for gaps, or merge, unless told not to."""
+    texts = training.data.select_dtypes(exclude=float)
+    return [
+        str(name)
+        for name, cells in texts.items()
+        if any(is_unknown(level) or level.endswith(".") for level in map(str, cells.unique()))
+    ]
+
+
+def _one_animal(values: Mapping[str, object], recipe: Recipe, training: Training) -> pd.DataFrame:
     known = [*training.data, "species"]
     aliases = {recipe.species_column: "species"}
     bare = {name_key(split_unit(name)[0]) for name in known}
     # A name that differs from the model's only by its unit is matched when it is converted.
-    aliases |= {name: name for name in options.set or {} if name_key(split_unit(name)[0]) in bare}
-    animal = {
-        aliases.get(k) or find_name(k, known, "column"): v for k, v in (options.set or {}).items()
-    }
-    return context.table(pd.DataFrame([animal]), tree)
+    aliases |= {name: name for name in values if name_key(split_unit(name)[0]) in bare}
+    names = [aliases.get(name) or find_name(name, known, "column") for name in values]
+    return pd.DataFrame([dict(zip(names, values.values(), strict=True))])
 
 
 def _as_in_training(
@@ -162,7 +176,8 @@ def _note_new_species(
 def _levels(cells: pd.Series, known: pd.Series, context: Context) -> pd.Series:
     levels, given = list(known.dropna().unique()), cells.dropna().unique()
     texts = [f"{value:.15g}" if isinstance(value, float) else value for value in given]
-    places = match_names(texts, levels)
+    near = match_names(*([str(each).rstrip(".") for each in side] for side in (texts, levels)))
+    places = [at if at >= 0 else near[i] for i, at in enumerate(match_names(texts, levels))]
     if unseen := [text for text, at in zip(texts, places, strict=True) if at < 0]:
         context.note(
             f"The model never saw {known.name} = {listing(unseen)}, and took it as a gap; it knows "
