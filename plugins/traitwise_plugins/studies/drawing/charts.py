@@ -12,8 +12,8 @@ from traitwise.report import GREY
 from traitwise_plugins.studies.drawing.sketch import LETTER, Axis, Box, Colours, Sketch, shortened
 
 _MOST_NAMES, _LONGEST_NAME = 30, 40
-#: In pixels: a name's type and line, and the gap between it and its point.
-_TYPE, _LINE, _GAP = 9.5, 13, 5
+#: In pixels: a name's type and line, the gap between it and its point, and a point's radius.
+_TYPE, _LINE, _GAP, _DOT = 9.5, 13, 5, 3
 #: In pixels: the room for a y axis.
 MARGIN = 66
 
@@ -117,7 +117,8 @@ def named_corners(
             far = pixels[row] + (right * (_GAP + LETTER * _TYPE * len(name)), down * _LINE)
             box = np.sort([pixels[row], far], axis=0)
             overlaps = ((box[0] < taken[:, 1]) & (taken[:, 0] < box[1])).all(axis=1)
-            covers = ((box[0] < pixels) & (pixels < box[1])).all(axis=1)
+            others = pixels[np.abs(pixels - pixels[row]).max(axis=1) > _DOT]
+            covers = ((box[0] - _DOT < others) & (others < box[1] + _DOT)).all(axis=1)
             if ((far > 0) & (far < size)).all() and not overlaps.any() and not covers.any():
                 taken = np.concatenate([taken, box[None]])
                 yield row, name, right, down
