@@ -4,7 +4,6 @@ import io
 import sys
 from collections.abc import Sequence
 
-from traitwise.cli.commands import dispatch
 from traitwise.errors import InputError
 from traitwise.process import dedicate
 
@@ -21,6 +20,9 @@ def program() -> int:
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status: 2 for a user's mistake."""
     try:
+        # Imported here, so that a Ctrl-C during start-up is caught too.
+        from traitwise.cli.commands import dispatch
+
         return dispatch(list(sys.argv[1:] if arguments is None else arguments))
     except InputError as error:
         print(f"traitwise: {error}", file=sys.stderr)
