@@ -131,7 +131,9 @@ def by_habitat(habitats, folder, **options):
 def test_levels_that_a_model_was_trained_on_are_neither_gaps_nor_merged(tmp_path):
     habitats = ["forest", "scrub", "scrub.", "unknown"]
     model = by_habitat(habitats, tmp_path, categories="habitat")
-    filled = traitwise.apply(model, pd.DataFrame({"habitat": habitats})).filled
+    applied = traitwise.apply(model, pd.DataFrame({"habitat": habitats}))
+    filled = applied.filled
+    assert not applied.summary["findings"]
     assert filled["habitat"].tolist() == habitats
     np.testing.assert_allclose(filled["mass"], [1, 2, 4, 8], rtol=0.1)
     assert traitwise.apply(model, set={"habitat": "unknown"}).filled["mass"][0] > 7

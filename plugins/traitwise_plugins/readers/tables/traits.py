@@ -49,6 +49,8 @@ class TableReader:
     numbers: Sequence[str] = attrs.field(default=(), converter=as_texts)
     categories: Sequence[str] = attrs.field(default=(), converter=as_texts)
     labels: Sequence[str] = attrs.field(default=(), converter=as_texts)
+    #: Like ``categories``, but from a saved model, so the table need not have them.
+    known_categories: Sequence[str] = attrs.field(default=(), converter=as_texts)
 
     def recognises(self, source: object) -> bool:
         if not isinstance(source, Path):
@@ -144,6 +146,9 @@ class TableReader:
                     raise InputError(f"{name} cannot be a {kinds[name]} and a {kind}; choose one.")
         if self.individual and (at := match_names([self.individual], names)[0]) >= 0:
             kinds.setdefault(names[at], "label")
+        for at in match_names(self.known_categories, names):
+            if at >= 0:
+                kinds.setdefault(names[at], "category")
         if isinstance(source, pd.DataFrame):
             for name, dtype in zip(source.columns.tolist(), source.dtypes.tolist(), strict=True):
                 if isinstance(dtype, pd.CategoricalDtype):

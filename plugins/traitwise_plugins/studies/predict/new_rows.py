@@ -1,6 +1,7 @@
 """Reading new animals as a saved model's own table was read."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import TYPE_CHECKING
 
 import attrs
@@ -101,14 +102,11 @@ def _read(
     options: "ApplyOptions", recipe: Recipe, training: Training, tree: Tree | None, context: Context
 ) -> TraitTable:
     source = _one_animal(options.set, recipe, training) if options.set else options.table
-    table, told = context.table(source, tree), dict[str, object]()
-    given = list(table.frame)
-    if table.species is None and match_names([recipe.species_column], given)[0] >= 0:
-        told["species"] = recipe.species_column
-    literal = [given[at] for at in match_names(_taken_literally(training), given) if at >= 0]
-    if literal := [name for name in literal if name not in table.labels]:
-        told["categories"] = [*(options.categories or ()), *literal]
-    return context.table(source, tree, **told) if told else table
+    read = partial(context.table, source, tree, known_categories=_taken_literally(training))
+    table = read()
+    if table.species is None and match_names([recipe.species_column], list(table.frame))[0] >= 0:
+        return read(species=recipe.species_column)
+    return table
 
 
 def _taken_literally(training: Training) -> list[str]:
