@@ -9,12 +9,11 @@ import numpy as np
 from traitwise import Bools, Choice, Floats, Ints
 from traitwise_methods.assignment.variables import Landmarks, Traits, Variables
 from traitwise_methods.groups import group_means
+from traitwise_methods.morphometrics.sizes import sizes_are_lost
 from traitwise_methods.morphometrics.subspaces import orthonormal
 
 #: By name, a measurement as floats or levels as whole numbers.
 Confounders = Mapping[str, Floats | Ints]
-#: Log centroid sizes closer than this come from coordinates that were already superimposed.
-_LEAST_SIZE_SPREAD = 1e-3
 
 
 @attrs.frozen(eq=False)
@@ -94,7 +93,7 @@ class ReferenceCollection:
         if isinstance(self.kind, Traits) and self.kind.logged.sum() < 2:
             return "size needs two or more positive traits"
         references, _ = self.everyone()
-        return "" if references.log_sizes.std() > _LEAST_SIZE_SPREAD else "all sizes are the same"
+        return "all sizes are the same" if sizes_are_lost(references.log_sizes) else ""
 
     def posterior_columns(self, posteriors: Floats) -> dict[str, Any]:
         """For a table: the group that each specimen is assigned to, and each group's posterior."""

@@ -32,6 +32,7 @@ from .replicates import repeatability as repeatability
 from .significance import NullDistribution as NullDistribution
 from .significance import pooled_p_values as pooled_p_values
 from .sizes import detached_sizes as detached_sizes
+from .sizes import sizes_are_lost as sizes_are_lost
 from .sizes import unit_factors as unit_factors
 from .sliding import Sliders as Sliders
 from .splines import bending_energy as bending_energy

@@ -10,6 +10,7 @@ import pandas as pd
 from traitwise import Floats, InputError, Ints, offers
 from traitwise.contracts import ModularityStatistic
 from traitwise_methods.groups import known_means
+from traitwise_methods.morphometrics.sizes import sizes_are_lost
 
 _LEAST_ROWS = 4
 #: Multiplications in all the resamples; about an hour on one core.
@@ -76,7 +77,7 @@ class Observations:
         for name, values in self.blocks.items():
             if np.ptp(values, axis=0).max() <= 1e-12 * np.abs(values).max():
                 raise InputError(f"Nothing in the block {name} varies; take it out of --blocks.")
-        if self.log_sizes is not None and np.ptp(self.log_sizes) < 0.01:
+        if self.log_sizes is not None and sizes_are_lost(self.log_sizes):
             raise InputError(
                 "All sizes are alike, as after superimposition, so --allometry has nothing to go "
                 "by; give raw landmarks, or name a column of sizes with --size."

@@ -1,4 +1,4 @@
-"""Centroid sizes that were recorded in another unit than the rest."""
+"""Centroid sizes that were lost, or recorded in another unit than the rest."""
 
 import numpy as np
 
@@ -6,6 +6,20 @@ from traitwise import Bools, Floats
 
 #: No sample of one structure has a gap this wide between one size and the next.
 _WIDEST_GAP = 8
+
+
+def sizes_are_lost(log_sizes: Floats) -> bool:
+    """Whether sizes are all alike, or are only what superimposition leaves of them.
+
+    Projection to the tangent space leaves each size a little above 1, and a full Procrustes fit a
+    little below. How far depends on the shape alone, so it would pass for allometry.
+
+    >>> sizes_are_lost(np.log([1.001, 1.004, 1.03])), sizes_are_lost(np.log([0.97, 1.004, 1.03]))
+    (True, False)
+    """
+    on_one_side = log_sizes.min() > -1e-4 or log_sizes.max() < 1e-4
+    near_one = np.median(np.abs(log_sizes)) < 0.03 and np.abs(log_sizes).max() < 0.2
+    return bool(np.ptp(log_sizes) < 0.01 or (on_one_side and near_one))
 
 
 def detached_sizes(sizes: Floats) -> Bools:

@@ -167,3 +167,12 @@ def test_components_under_other_names_give_the_same_results(points, table, tree,
         pd.testing.assert_frame_equal(copied.tables[name], expected)
     unprojected = traitwise.shape(*given, superimpose="procrustes(project=false)")
     assert not unprojected.aligned.equals(copied.aligned)
+
+
+@pytest.mark.parametrize("direction", [1, -1])
+def test_what_superimposition_leaves_of_size_is_not_allometry(points, direction):
+    centred = points - points.mean(axis=1, keepdims=True)
+    left = 1 + direction * np.geomspace(0.001, 0.04, len(points))
+    scaled = centred * (left / np.linalg.norm(centred, axis=(1, 2)))[:, None, None]
+    with pytest.raises(InputError, match="after superimposition"):
+        traitwise.shape(Shapes(scaled, NAMES), formula="shape ~ size")

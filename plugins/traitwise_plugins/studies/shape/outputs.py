@@ -92,7 +92,7 @@ def _repeatability(sample: Sample) -> dict[str, pd.DataFrame]:
     if species is not None and 1 < species.nunique() < individuals.count:
         within = morphometrics.repeatability(points, individuals.codes, species.tolist())
         measures["shape within species"] = within
-    if sample.specimens.shapes.sizes_comparable and np.ptp(np.log(sizes)) > 0.01:
+    if sample.specimens.shapes.sizes_comparable and not morphometrics.sizes_are_lost(np.log(sizes)):
         measures["log centroid size"] = morphometrics.repeatability(
             np.log(sizes), individuals.codes
         )

@@ -83,7 +83,9 @@ def read_sample(
     )
 
     sizes = {} if formula is None else size_columns(formula, aligned.sizes, list(table.frame))
-    if sizes and np.ptp(log_sizes(options, specimens.shapes, aligned.sizes, "--formula")) < 0.01:
+    if sizes and morphometrics.sizes_are_lost(
+        log_sizes(options, specimens.shapes, aligned.sizes, "--formula")
+    ):
         raise InputError(
             "All centroid sizes are alike, as after superimposition; give raw landmarks, or put a "
             "column of sizes from --specimens in the formula.",
