@@ -75,6 +75,7 @@ def test_ages_stay_put_when_the_youngest_tips_have_no_characters():
     result = phenome(fossils, TREE.with_lengths(lengths), bins="epochs", estimator="pnhpp")
     assert result.branch_rates.age_end.min() == pytest.approx(10)
     assert result.bin_rates.bin.iloc[-1] == "Miocene"
+    assert "are analysed end 10 before it" in str(result.provenance.findings)
 
 
 @pytest.mark.parametrize("rank", ["periods", "epochs", "stages"])

@@ -42,6 +42,11 @@ class Ages:
         bins, in_ma = _bins(options.bins), _LEAST_HEIGHT <= whole.height <= _MOST_HEIGHT
         living = np.count_nonzero(before_latest < 0.001 * whole.height)
         dated = options.youngest is not None or bool(in_ma and living >= max(3, whole.n_tips / 10))
+        if gap > 0.01 * whole.height:
+            context.note(
+                f"Ages, and --youngest, go by {whole.tip_names[before_latest.argmin()]}, the "
+                f"tree's youngest tip. The species that are analysed end {gap:.4g} before it."
+            )
         if not dated and isinstance(bins, str):
             raise InputError(
                 f"--bins {bins} needs the age of the youngest tip in millions of years; give it as "
