@@ -23,6 +23,10 @@ class Copies:
         individuals: Each one's individual, numbered from 0 in order of appearance.
         targets: The columns to predict.
         errors: The known standard errors of some columns, on the same scale.
+
+    >>> trials = pd.DataFrame({"bite": [4.0, 6.0, 9.0]})
+    >>> Copies.of(trials, ["bite"], np.array([0, 0, 1])).merged["bite"].tolist()
+    [5.0, 9.0]
     """
 
     table: pd.DataFrame

@@ -45,7 +45,12 @@ def with_states(
 
 
 def likeliest(probabilities: pd.DataFrame) -> pd.DataFrame:
-    """The line of each cell's likeliest state."""
+    """The line of each cell's likeliest state.
+
+    >>> lines = {"row": 1, "trait": "diet", "state": ["fruit", "seeds"], "probability": [0.3, 0.7]}
+    >>> likeliest(pd.DataFrame(lines))["state"].tolist()
+    ['seeds']
+    """
     return probabilities.loc[
         probabilities.groupby(["row", "trait"], sort=False)["probability"].idxmax()
     ]
