@@ -176,3 +176,12 @@ def test_what_superimposition_leaves_of_size_is_not_allometry(points, direction)
     scaled = centred * (left / np.linalg.norm(centred, axis=(1, 2)))[:, None, None]
     with pytest.raises(InputError, match="after superimposition"):
         traitwise.shape(Shapes(scaled, NAMES), formula="shape ~ size")
+
+
+def test_a_category_in_the_formula_colours_the_figures_as_a_group_does(points, table, tmp_path):
+    given = {"specimens": table, "formula": "shape ~ size * diet", "permutations": 99}
+    traitwise.shape(Shapes(points, NAMES), **given, out=tmp_path / "plain")
+    traitwise.shape(Shapes(points, NAMES), **given, group="diet", out=tmp_path / "grouped")
+    for name in ("morphospace.svg", "allometry.svg"):
+        plain, grouped = (tmp_path / out / "figures" / name for out in ("plain", "grouped"))
+        assert plain.read_text() == grouped.read_text()

@@ -25,6 +25,7 @@ class Palette:
 
     def __init__(self, groups: pd.Series | None) -> None:
         names = [] if groups is None else sorted(groups.dropna().unique())
+        self.column = None if groups is None else groups.name
         self.places = {name: at for at, name in enumerate(names)}
 
     def look(self, group: object) -> Look:

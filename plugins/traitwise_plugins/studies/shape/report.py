@@ -36,7 +36,9 @@ def sections(
     sketch: ShapeSketch,
 ) -> list[Section]:
     """Those that have anything to show."""
-    palette = Palette(sample.units.known.get(sample.group))
+    levels = model.design.levels if model else {}
+    few = (column for column, own in levels.items() if len(own) <= _MOST_LEVELS)
+    palette = Palette(sample.units.known.get(sample.group or next(few, None)))
     parts = {
         "Morphospace": [*_morphospace(sample, space, palette, sketch)],
         "What explains shape": [*_formula(questions, model, tables, palette, sketch)],
@@ -50,7 +52,7 @@ def sections(
 def _morphospace(
     sample: Sample, space: Morphospace, palette: Palette, sketch: ShapeSketch
 ) -> Iterator[Block]:
-    groups, mean = sample.units.known.get(sample.group), sample.units.aligned.mean
+    groups, mean = sample.units.known.get(palette.column), sample.units.aligned.mean
     tree = sample.trees[0] if sample.trees else None
     caption = f"The {sample.units.noun} on the first two principal components."
     if tree is not None:
@@ -116,7 +118,7 @@ def _slope(
         fitted = model.means(column, values[some].tolist(), among) - mean.ravel()
         return np.column_stack([shown[some], fitted @ direction])
 
-    groups = units.known.get(questions.group)
+    groups = units.known.get(palette.column)
     lines: dict[object, Floats] = {None: line(np.ones(len(units), dtype=bool))}
     if groups is not None and groups.name in formula.columns:
         lines = {group: line((groups == group).to_numpy()) for group in groups.unique()}
