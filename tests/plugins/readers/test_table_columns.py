@@ -152,3 +152,8 @@ def test_a_column_can_be_named_without_its_unit_unless_two_differ_only_in_that()
     assert table.column("bite_force") == "Bite force (N)"
     with pytest.raises(InputError, match="did you mean"):
         table.column("mass")
+
+
+@pytest.mark.parametrize("pair", [["Known", "Unknown"], ["det.", "indet."], ["sexed", "unsexed"]])
+def test_a_word_for_a_gap_is_a_category_beside_its_opposite(read, pair):
+    assert read(column("status", pair * 3)).frame["status"].tolist() == pair * 3

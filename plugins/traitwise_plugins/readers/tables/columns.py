@@ -226,6 +226,7 @@ class ColumnReader:
     def _unknown(self, name: str, distinct: Texts, is_gap: Bools) -> Bools:
         """The words that say only that a row's category is not known."""
         unknown = np.array(list(map(numbers.is_unknown, distinct)), bool)
+        unknown &= numbers.OPPOSITES.isdisjoint(cell.lower().rstrip(".") for cell in distinct)
         for word in distinct[unknown & ~is_gap]:
             self._noted["Read as gaps, unless named in --categories"].append(f"{word!r} in {name}")
         return unknown

@@ -17,6 +17,8 @@ GAPS |= {"?", ".", "-", "--", "–", "—", "N/a", "-999", "-9999", "-999.0", "-
 GAPS |= {"#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!", UNSAVED}
 #: Further gaps among categories, in lower case. A tail can be "missing", so that is not one.
 UNKNOWN = {"unknown", "unk", "undetermined", "indet", "unsexed", "not recorded", "no data"}
+#: Beside one of these, those words are real categories, as "indet." growth is beside "det.".
+OPPOSITES = {"known", "determined", "det", "determinate", "sexed", "recorded"}
 #: Further gaps among numbers, in lower case.
 _NUMERIC_GAPS = {gap.lower() for gap in GAPS if "9" not in gap}
 _NUMERIC_GAPS |= {"nd", "n.d.", "n/d", "missing", "unknown", "no data", "..."}
