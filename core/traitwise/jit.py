@@ -55,12 +55,6 @@ class Kernel:
         except RuntimeError:  # Neither the installation nor the home folder can be written.
             return cast(Callable[..., Any], compiler(self.function))
 
-    @functools.cached_property
-    def inner(self) -> Callable[..., Any]:
-        """The form that other kernels call, and cache as part of themselves."""
-        compiler = functools.partial(_compiler(), fastmath=self.fastmath)
-        return cast(Callable[..., Any], compiler(self.function, no_cpython_wrapper=True))
-
     def __reduce__(self) -> tuple[object, ...]:
         return type(self), (self.function,)
 
@@ -89,5 +83,5 @@ def _compiler() -> Callable[..., Any]:
     from numba.extending import typeof_impl
 
     # So that one kernel can call another.
-    typeof_impl.register(Kernel)(lambda called, _: numba.typeof(called.inner))
+    typeof_impl.register(Kernel)(lambda called, _: numba.typeof(called.compiled))
     return functools.partial(numba.njit, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
