@@ -21,18 +21,26 @@ TABLES = [
 ]
 #: R's forests take categories of at most so many levels.
 MOST_LEVELS = 53
+#: A peer is stopped after so many processor seconds, which makes its ratio a lower bound.
+PATIENCE = 120
 
 
-def predict(command, *inputs):
+def predict(command, *inputs, limit=0):
     """The processor seconds and peak megabytes."""
     with tempfile.TemporaryDirectory() as scratch:
-        return process(*command, "predict", *inputs, "--jobs=1", cwd=scratch)[1:]
+        return process(*command, "predict", *inputs, "--jobs=1", cwd=scratch, limit=limit)[1:]
 
 
 def beside_the_release(what, *inputs, target=None):
     ours, peak = predict(OURS, *inputs)
-    theirs = RELEASED and predict([RELEASED], *inputs)[0]
-    return Comparison(what, ours, "the first release", theirs, target, f"{peak:.0f} MB")
+    theirs = RELEASED and predict([RELEASED], *inputs, limit=PATIENCE)[0]
+    return Comparison(
+        what, ours, "the first release", theirs, target, f"{peak:.0f} MB" + stopped(theirs)
+    )
+
+
+def stopped(seconds):
+    return "; the peer was stopped" if seconds and seconds > PATIENCE - 2 else ""
 
 
 def missforest(file):
@@ -40,7 +48,8 @@ def missforest(file):
         f"d <- read.csv({r_text(file)}, na.strings=c('', 'NA'), stringsAsFactors=TRUE); "
         f"d <- d[sapply(d, nlevels) <= {MOST_LEVELS}]"
     )
-    return r_seconds(["missForest"], setup, "missForest(d, num.threads=1)")
+    call = f"try({{ setTimeLimit(cpu={PATIENCE}); missForest(d, num.threads=1) }}); setTimeLimit()"
+    return r_seconds(["missForest"], setup, call)
 
 
 def overall(what, rows, target):
@@ -56,7 +65,9 @@ def real_tables():
         every.append(row := beside_the_release(name, table, "--tree", tree))
         yield row
         if len(pd.read_csv(table)) >= 2000:
-            large.append(row := Comparison(name, row.ours, "missForest", missforest(table)))
+            theirs = missforest(table)
+            note = stopped(theirs).lstrip("; ")
+            large.append(row := Comparison(name, row.ours, "missForest", theirs, note=note))
             yield row
     yield overall("geometric mean of the real tables", every, 2.5)
     yield overall("geometric mean of those with 2,000 rows", large, 2)

@@ -24,8 +24,12 @@ RSCRIPT = os.environ.get("RSCRIPT") or shutil.which("Rscript")
 # A process's peak memory starts at its parent's, so a small parent stands between.
 _STOPWATCH = """
 import resource, subprocess, sys, time
+if limit := int(sys.argv[1]):
+    resource.setrlimit(resource.RLIMIT_CPU, (limit, limit))
 start = time.perf_counter()
-subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+done = subprocess.run(sys.argv[2:], stdout=subprocess.DEVNULL)
+if not (limit and done.returncode < 0):
+    done.check_returncode()
 used = resource.getrusage(resource.RUSAGE_CHILDREN)
 print(time.perf_counter() - start, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)
 """
@@ -87,9 +91,9 @@ def r_text(path):
     return json.dumps(str(path))
 
 
-def process(*command, cwd=None):
-    """The wall seconds, CPU seconds and peak megabytes of a whole process."""
-    words = [sys.executable, "-c", _STOPWATCH, *map(str, command)]
+def process(*command, cwd=None, limit=0):
+    """The wall seconds, CPU seconds and peak megabytes of a whole process, up to any CPU limit."""
+    words = [sys.executable, "-c", _STOPWATCH, str(limit), *map(str, command)]
     return tuple(map(float, subprocess.check_output(words, cwd=cwd).split()))
 
 

@@ -1,4 +1,4 @@
-"""The forms that each character's Q may take, packed so that one call handles every character.
+"""The forms that each character's Q may take, with their likelihoods and changes.
 
 A model chosen at a constant rate can mistake variation in rate for lopsided change, with many times
 too many changes. So each character keeps its simplest model as a rival to the chosen one.
@@ -7,14 +7,15 @@ too many changes. So each character keeps its simplest model as a rival to the c
 import copy
 import math
 from collections.abc import Sequence
-from typing import NamedTuple, Self
+from typing import Self
 
 import attrs
 import numpy as np
 
-from traitwise import Bools, Floats, Ints, Tree, frozen_array, kernel
+from traitwise import Floats, Ints, Tree, frozen_array, kernel
 from traitwise.contracts import CharacterFit, Kept
 from traitwise_methods.markov.adaptive.discarded import log_mean_tries, simulate_discarded
+from traitwise_methods.markov.adaptive.packed import Processes, Subtrees, Tallies
 from traitwise_methods.markov.ascertainment import (
     chance_lost,
     copies_needed,
@@ -25,23 +26,6 @@ from traitwise_methods.markov.process import Process, uniformise, with_diagonal
 
 #: The log odds against each parameter that was fitted to the same tips; BIC's, for about 50 tips.
 _PENALTY = 2.0
-
-
-class Tallies(NamedTuple):
-    """Changes whose likelihood is Poisson, with a mean of exposure times speed times length.
-
-    Attributes:
-        by_character: Each character's changes.
-        by_node: Each branch's changes.
-        exposures: Characters by nodes.
-        visible: Each character's visible changes per unit of length at a speed of 1, given the
-            states that it spent its time in.
-    """
-
-    by_character: Floats
-    by_node: Floats
-    exposures: Floats
-    visible: Floats
 
 
 _NO_TALLIES = Tallies(np.zeros(0), np.zeros(0), np.zeros((0, 0)), np.zeros(0))
@@ -72,21 +56,7 @@ class Candidates:
         self.other = np.where(self.log_priors != self.log_priors[rivals], rivals, own)
         self.speeds, with_hidden = np.maximum([_mean_rates(tree, f) for f in fits], 1e-12 / total).T
         self._visible = self.speeds / with_hidden
-        paces, jumps, forgets = zip(*(uniformise(fit.rates) for fit in fits), strict=True)
-        self._paces, self._forgets = np.array(paces) / self.speeds, np.array(forgets, np.int64)
-        self._copies = np.array([copies_needed(shown_states(fit), kept) for fit in fits])
-        self._sizes = np.array([len(fit.rates) for fit in fits])
-        self._roots = np.zeros((len(fits), self._sizes.max()))
-        self._observed = np.zeros(self._roots.shape, dtype=np.int64)
-        self._jumps = np.zeros((*self._roots.shape, self._sizes.max()))
-        for at, (size, fit) in enumerate(zip(self._sizes, fits, strict=True)):
-            self._jumps[at, :size, :size], self._roots[at, :size] = jumps[at], fit.root
-            self._observed[at, :size] = fit.observed
-        self._leaving = np.array([1 - jump.diagonal().min() for jump in jumps])
-        drift = np.einsum("fi,fij->fj", self._roots, self._jumps) - self._roots
-        self._stationary = np.abs(drift).max(axis=1) < 1e-12
-        self._n_shown = self._observed.max(axis=1) + 1
-        self._symmetric = np.array([_is_symmetric(fit) for fit in fits])
+        self._processes = _packed(fits, self.speeds, kept)
         self._place(tree, chosen)
 
     def on(self, tree: Tree, chosen: Sequence[CharacterFit]) -> Self:
@@ -98,7 +68,7 @@ class Candidates:
     def _place(self, tree: Tree, chosen: Sequence[CharacterFit]) -> None:
         self._shown = [shown_states(_with_unseen_state(fit, 1)) for fit in chosen]
         options = np.array([shown.sum(axis=1) for shown in self._shown] * 2)
-        known = options < self._n_shown[:, None]
+        known = options < self._processes.n_shown[:, None]
         allowed = np.full((len(options), tree.n_nodes), -1)
         for at, fit in enumerate(self._fits):
             tips = self._shown[at % len(chosen)][:, fit.observed]
@@ -108,17 +78,23 @@ class Candidates:
         before = np.pad(known.cumsum(axis=1), [(0, 0), (1, 0)])
         below = before[:, tree.tip_ranges[:, 1]] - before[:, tree.tip_ranges[:, 0]]
         # A process that starts in equilibrium is still there at the known tips' common ancestor.
-        on_stem = (below == below[:, :1]) & self._stationary[:, None] & ~tree.is_tip
+        priors = self._processes.priors
+        drift = np.einsum("fi,fij->fj", priors, self._processes.jumps) - priors
+        is_stationary = np.abs(drift).max(axis=1) < 1e-12
+        on_stem = (below == below[:, :1]) & is_stationary[:, None] & ~tree.is_tip
         informed = np.ascontiguousarray((below > 0) & ~on_stem)
         self.coverage, informed[:, 0] = informed[: len(chosen)].sum(axis=0), True
-        # Each form's own tree, of the root and the informed nodes; the stem merges into the root.
-        forms, self._nodes = np.nonzero(informed)
-        self._offsets = np.append(0, informed.sum(axis=1).cumsum())
+        # The stem merges into the root.
+        forms, nodes = np.nonzero(informed)
         places = (informed.cumsum(axis=1) - 1) * informed
-        # Read-only like a tree's own, or the kernels would be compiled a second time.
-        self._parents = frozen_array(places[forms, tree.parents[self._nodes]], np.int64)
-        self._allowed, self._nodes = allowed[informed], self._nodes.copy()
-        self._scored = scored[informed]
+        self._subtrees = Subtrees(
+            offsets=np.append(0, informed.sum(axis=1).cumsum()),
+            nodes=nodes.copy(),
+            # Read-only like a tree's own, or the kernels would be compiled a second time.
+            parents=frozen_array(places[forms, tree.parents[nodes]], np.int64),
+            allowed=allowed[informed],
+            scored=scored[informed],
+        )
 
     def fit(self, form: int, speed: float) -> CharacterFit:
         """A form, rescaled to some changes per unit of length."""
@@ -141,54 +117,39 @@ class Candidates:
             np.zeros(shape[0]), np.zeros(shape[1]), np.zeros(shape), self._visible[forms]
         )
         self._prune(forms, speeds, lengths, rng, found)
-        if self._copies.any():
-            simulate_discarded(
-                lengths,
-                forms,
-                speeds,
-                self._offsets,
-                self._nodes,
-                self._parents,
-                self._scored,
-                self._copies,
-                self._paces,
-                self._leaving,
-                self._jumps,
-                self._roots,
-                self._observed,
-                rng,
-                *found[:3],
-            )
+        if self._processes.copies.any():
+            simulate_discarded(lengths, forms, speeds, self._processes, self._subtrees, rng, found)
         return found
 
     def _prune(
         self, forms: Ints, speeds: Floats, lengths: Floats, rng: np.random.Generator, out: Tallies
     ) -> Floats:
-        log_likelihoods = np.empty(len(forms))
-        _prune_each(
-            lengths,
-            forms,
-            speeds,
-            self._offsets,
-            self._nodes,
-            self._parents,
-            self._allowed,
-            self._scored,
-            self._copies,
-            self._paces,
-            self._leaving,
-            self._jumps,
-            self._roots,
-            self._observed,
-            self._sizes,
-            self._n_shown,
-            self._forgets,
-            self._symmetric,
-            rng,
-            log_likelihoods,
-            *out,
-        )
-        return log_likelihoods
+        found = np.empty(len(forms))
+        _prune_each(lengths, forms, speeds, self._processes, self._subtrees, rng, found, out)
+        return found
+
+
+def _packed(fits: Sequence[CharacterFit], speeds: Floats, kept: Kept) -> Processes:
+    paces, own_jumps, forgets = zip(*(uniformise(fit.rates) for fit in fits), strict=True)
+    sizes = np.array([len(fit.rates) for fit in fits])
+    shape = len(fits), sizes.max()
+    priors, observed = np.zeros(shape), np.zeros(shape, dtype=np.int64)
+    jumps = np.zeros((*shape, sizes.max()))
+    for at, (size, fit) in enumerate(zip(sizes, fits, strict=True)):
+        jumps[at, :size, :size] = own_jumps[at]
+        priors[at, :size], observed[at, :size] = fit.root, fit.observed
+    return Processes(
+        paces=np.array(paces) / speeds,
+        jumps=jumps,
+        leaving=np.array([1 - jump.diagonal().min() for jump in own_jumps]),
+        priors=priors,
+        observed=observed,
+        copies=np.array([copies_needed(shown_states(fit), kept) for fit in fits]),
+        sizes=sizes,
+        n_shown=observed.max(axis=1) + 1,
+        forgets=np.array(forgets, np.int64),
+        symmetric=np.array([_is_symmetric(fit) for fit in fits]),
+    )
 
 
 def _mean_rates(tree: Tree, fit: CharacterFit) -> tuple[float, float]:
@@ -219,29 +180,16 @@ def _prune_each(
     lengths: Floats,
     forms: Ints,
     speeds: Floats,
-    offsets: Ints,
-    nodes: Ints,
-    parents: Ints,
-    allowed: Ints,
-    scored: Bools,
-    copies: Ints,
-    paces: Floats,
-    leaving: Floats,
-    jumps: Floats,
-    priors: Floats,
-    observed: Ints,
-    sizes: Ints,
-    n_shown: Ints,
-    forgets: Ints,
-    symmetric: Bools,
+    processes: Processes,
+    subtrees: Subtrees,
     rng: np.random.Generator,
     log_likelihoods: Floats,
-    by_character: Floats,
-    by_node: Floats,
-    exposures: Floats,
-    visible: Floats,
+    tallies: Tallies,
 ) -> None:
     """Each character's conditioned log-likelihood; or if there is room for them, its tallies."""
+    paces, jumps, leaving, priors, observed, copies, sizes, n_shown, forgets, symmetric = processes
+    offsets, nodes, parents, allowed, scored = subtrees
+    by_character, by_node, exposures, visible = tallies
     spans, quiet = np.empty(len(lengths)), np.empty(len(lengths))
     changes, hazards, shares = np.empty(len(spans)), np.empty(len(spans)), np.empty(len(spans))
     # Only tallies are wanted, so all states are passed off as alike and no change is listed.

@@ -13,7 +13,8 @@ import math
 
 import numpy as np
 
-from traitwise import Bools, Floats, Ints, kernel
+from traitwise import Floats, Ints, kernel
+from traitwise_methods.markov.adaptive.packed import Processes, Subtrees, Tallies
 from traitwise_methods.markov.ascertainment import LEAST_CHANCE
 
 _TRIES = 100
@@ -35,25 +36,18 @@ def simulate_discarded(
     lengths: Floats,
     forms: Ints,
     speeds: Floats,
-    offsets: Ints,
-    nodes: Ints,
-    parents: Ints,
-    scored: Bools,
-    copies: Ints,
-    paces: Floats,
-    leaving: Floats,
-    jumps: Floats,
-    priors: Floats,
-    observed: Ints,
+    processes: Processes,
+    subtrees: Subtrees,
     rng: np.random.Generator,
-    by_character: Floats,
-    by_node: Floats,
-    exposures: Floats,
+    tallies: Tallies,
 ) -> None:
     """Simulate each character until two states are seen ``copies`` times, and tally the failures.
 
     A jump follows the matrix ``jumps`` thinned by ``leaving``, its greatest chance of a change.
     """
+    paces, jumps, leaving, priors, observed, copies, _, _, _, _ = processes
+    offsets, nodes, parents, _, scored = subtrees
+    by_character, by_node, exposures, _ = tallies
     states, seen = np.empty(len(lengths), dtype=np.int64), np.empty(priors.shape[1])
     made, total = np.empty(len(lengths)), np.empty(len(lengths))
     for at in range(len(forms)):
