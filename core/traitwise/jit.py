@@ -11,10 +11,11 @@ from traitwise.process import is_dedicated
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-#: Python walks this many array cells in about 40 ms, a sixth of what compiling one loop takes.
-_CELLS_BEFORE_COMPILING = 100_000
-#: Loading numba takes half a second, in which Python could do all the work on a small tree.
-_CELLS_BEFORE_LOADING, _CELLS_OF_A_SMALL_CALL = 600_000, 2_500
+#: Python walks 2,500 array cells in a millisecond. Compiling a loop takes about 200 ms and
+#: loading numba 500, so a light kernel is given this many cells before each.
+_CELLS_BEFORE_COMPILING, _CELLS_BEFORE_LOADING = 25_000, 200_000
+#: If the calls are this small, a whole study may well end within three times that.
+_CELLS_OF_A_SMALL_CALL = 2_500
 
 
 def kernel(function: F) -> F:
@@ -68,13 +69,17 @@ class LightKernel(Kernel):
     def __call__(self, *arguments: Any, **named: Any) -> Any:
         if "compiled" not in vars(self):
             self._cells += (cells := sum(map(np.size, arguments)))
-            is_small = is_dedicated() and cells < _CELLS_OF_A_SMALL_CALL
-            may_avoid_numba = is_small and "numba" not in sys.modules
-            most = _CELLS_BEFORE_LOADING if may_avoid_numba else _CELLS_BEFORE_COMPILING
-            if self._cells < most:
+            if self._cells < _allowance(cells):
                 with np.errstate(all="ignore"):
                     return self.function(*arguments, **named)
         return self.compiled(*arguments, **named)
+
+
+def _allowance(cells_of_call: int) -> int:
+    if "numba" in sys.modules:
+        return _CELLS_BEFORE_COMPILING
+    is_small_study = is_dedicated() and cells_of_call < _CELLS_OF_A_SMALL_CALL
+    return 3 * _CELLS_BEFORE_LOADING if is_small_study else _CELLS_BEFORE_LOADING
 
 
 @functools.cache

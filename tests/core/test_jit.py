@@ -52,12 +52,12 @@ def test_light_kernels_give_the_same_digits_in_both_forms(seed, tips, traits):
 
 
 def test_a_light_kernel_is_compiled_once_its_work_adds_up():
-    loop, values, compiled = light_kernel(add_one), np.zeros(40_000), []
-    for _ in range(4):
+    loop, values, compiled = light_kernel(add_one), np.zeros(10_000), []
+    for _ in range(25):
         loop(values)
         compiled.append("compiled" in vars(loop))
-    assert compiled == [False, False, True, True]
-    assert set(values) == {4}
+    assert not compiled[0] and compiled[-1]
+    assert set(values) == {25}
 
 
 def test_a_compiled_kernel_can_be_sent_to_a_worker():
