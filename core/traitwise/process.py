@@ -13,6 +13,9 @@ def dedicate() -> None:
     # Imports make many lasting objects: searching them for cycles costs a fifth of a small study.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    # Once it has freed so large a block, glibc reuses arrays' memory and stops handing it back to
+    # the system each time, which cost up to a tenth of a wide study.
+    bytes(30_000_000)
 
 
 def is_dedicated() -> bool:

@@ -102,10 +102,15 @@ def _candidates(X: Floats, y: Floats, rows: np.ndarray) -> list[int]:
 
 def _in_order(x: Floats, y: Floats) -> bool:
     known = ~np.isnan(x)
-    if min(len(np.unique(v[known])) for v in (x, y)) < _FEWEST_IN_ORDER:
+    x, y = x[known], y[known]
+    order = np.argsort(x)
+    # Between two values of x, y must never both rise and fall; that refuses nearly every column.
+    steps = np.diff(y[order])[np.diff(x[order]) > 0]
+    if steps.min(initial=0) < 0 < steps.max(initial=0):
         return False
-    steps = (np.diff(y[known][np.lexsort((y[known], sign * x[known]))]) for sign in (1, -1))
-    return any((each >= 0).all() for each in steps)
+    if min(len(np.unique(x)), len(np.unique(y))) < _FEWEST_IN_ORDER:
+        return False
+    return any((np.diff(y[np.lexsort((y, sign * x))]) >= 0).all() for sign in (1, -1))
 
 
 def _forms(X: Floats) -> tuple[Floats, Floats]:

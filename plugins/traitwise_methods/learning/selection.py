@@ -36,12 +36,14 @@ def fit_line(X: Floats, y: Floats, columns: list[int]) -> Line:
     >>> fit_line(X, np.array([1.0, 3.0, 5.0, 9.0]), [0]).slopes.round(6)
     array([2.])
     """
-    rows = ~np.isnan(X[:, columns]).any(axis=1) & ~np.isnan(y)
-    known, answers = X[:, columns][rows], y[rows]
-    centres = known.mean(axis=0)
-    scales = np.abs(known - centres).max(axis=0, initial=1e-300)
-    slopes = np.linalg.lstsq((known - centres) / scales, answers - answers.mean())[0] / scales
-    return Line(columns, float(answers.mean() - centres @ slopes), slopes, rows)
+    chosen = X[:, columns]
+    rows = ~(np.isnan(chosen).any(axis=1) | np.isnan(y))
+    known, answers = chosen[rows], y[rows]
+    centres, mean = known.mean(axis=0), answers.mean()
+    known = known - centres
+    scales = np.abs(known).max(axis=0, initial=1e-300)
+    slopes = np.linalg.lstsq(known / scales, answers - mean)[0] / scales
+    return Line(columns, float(mean - centres @ slopes), slopes, rows)
 
 
 def gains(X: Floats, y: Floats, chosen: list[int]) -> Floats:
@@ -58,7 +60,10 @@ def gains(X: Floats, y: Floats, chosen: list[int]) -> Floats:
     X, residuals = X[line.rows], (y - line.predict(X))[line.rows]
     has = ~np.isnan(X)
     counts = has.sum(axis=0)
-    x = np.where(has, X - np.where(has, X, 0).sum(axis=0) / counts.clip(1), 0)
+    x = np.where(has, X, 0.0)
+    has = has.astype(np.float64)
+    x -= x.sum(axis=0) / counts.clip(1)
+    x *= has
     x /= np.abs(x).max(axis=0, initial=1e-300)
     basis = np.column_stack([np.ones(len(x)), x[:, chosen]])
     # Each column has rows of its own, so each has its own cross-products with the basis.

@@ -7,7 +7,7 @@ import attrs
 import numpy as np
 import pandas as pd
 
-from traitwise import Floats, Tree
+from traitwise import Bools, Floats, Ints, Tree
 from traitwise_methods import comparative
 from traitwise_plugins.imputers.base import GapFiller
 
@@ -63,6 +63,7 @@ class PhyloMixed(GapFiller):
             )
             for own, columns in self.blocks_
         ]
+        self.placing_ = list(self._placing())
         return self
 
     def complete(self, X: Any = None) -> tuple[Floats, Floats]:
@@ -111,13 +112,18 @@ class PhyloMixed(GapFiller):
     def _fill_trait(self, at: int, table: pd.DataFrame, name: str) -> Any:
         return self._filler(at).fill(table)
 
-    def _joined(self, whole: Floats, parts: Sequence[Any]) -> Floats:
-        """The blocks' columns written into the whole, each target last by its own block."""
+    def _placing(self) -> Iterator[tuple[int, Ints, Bools]]:
+        """A block's number, and where some of its columns go; each target's own block is last."""
         for own_only in (False, True):
-            for block, model, part in zip(self.blocks_, self.models_, parts, strict=True):
+            for at, model in enumerate(self.models_):
                 names = model.scaling.centres.index
-                kept = names.isin(block.targets) == own_only
-                whole[:, self.numbers_.columns.get_indexer(names[kept])] = np.asarray(part)[:, kept]
+                kept = names.isin(self.blocks_[at].targets) == own_only
+                yield at, self.numbers_.columns.get_indexer(names[kept]), kept
+
+    def _joined(self, whole: Floats, parts: Sequence[Any]) -> Floats:
+        """The blocks' columns written into the whole."""
+        for at, places, kept in self.placing_:
+            whole[:, places] = np.asarray(parts[at])[:, kept]
         return whole
 
     def _filled(self, X: Any, means: Floats) -> Any:

@@ -20,4 +20,6 @@ class Stepwise(learning.Estimator):
         predicted = np.full(len(X), np.nan)
         for line in self.lines_:
             predicted = np.where(np.isnan(predicted), line.predict(np.asarray(X)), predicted)
+            if not np.isnan(predicted).any():
+                break
         return predicted
