@@ -32,8 +32,6 @@ from traitwise.running.threads import ONE_THREAD
 _BATCH_SECONDS = 0.25
 #: A worker imports what the study has of these before it takes a task that others would wait for.
 _SLOW_IMPORTS = ("traitwise", "numba", "scipy", "sklearn", "lightgbm", "xgboost", "catboost")
-#: A large result must not wait for the busy study to read it piece by piece.
-_PIPE_BYTES = 2**20
 
 #: The arguments of `warnings.warn_explicit`.
 Caught = tuple[str, type[Warning], str, int]
@@ -70,7 +68,6 @@ class Worker:
                 [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
-                pipesize=_PIPE_BYTES,
                 env=os.environ | ONE_THREAD | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
                 start_new_session=True,  # Ctrl-C is for the study, which then stops its workers.
             )
