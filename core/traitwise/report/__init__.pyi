@@ -7,7 +7,6 @@ from .blocks import Widget as Widget
 from .colours import COLOURS as COLOURS
 from .colours import GREY as GREY
 from .colours import INK as INK
-from .theme import log_axis as log_axis
 from .theme import panels as panels
 from .theme import svg_text as svg_text
 from .theme import themed as themed

@@ -5,13 +5,12 @@ import math
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, Literal
+from typing import Any
 
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
-from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 from traitwise.report.colours import COLOURS, GREY, INK
 
@@ -52,17 +51,6 @@ def panels(
     rows = math.ceil(count / columns)
     figure = Figure(figsize=(width, height * rows), layout="constrained")
     return figure, [figure.add_subplot(rows, columns, place + 1) for place in range(count)]
-
-
-def log_axis(axes: Axes, which: Literal["x", "y"]) -> None:
-    """Make an axis logarithmic, labelled with plain numbers. Call it after plotting."""
-    axes.set(**{f"{which}scale": "log"})
-    axis = axes.xaxis if which == "x" else axes.yaxis
-    low, high = sorted(axis.get_view_interval())
-    steps = (1,) if high > 100 * low else (1, 3) if high > 20 * low else (1, 2, 5)
-    axis.set_major_locator(LogLocator(subs=steps, numticks=6) if high > 5 * low else MaxNLocator(4))
-    axis.set_minor_locator(NullLocator())
-    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
 
 
 def svg_text(figure: Figure) -> str:
