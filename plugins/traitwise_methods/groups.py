@@ -1,4 +1,4 @@
-"""Sums and means of rows × columns within groups that are numbered from 0.
+"""Sums and means of values, or of rows × columns, within groups that are numbered from 0.
 
 Each result has a row for every group up to the highest, or else up to a ``count``.
 """
@@ -10,16 +10,18 @@ from traitwise import Bools, Floats, Ints
 
 def group_sums(values: Floats | Bools, groups: Ints, count: int = 0) -> Floats:
     """The sum of each group's rows."""
+    if values.ndim == 1:
+        return np.asarray(np.bincount(groups, values, count), dtype=np.float64)
     count, width = max(count, groups.max(initial=-1) + 1), values.shape[1]
     cells = groups[:, None] * width + np.arange(width)
     sums = np.bincount(cells.ravel(), values.ravel(), count * width)
     return np.asarray(sums, dtype=np.float64).reshape(count, width)
 
 
-def group_means(values: Floats, groups: Ints, count: int = 0) -> Floats:
+def group_means(values: Floats | Bools, groups: Ints, count: int = 0) -> Floats:
     """The mean row of each group; zeros for one that has no members."""
     sizes = np.maximum(np.bincount(groups, minlength=count), 1)
-    return np.asarray(group_sums(values, groups, count) / sizes[:, None])
+    return np.asarray((group_sums(values, groups, count).T / sizes).T)
 
 
 def known_means(values: Floats, groups: Ints, count: int = 0) -> Floats:

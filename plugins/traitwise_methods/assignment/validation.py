@@ -13,6 +13,7 @@ from traitwise_methods import categories
 from traitwise_methods.assignment.references import ReferenceCollection
 from traitwise_methods.assignment.sweeps import LDA, Rules, stratified_folds, tune
 from traitwise_methods.assignment.unknowns import Assignment
+from traitwise_methods.groups import group_means
 
 #: Like `traitwise.Context.run_folds`: from some work, its tasks and a label, to the results.
 RunFolds = Callable[[Callable[[int], Any], Sequence[int], str], list[Any]]
@@ -146,11 +147,8 @@ class _HeldOut:
 
     def errors(self) -> Floats:
         """The share of each individual's copies that were assigned wrongly."""
-        individuals, wrong = (
-            self.collection.individuals,
-            self.probabilities.argmax(axis=1) != self.groups,
-        )
-        return np.bincount(individuals, wrong) / np.bincount(individuals)
+        wrong = self.probabilities.argmax(axis=1) != self.groups
+        return group_means(wrong, self.collection.individuals)
 
     @cached_property
     def scores(self) -> dict[str, float]:

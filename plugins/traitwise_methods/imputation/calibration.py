@@ -9,6 +9,7 @@ import pandas as pd
 
 from traitwise import Bools, Floats, Ints, offers
 from traitwise.contracts import Kind
+from traitwise_methods.groups import group_means
 from traitwise_methods.imputation.copies import Copies
 from traitwise_methods.imputation.training import (
     CASES,
@@ -59,7 +60,7 @@ class GapCalibration:
         by_species = case in (UNMEASURED_SPECIES, OFF_TREE) and validated
         units = pd.factorize(cells["code" if by_species else "individual"])[0]
         # Kish's effective number, of species or of individuals.
-        likeness = np.bincount(units, cells["likeness"]) / np.bincount(units)
+        likeness = group_means(cells["likeness"], units)
         independent = round(likeness.sum() ** 2 / (likeness @ likeness))
         own_error = weights @ (predicted - observed) ** 2
         naive_error = weights @ (cells["baseline"] - observed) ** 2

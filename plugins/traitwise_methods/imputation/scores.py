@@ -7,6 +7,7 @@ import pandas as pd
 
 from traitwise import Floats, Ints
 from traitwise.validation import scores
+from traitwise_methods.groups import group_means
 from traitwise_methods.imputation.training import Training
 
 #: A species' own r and R² mean little with fewer values.
@@ -52,27 +53,23 @@ def _proportional_errors(observed: Floats, predicted: Floats, logged: bool) -> F
     return np.abs(ratios - 1)
 
 
-def _means(values: Floats, codes: Ints) -> Floats:
-    return np.bincount(codes, values) / np.bincount(codes)
-
-
 def _species_scores(
     observed: Floats, predicted: Floats, proportional: Floats, codes: Ints
 ) -> dict[str, Any]:
     errors, counts = predicted - observed, np.bincount(codes)
-    x, y = (values - _means(values, codes)[codes] for values in (observed, predicted))
+    x, y = (values - group_means(values, codes)[codes] for values in (observed, predicted))
     variance, predicted_variance = (
         np.where((counts >= _FEWEST_FOR_CORRELATION) & (v > 1e-20), v, np.nan)
-        for v in (_means(x * x, codes), _means(y * y, codes))
+        for v in (group_means(x * x, codes), group_means(y * y, codes))
     )
     return {
         "n": counts,
-        "r2": 1 - _means(errors**2, codes) / variance,
-        "r": _means(x * y, codes) / np.sqrt(variance * predicted_variance),
-        "rmse": np.sqrt(_means(errors**2, codes)),
-        "mae": _means(np.abs(errors), codes),
-        "proportional_error": _means(proportional, codes),
-        "bias": _means(errors, codes),
+        "r2": 1 - group_means(errors**2, codes) / variance,
+        "r": group_means(x * y, codes) / np.sqrt(variance * predicted_variance),
+        "rmse": np.sqrt(group_means(errors**2, codes)),
+        "mae": group_means(np.abs(errors), codes),
+        "proportional_error": group_means(proportional, codes),
+        "bias": group_means(errors, codes),
     }
 
 
@@ -80,7 +77,7 @@ def _within_and_between(
     observed: Floats, predicted: Floats, baseline: Floats, codes: Ints
 ) -> dict[str, float]:
     """Skill on the species' means, each counting once, and on individuals' departures from them."""
-    means = [_means(values, codes) for values in (observed, predicted, baseline)]
+    means = [group_means(values, codes) for values in (observed, predicted, baseline)]
     within = scores(observed - means[0][codes], predicted - means[1][codes], 0.0)["skill"]
     between = scores(*means)["skill"] if codes.max() else np.nan
     return {"within_species_skill": within, "between_species_skill": between}
